@@ -1,0 +1,1 @@
+"""Who copied which words from whom, and which topics are emerging."""

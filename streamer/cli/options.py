@@ -1,0 +1,13 @@
+"""Argument types that commands share. Each field of a settings class is a flag and a STREAMER_* variable."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from streamer.store.settings import StoreSettings
+
+Files = Annotated[
+    list[Path], Parameter(help="Exports or JSON Lines, plain or compressed; - is standard input.", allow_leading_hyphen=True)
+]
+StoreOptions = Annotated[StoreSettings | None, Parameter(name="*", group="Store")]

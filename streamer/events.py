@@ -1,0 +1,74 @@
+"""What comes out. Each event encodes to its public JSON form with `msgspec.json.encode`."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+Kind = Literal["exact", "near", "partial", "repost"]
+
+
+class Match(Struct, gc=False):
+    """One passage and where it came from. Offsets count code points, end exclusive."""
+
+    source_id: str
+    source_author: str | None
+    origin_id: str
+    cascade_id: str | None
+    """None only in a search, for a passage that nobody has copied yet."""
+    start: int
+    end: int
+    source_start: int
+    source_end: int
+    score: float
+    lag_seconds: float | None
+    same_author: bool
+
+
+class CopyEvent(Struct, gc=False):
+    """Of several events for one post the highest revision holds, and empty `matches` withdraws it."""
+
+    post_id: str
+    author: str | None
+    created_at: datetime | None
+    revision: int
+    kind: Kind
+    coverage: float
+    matches: list[Match]
+
+
+class CascadeEvent(Struct, omit_defaults=True):
+    """A cascade doubled or has a new origin, or a post copied a text on the watchlist."""
+
+    event: Literal["grew", "rerooted", "watchlist"]
+    event_id: str
+    """The same in every delivery of this event."""
+    at: datetime | None
+    cascade_id: str | None
+    origin_id: str | None
+    size: int
+    post_id: str | None = None
+    watch_id: str | None = None
+    label: str | None = None
+    start: int | None = None
+    end: int | None = None
+
+
+class TopicEvent(Struct, omit_defaults=True):
+    event: Literal["emerged", "updated", "merged", "split", "faded"]
+    event_id: str
+    """The same in every delivery of this event."""
+    at: datetime | None
+    """The time of the newest post in the window that was clustered."""
+    topic_id: str
+    terms: list[str]
+    size: int
+    distinct_texts: int
+    distinct_authors: int
+    burst: float
+    example_ids: list[str]
+    related_ids: list[str] = []
+    """The topic that this one merged into, or the topics that split from it."""
+
+
+Event = CopyEvent | CascadeEvent | TopicEvent

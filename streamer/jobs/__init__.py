@@ -1,0 +1,1 @@
+"""Whole jobs: readers, tracer and clusterer joined."""

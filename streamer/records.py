@@ -1,0 +1,53 @@
+"""What goes in: posts and deletions, already checked and with their times in microseconds."""
+
+from msgspec import Struct
+
+MAX_TEXT_CHARACTERS = 100_000
+MAX_ID_BYTES = 1_000
+
+
+class Post(Struct, gc=False, omit_defaults=True):
+    id: str
+    text: str
+    created_at: int | None = None
+    author: str | None = None
+    observed_at: int | None = None
+    edited_at: int | None = None
+    repost_of: str | None = None
+    quote_of: str | None = None
+    reply_to: str | None = None
+    platform: str | None = None
+    url: str | None = None
+    shared: bool = False
+    """A platform's own share that does not name the post shared, such as a Telegram forward."""
+
+    @property
+    def time(self) -> int | None:
+        """When this wording appeared. Authors can forge `created_at`, so an observed time comes first."""
+        seen = self.created_at if self.observed_at is None else self.observed_at
+        if self.edited_at is None or seen is None:
+            return self.edited_at if seen is None else seen
+        return max(seen, self.edited_at)
+
+
+class Delete(Struct, gc=False):
+    delete: str
+
+
+class DeleteAuthor(Struct, gc=False):
+    delete_author: str
+
+
+Record = Post | Delete | DeleteAuthor
+
+
+class Rejected(Struct, omit_defaults=True):
+    """A record that could not be used, where it came from, and why."""
+
+    reason: str
+    record: str
+    file: str | None = None
+    line: int | None = None
+    topic: str | None = None
+    partition: int | None = None
+    offset: int | None = None

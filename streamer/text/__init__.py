@@ -1,0 +1,1 @@
+"""Texts as words, whatever their script or disguise."""

@@ -1,0 +1,1 @@
+"""Emerging topics, by commonality clustering."""
