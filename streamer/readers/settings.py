@@ -1,0 +1,41 @@
+"""How input is read. Nothing here is needed for a file whose format, columns and dates speak for themselves."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from streamer.errors import UsageError
+
+Format = Literal[
+    "streamer", "twitter-v1", "twitter-v2", "zeeschuimer", "bluesky", "mastodon", "reddit", "telegram",
+    "twarc-csv", "4cat", "cnt", "crowdtangle", "meta", "table",
+]  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadSettings:
+    format: Format | None = None
+    """The format of the input. Without it, it is recognised from the content."""
+    text_column: str | None = None
+    """Column or JSON field that holds the text."""
+    id_column: str | None = None
+    """Column that holds the post's id; none numbers the rows."""
+    time_column: str | None = None
+    """Column that holds the time; none takes the rows in their order."""
+    author_column: str | None = None
+    """Column that holds the author."""
+    repost_column: str | None = None
+    """Column that holds the id of the post that a row reposts, or yes and no."""
+    timezone: str | None = None
+    """Zone of times that name none, such as Europe/Paris or +02:00 (UTC)."""
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    """Order of dates such as 01/02/2024, where the file does not show it."""
+    encoding: str = "utf-8"
+    """Encoding of text files, such as cp1252 or utf-16."""
+    pseudonymise: bool = False
+    """Replace accounts with pseudonyms, keyed by STREAMER_PSEUDONYM_KEY, before anything is stored."""
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(self.encoding)
+        except LookupError:
+            raise UsageError(f"--encoding {self.encoding} is not a known text encoding") from None
