@@ -28,7 +28,7 @@ class StoreSettings:
             raise UsageError("--namespace takes up to 100 letters, digits, dots, dashes and underscores")
         if self.redis and self.data:
             raise UsageError("--data is for the private server, so it cannot go with --redis")
-        if self.shards is not None and not 1 <= self.shards <= 1024:
-            raise UsageError("--shards must be from 1 to 1024")
+        if self.shards is not None and not 1 <= self.shards <= 256:
+            raise UsageError("--shards must be from 1 to 256")
         if self.retention not in (None, UNLIMITED):
             parse_duration(self.retention)

@@ -1,0 +1,86 @@
+"""Loops that NumPy cannot express, compiled by Numba once there is enough work to repay loading it.
+
+Until then the same functions run as plain Python, so that a small job starts at once. Kernels keep to int64 and
+float64 arithmetic, which gives the same results both ways.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# About what it costs to import Numba and load the cached machine code.
+_PATIENCE_SECONDS = 0.4
+_CHARACTERS_WITHIN_PATIENCE = 10_000
+
+
+class _Compiler:
+    def __init__(self) -> None:
+        self.wanted = False
+        self.interpreted_seconds = 0.0
+        self.steps: list[Callable[..., Any]] = []
+        self._kernels: dict[Callable[..., Any], Callable[..., Any]] = {}
+        self._lock = threading.Lock()
+
+    def compiled(self, function: Callable[P, R]) -> Callable[P, R]:
+        with self._lock:
+            if function not in self._kernels:
+                import numba
+                from numba.extending import register_jitable
+
+                while self.steps:
+                    register_jitable(forceinline=True)(self.steps.pop())
+                self._kernels[function] = numba.njit(cache=True, nogil=True)(function)
+            return self._kernels[function]
+
+
+_compiler = _Compiler()
+
+
+def use_machine_code(wanted: bool = True) -> None:
+    _compiler.wanted = wanted
+    _compiler.interpreted_seconds = 0.0
+
+
+def expect_work(characters: int) -> None:
+    if characters > _CHARACTERS_WITHIN_PATIENCE:
+        use_machine_code()
+
+
+def step(function: Callable[P, R]) -> Callable[P, R]:
+    """Marks a function that kernels call."""
+    _compiler.steps.append(function)
+    return function
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Marks an entry point. It works in the arrays that it is given: without allocation there is no reference counting."""
+
+    @wraps(function)
+    def run(*args: P.args, **kwargs: P.kwargs) -> R:
+        if _compiler.wanted or _compiler.interpreted_seconds > _PATIENCE_SECONDS:
+            return _compiler.compiled(function)(*args, **kwargs)
+        started = time.perf_counter()
+        with np.errstate(over="ignore"):  # hashes wrap around on purpose
+            result = function(*args, **kwargs)
+        _compiler.interpreted_seconds += time.perf_counter() - started
+        return result
+
+    return run
+
+
+@step
+def mix(state: Any, value: Any) -> Any:
+    """One step of a 64-bit hash. Stored keys depend on it."""
+    product = (np.int64(state) ^ np.int64(value)) * np.int64(0x2545F4914F6CDD1D) + np.int64(0x632BE59BD9B4E019)
+    return product ^ ((product >> 32) & 0xFFFFFFFF)

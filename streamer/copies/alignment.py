@@ -1,0 +1,282 @@
+"""Which words of a text stand in another: windows that share most of their words, and the passages that they make.
+
+This depends on the two texts alone, so the order of arrival cannot change it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamer.compiled import Ints, step
+from streamer.text.scan import FIRST_LETTER, LENGTH, SHAPE, SUBSTANCE, WEIGHT, WHOLE_WORD, Letters
+
+NONE = -1
+
+# The rule that accepts a copy.
+FEWEST_WORDS = 7 * WHOLE_WORD
+LEAST_SUBSTANCE = 25
+LEAST_PERCENT_OF_EITHER = 45
+STANDS_ALONE = 14 * WHOLE_WORD, 50  # a passage this long and this substantial needs no share of either text
+WHOLE_SHORT_TEXT = 5 * WHOLE_WORD, 80  # a text of this many words is copied if this percentage of it is
+
+_FEWEST_WORDS_IN_PASSAGE = 4
+_LONGEST_GAP = 4
+_LONGEST_JUMP = 12
+_SHORTEST_WITH_TYPO = 4
+_MOST_PAIRS_FOR_TYPOS = 40_000
+_MOST_OCCURRENCES = 64
+
+
+class Scratch(NamedTuple):
+    """Working space, as long as the longest text."""
+
+    slots: Ints
+    """A hash table of the source's words: the last position of each."""
+    previous: Ints
+    """For each word of the source, its previous occurrence."""
+    twins: Ints
+    """For each word of the copy, its last occurrence in the source."""
+    shared: Ints
+    """For each window of the source, how many words it shares with the window of the copy at hand."""
+    strength: Ints
+    """For each word of the copy, how many words the window that gave it its partner shared."""
+
+
+def scratch_for(longest: int) -> Scratch:
+    return Scratch(np.empty(longest * 4 + 8, np.int64), *np.empty((4, longest + 1), np.int64))
+
+
+@step
+def find_slot(slots: Ints, mask: int, words: Ints, shape: int) -> int:
+    slot = shape & mask
+    while slots[slot] != NONE and words[slots[slot], SHAPE] != shape:
+        slot = (slot + 1) & mask
+    return slot
+
+
+@step
+def _index(source: Ints, scratch: Scratch) -> int:
+    size = 8
+    while size < 2 * len(source):
+        size *= 2
+    scratch.slots[:size] = NONE
+    for at in range(len(source)):
+        slot = find_slot(scratch.slots, size - 1, source, source[at, SHAPE])
+        scratch.previous[at] = scratch.slots[slot]
+        scratch.slots[slot] = at
+    return size - 1
+
+
+@step
+def _one_edit_apart(word: Ints, other: Ints, letters: Letters) -> bool:
+    """By a letter added, dropped or replaced, or two neighbours swapped."""
+    length, other_length = word[LENGTH], other[LENGTH]
+    longer, shorter = max(length, other_length), min(length, other_length)
+    if longer < _SHORTEST_WITH_TYPO or longer - shorter > 1:
+        return False
+    ours, theirs = word[FIRST_LETTER], other[FIRST_LETTER]
+    head = tail = 0
+    while head < shorter and letters[ours + head] == letters[theirs + head]:
+        head += 1
+    while head + tail < shorter and letters[ours + length - 1 - tail] == letters[theirs + other_length - 1 - tail]:
+        tail += 1
+    if length == other_length and head + tail == length - 2:
+        return bool(
+            letters[ours + head] == letters[theirs + head + 1] and letters[ours + head + 1] == letters[theirs + head]
+        )
+    return bool(head + tail >= longer - 1)
+
+
+@step
+def _find_twins(copy: Ints, source: Ints, letters: Letters, scratch: Scratch) -> bool:
+    """False if the texts have too little in common to go on."""
+    mask, twins, found = _index(source, scratch), scratch.twins, 0
+    for at in range(len(copy)):
+        twins[at] = scratch.slots[find_slot(scratch.slots, mask, source, copy[at, SHAPE])]
+        found += twins[at] != NONE
+    if found < 3 or len(copy) * len(source) > _MOST_PAIRS_FOR_TYPOS:
+        return found >= 3
+    for at in range(len(copy)):
+        other = len(source) - 1
+        while twins[at] == NONE and other >= 0 and copy[at, WEIGHT] >= WHOLE_WORD:
+            if _one_edit_apart(copy[at], source[other], letters):
+                twins[at] = other
+                found += 1
+            other -= 1
+    return found >= _FEWEST_WORDS_IN_PASSAGE
+
+
+@step
+def _repeats(twins: Ints, at: int, start: int, end: int) -> bool:
+    for other in range(max(0, start), end):  # noqa: SIM110 - Numba cannot compile a generator
+        if other != at and twins[other] == twins[at]:
+            return True
+    return False
+
+
+@step
+def _count(scratch: Scratch, twin: int, change: int, window: int, last_window: int, best: int) -> int:
+    """Counts a word into or out of every source window that holds it. Returns the best window so far."""
+    shared, below = scratch.shared, last_window + 1
+    for _ in range(_MOST_OCCURRENCES):
+        if twin == NONE:
+            break
+        lowest = max(0, twin - window + 1)
+        for start in range(lowest, min(twin + 1, below)):
+            shared[start] += change
+            if shared[start] > shared[best]:
+                best = start
+        below, twin = min(below, lowest), scratch.previous[twin]
+    return best
+
+
+@step
+def _pair_up(scratch: Scratch, start: int, end: int, best: int, window: int, partners: Ints) -> int:
+    """Gives the words of a matching window their places in the source. Returns them as a bit set."""
+    held = 0
+    for at in range(start, end):
+        twin = scratch.twins[at]
+        while twin >= best + window:
+            twin = scratch.previous[twin]
+        if twin < best:
+            continue
+        held |= (not _repeats(scratch.twins, at, start, at)) << (at - start)
+        while scratch.previous[twin] >= best + at - start:  # a repeated word takes the occurrence across from it
+            twin = scratch.previous[twin]
+        if scratch.shared[best] > scratch.strength[at]:
+            partners[at], scratch.strength[at] = twin, scratch.shared[best]
+    return held
+
+
+@step
+def _extend(copy: Ints, source: Ints, letters: Letters, partners: Ints) -> None:
+    """Takes in the words beside a match that windows missed: repeated ones, and in long texts typos."""
+    for at in range(1, len(copy)):
+        other = partners[at - 1] + 1
+        if partners[at] == NONE and 0 < other < len(source):
+            same = copy[at, SHAPE] == source[other, SHAPE]
+            if same or (copy[at, WEIGHT] >= WHOLE_WORD and _one_edit_apart(copy[at], source[other], letters)):
+                partners[at] = other
+
+
+@step
+def align(
+    copy: Ints, source: Ints, letters: Letters, window: int, scratch: Scratch, partners: Ints, held: Ints
+) -> bool:
+    """Fills in each word's place in the source, and for each window which of its words the best source window holds."""
+    if not _find_twins(copy, source, letters, scratch):
+        return False
+    twins, size, last_window = scratch.twins, min(window, len(copy)), max(0, len(source) - window)
+    needed = min((window * 5 + 3) // 7, len(copy), len(source))
+    partners[:], held[:], scratch.strength[: len(copy)], scratch.shared[: last_window + 1] = NONE, 0, 0, 0
+    best, matched = 0, False
+    for at in range(len(copy)):
+        start = at - size + 1
+        if start > 0 and twins[start - 1] != NONE and not _repeats(twins, start - 1, start, at):
+            _count(scratch, twins[start - 1], -1, window, last_window, best)
+        if twins[at] != NONE and not _repeats(twins, at, start, at):
+            best = _count(scratch, twins[at], 1, window, last_window, best)
+        if best < last_window and scratch.shared[best + 1] >= scratch.shared[best] and start > 0:
+            best += 1
+        if start >= 0 and scratch.shared[best] >= needed:
+            held[start] = _pair_up(scratch, start, at + 1, best, window, partners)
+            matched = True
+    if matched:
+        _extend(copy, source, letters, partners)
+    return matched
+
+
+@step
+def _run_end(partners: Ints, start: int, longest_jump: int) -> tuple[int, int, int]:
+    """Where the matched words from `start` stop, how many they are, and how far they spread in the source."""
+    end, count, low, high = start + 1, 1, partners[start], partners[start]
+    for at in range(start + 1, len(partners)):
+        if at - end > _LONGEST_GAP:
+            break
+        if partners[at] != NONE:
+            if not low - longest_jump <= partners[at] <= high + longest_jump:
+                break
+            end, count, low, high = at + 1, count + 1, min(low, partners[at]), max(high, partners[at])
+    return end, count, high - low + 1
+
+
+@step
+def _is_stray(copy: Ints, partners: Ints, at: int, inward: int) -> bool:
+    """A word at the edge of a passage that is probably there by chance."""
+    if partners[at] == NONE:
+        return True
+    neighbour = partners[at + inward]
+    return bool(copy[at, LENGTH] <= 3 and (neighbour == NONE or abs(neighbour - partners[at]) > 2))
+
+
+@step
+def next_passage(copy: Ints, partners: Ints, start: int) -> tuple[int, int]:
+    """The next run of matched words from `start` on, or an empty range at the end. Drops what lies between."""
+    while start < len(copy):
+        if partners[start] == NONE:
+            start += 1
+            continue
+        end, count, spread = _run_end(partners, start, 1 << 40)
+        if 2 * count < spread:  # not one stretch rearranged, but pieces from far apart
+            end, count, spread = _run_end(partners, start, _LONGEST_JUMP)
+        while end - start > 1 and _is_stray(copy, partners, start, 1):
+            count -= partners[start] != NONE
+            partners[start], start = NONE, start + 1
+        while end - start > 1 and _is_stray(copy, partners, end - 1, -1):
+            count -= partners[end - 1] != NONE
+            partners[end - 1], end = NONE, end - 1
+        if count >= _FEWEST_WORDS_IN_PASSAGE:
+            return start, end
+        partners[start:end] = NONE
+        start = end
+    return start, start
+
+
+@step
+def _weight(words: Ints) -> int:
+    total = 0
+    for word in words:
+        total += word[WEIGHT]
+    return total
+
+
+@step
+def _measure(copy: Ints, partners: Ints, start: int, end: int, seen: Ints) -> tuple[int, int]:
+    """The weight and the substance of a passage. A word of the source counts once, however often it is repeated."""
+    weight = substance = 0
+    for at in range(start, end):
+        if partners[at] != NONE and not seen[partners[at]]:
+            seen[partners[at]] = 1
+            weight, substance = weight + copy[at, WEIGHT], substance + copy[at, SUBSTANCE]
+    return weight, substance
+
+
+@step
+def accept(copy: Ints, source: Ints, partners: Ints, scratch: Scratch) -> bool:
+    """Whether the matched words make a copy. Those that are no part of it are dropped from `partners`."""
+    seen = scratch.shared[: len(source)]
+    seen[:] = 0
+    weight = substance = 0
+    start, end = next_passage(copy, partners, 0)
+    while start < end:
+        more_weight, more_substance = _measure(copy, partners, start, end, seen)
+        weight, substance = weight + more_weight, substance + more_substance
+        start, end = next_passage(copy, partners, end)
+    if substance < LEAST_SUBSTANCE - 5:
+        return False
+    percent = 100 * weight // min(_weight(copy), _weight(source))
+    if weight >= FEWEST_WORDS and substance >= LEAST_SUBSTANCE and percent >= LEAST_PERCENT_OF_EITHER:
+        return True
+    if weight >= WHOLE_SHORT_TEXT[0] and substance >= LEAST_SUBSTANCE and percent >= WHOLE_SHORT_TEXT[1]:
+        return True
+    any_stands = False
+    seen[:] = 0
+    start, end = next_passage(copy, partners, 0)
+    while start < end:
+        weight, substance = _measure(copy, partners, start, end, seen)
+        if weight >= STANDS_ALONE[0] and substance >= STANDS_ALONE[1]:
+            any_stands = True
+        else:
+            partners[start:end] = NONE
+        start, end = next_passage(copy, partners, end)
+    return any_stands

@@ -1,0 +1,223 @@
+"""Decides the cascade of each link, by following its passage back to the variant in which it is first seen.
+
+A cascade is a passage, not a post. Two copies of one variant are in the same cascade if both take its anchor word:
+the middle word if they can, else the middle of that half, and so on. Passages that do not overlap never share one.
+"""
+
+import heapq
+from collections.abc import Iterable, Mapping
+from hashlib import blake2b
+from typing import NamedTuple
+
+from streamer.copies.ledger import Ledger
+from streamer.store.rows import Link, Root, VariantRow
+from streamer.store.view import View
+
+
+class Provenance(NamedTuple):
+    """Where following a passage ended: at a cascade, or at a passage that has none yet."""
+
+    cascade: bytes | None
+    variant: bytes
+    start: int
+    end: int
+    via: tuple[bytes, ...]
+
+
+def anchor(start: int, end: int, words: int) -> int:
+    low, high = 0, words
+    while low < high and not start <= (middle := (low + high) // 2) < end:
+        low, high = (low, middle) if end <= middle else (middle + 1, high)
+    return (low + high) // 2
+
+
+def root_at(row: VariantRow, start: int, end: int) -> Root | None:
+    wanted = anchor(start, end, row.words)
+    for root in row.roots:
+        if (root.start == start and root.end == end) or anchor(root.start, root.end, row.words) == wanted:
+            return root
+    return None
+
+
+def link_over(row: VariantRow, start: int, end: int) -> Link | None:
+    """The link that accounts for most of this range."""
+    for link in row.links:
+        if 2 * (min(end, link.end) - max(start, link.start)) > end - start:
+            return link
+    return None
+
+
+def home(row: VariantRow) -> bytes | None:
+    """The cascade of the whole wording, which its exact copies and reposts are in."""
+    whole = link_over(row, 0, row.words) or root_at(row, 0, row.words)
+    return whole.cascade if whole else None
+
+
+def is_live(view: View, row: VariantRow, link: Link) -> bool:
+    """False once the posts that it was copied from have expired."""
+    source = view.variants.get(link.source)
+    return source is not None and source.first < row.first
+
+
+def follow(view: View, variant: bytes, start: int, end: int) -> Provenance:
+    via: tuple[bytes, ...] = ()
+    row = view.variants[variant]
+    while link := link_over(row, start, end):
+        length, source_length = link.end - link.start, link.source_end - link.source_start
+        if 2 * (end - start) > length or not is_live(view, row, link):
+            return Provenance(link.cascade, variant, start, end, via)
+        # A small part of what was copied may have a history of its own.
+        first, last = max(start, link.start) - link.start, min(end, link.end) - link.start
+        start, end = (
+            link.source_start + first * source_length // length,
+            link.source_start - (-last * source_length // length),
+        )
+        variant, row, via = link.source, view.variants[link.source], (*via, link.source)
+    root = root_at(row, start, end)
+    return Provenance(root.cascade if root else None, variant, start, end, via)
+
+
+class Lineage:
+    """Works from the earliest variant to the latest, so that a source is always settled before its copies."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._transaction = ledger.transaction
+        self._queue: list[tuple[bytes, bytes]] = []
+        self._waiting: set[bytes] = set()
+        self._seen: set[bytes] = set()
+        self.rooted: dict[bytes, bytes] = {}
+        """Cascades that have a new root, and its variant."""
+        self.merged: dict[bytes, bytes] = {}
+        """Cascades that were absorbed, and by which."""
+
+    def settle(self, proposed: Mapping[bytes, tuple[Link, ...]]) -> None:
+        """Gives these variants their new links, and follows the consequences."""
+        transaction, unsettled = self._transaction, dict(proposed)
+        self._bury()
+        transaction.variants.load(link.source for links in proposed.values() for link in links)
+        self._enqueue([*proposed, *self._ledger.before])
+        while self._queue:
+            _, variant = heapq.heappop(self._queue)
+            self._waiting.remove(variant)
+            self._relink(variant, unsettled.pop(variant, None))
+
+    def _bury(self) -> None:
+        children = self._transaction.variant_children
+        for variant, orphans in children.members(self._ledger.emptied).items():
+            for orphan in orphans:
+                children.remove(variant, orphan)
+            if before := self._ledger.before.get(variant):
+                for parent in _parents(before.links):
+                    children.remove(parent, variant)
+
+    def _enqueue(self, variants: Iterable[bytes]) -> None:
+        fresh = {variant for variant in variants if variant not in self._waiting}
+        self._transaction.variants.load(fresh)
+        for variant in fresh:
+            if row := self._transaction.variants.rows[variant]:
+                self._waiting.add(variant)
+                heapq.heappush(self._queue, (row.first, variant))
+
+    def _enqueue_children(self, variant: bytes) -> None:
+        self._enqueue(self._transaction.variant_children.members([variant])[variant])
+
+    def _relink(self, variant: bytes, proposed: tuple[Link, ...] | None) -> None:
+        row = self._transaction.variants[variant]
+        old = row.links
+        links = self._labelled(row, old if proposed is None else proposed)
+        if links != old:
+            self._ledger.change(variant).links = links
+            self._register(variant, old, links)
+            if old or row.roots:
+                self._take_over_roots(variant, row, old)
+                self._give_up_roots(variant, row)
+            if variant not in self._ledger.created or variant in self._seen:
+                self._enqueue_children(variant)
+        self._seen.add(variant)
+        if row.posts > 1 and home(row) is None:
+            self._found(variant, 0, row.words)
+
+    def _labelled(self, row: VariantRow, wanted: tuple[Link, ...]) -> tuple[Link, ...]:
+        transaction, links = self._transaction, []
+        for link in wanted:
+            if is_live(transaction, row, link):
+                found = follow(transaction, link.source, link.source_start, link.source_end)
+                cascade = found.cascade or self._found(found.variant, found.start, found.end)
+                links.append(
+                    Link(
+                        link.source,
+                        link.start,
+                        link.end,
+                        link.source_start,
+                        link.source_end,
+                        link.score,
+                        cascade,
+                        found.via,
+                    )
+                )
+        for link in row.links:  # a source that expired was still copied
+            expired = link.source not in self._ledger.lost and link.source not in self._ledger.led_by
+            if expired and not is_live(transaction, row, link):
+                links += [link] if all(link.end <= new.start or new.end <= link.start for new in links) else []
+        return tuple(links if len(links) < 2 else sorted(links, key=lambda link: link.start))
+
+    def _register(self, variant: bytes, old: tuple[Link, ...], new: tuple[Link, ...]) -> None:
+        children = self._transaction.variant_children
+        for parent in _parents(old):
+            children.remove(parent, variant)
+        for parent in _parents(new):
+            if self._transaction.variants.get(parent):
+                children.add(parent, variant)
+
+    def _found(self, variant: bytes, start: int, end: int) -> bytes:
+        """Starts a cascade. Its id comes from the data alone, so that a run can be repeated."""
+        row = self._ledger.change(variant)
+        name = b"%b%b %d %d" % (variant, row.first, anchor(start, end, row.words), row.roots_given_up)
+        return self._plant(variant, Root(start, end, blake2b(name, digest_size=8).digest()))
+
+    def _plant(self, variant: bytes, root: Root) -> bytes:
+        self._ledger.change(variant).roots += (root,)
+        self.rooted[root.cascade] = variant
+        return root.cascade
+
+    def _root_variant(self, cascade: bytes) -> bytes | None:
+        stored = None if cascade in self.rooted else self._transaction.cascade(cascade)
+        variant = stored.root if stored else self.rooted.get(cascade)
+        row = self._transaction.variants.get(variant) if variant else None
+        return variant if row and any(root.cascade == cascade for root in row.roots) else None
+
+    def _take_over_roots(self, variant: bytes, row: VariantRow, old: tuple[Link, ...]) -> None:
+        """A cascade whose origin was deleted lives on in its earliest copy."""
+        for link in old:
+            unclaimed = not link_over(row, link.start, link.end) and not root_at(row, link.start, link.end)
+            if unclaimed and link.cascade not in self.merged and not self._root_variant(link.cascade):
+                self._plant(variant, Root(link.start, link.end, link.cascade))
+
+    def _give_up_roots(self, variant: bytes, row: VariantRow) -> None:
+        """Passages that turn out to be older join the older cascade. The larger keeps its id, so the fewer posts move."""
+        for root in [root for root in row.roots if link_over(row, root.start, root.end)]:
+            row.roots = tuple(other for other in row.roots if other is not root)
+            row.roots_given_up += 1
+            found = follow(self._transaction, variant, root.start, root.end)
+            older = found.cascade or self._found(found.variant, found.start, found.end)
+            if self._size(root.cascade) > self._size(older) and (holder := self._root_variant(older)):
+                self._rename(holder, older, root.cascade)
+            elif older != root.cascade:
+                self.merged[root.cascade] = older
+
+    def _rename(self, variant: bytes, old: bytes, new: bytes) -> None:
+        row = self._ledger.change(variant)
+        row.roots = tuple(Root(root.start, root.end, new) if root.cascade == old else root for root in row.roots)
+        row.roots_given_up += 1
+        self.rooted[new], self.merged[old] = variant, new
+        self.merged.pop(new, None)
+        self._enqueue_children(variant)
+
+    def _size(self, cascade: bytes) -> int:
+        row = self._transaction.cascade(cascade)
+        return row.posts if row else 0
+
+
+def _parents(links: tuple[Link, ...]) -> list[bytes]:
+    return [parent for link in links for parent in (link.source, *link.via)]

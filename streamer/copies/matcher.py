@@ -1,0 +1,148 @@
+"""Looks variants up in the index, and finds their sources among the earlier ones and their followers among the later."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from streamer.compiled import Ints
+from streamer.copies import attribution
+from streamer.copies.attribution import MOST_PASSAGES, Method, accepted_pairs, attribute
+from streamer.copies.candidates import Candidates, find_candidates
+from streamer.copies.wordings import WordingReader, Wordings
+from streamer.store.postings import Postings, as_keys, as_numbers
+from streamer.store.rows import Link, rank_key, rank_times
+from streamer.store.view import View
+from streamer.times import SECOND
+
+
+class Subjects(NamedTuple):
+    """Variants to look up, earliest first."""
+
+    variants: list[bytes]
+    ranks: list[bytes]
+    texts: Ints
+    """The place of each in `wordings`."""
+    wordings: Wordings
+
+    def only(self, positions: list[int]) -> "Subjects":
+        variants, ranks = [self.variants[at] for at in positions], [self.ranks[at] for at in positions]
+        return Subjects(variants, ranks, self.texts[positions], self.wordings)
+
+
+@dataclass
+class Findings:
+    links: dict[bytes, tuple[Link, ...]] = field(default_factory=dict)
+    """For the subjects that have any. Their cascades are still to be decided."""
+    followers: dict[bytes, list[bytes]] = field(default_factory=dict)
+    """Later variants that copy a subject, and were linked without knowing of it."""
+    evictions: list[tuple[Ints, Ints]] = field(default_factory=list)
+    caps: Counter[str] = field(default_factory=Counter)
+
+    def update(self, more: "Findings") -> None:
+        self.links |= more.links
+        self.followers |= more.followers
+        self.evictions += more.evictions
+        self.caps += more.caps
+
+    def forget(self, variants: Sequence[bytes]) -> None:
+        for variant in variants:
+            self.links.pop(variant, None)
+            self.followers.pop(variant, None)
+
+
+class Matcher:
+    def __init__(self, reader: WordingReader, method: Method) -> None:
+        self._reader = reader
+        self._method = method
+
+    def stored_subjects(self, view: View, variants: Sequence[bytes]) -> Subjects:
+        view.variants.load(variants)
+        ranked = sorted(
+            (row.first, variant) for variant in variants if (row := view.variants.get(variant)) and row.words
+        )
+        keys = [rank_key(rank) for rank, _ in ranked]
+        view.posts.load(keys)
+        wordings = self._reader.read([view.stored_post(key).text for key in keys])
+        return Subjects(
+            [variant for _, variant in ranked], [rank for rank, _ in ranked], np.arange(len(keys)), wordings
+        )
+
+    def offer(self, index: Postings, subjects: Subjects) -> Candidates:
+        hashes, owners = subjects.wordings.keys(subjects.texts)
+        keys = index.keys_of(hashes)
+        seconds = np.clip(rank_times(subjects.ranks) // SECOND, 0, 0xFFFFFFFF)
+        return find_candidates(keys, owners, as_numbers(subjects.variants), seconds, *index.read(keys))
+
+    def compare(
+        self, view: View, subjects: Subjects, candidates: Candidates, sources: Sequence[tuple[int, bytes]] = ()
+    ) -> Findings:
+        """`sources` are more pairs to compare: a subject's position, and a variant that a full key may have dropped."""
+        count = len(subjects.variants)
+        needed = np.unique(candidates.others[candidates.others >= count])
+        numbers = np.concatenate([np.arange(count), np.zeros(len(candidates.strangers), np.int64)])
+        numbers[needed] = np.arange(count, count + len(needed))
+        variants = subjects.variants + as_keys(candidates.strangers[needed - count])
+        ours, theirs = candidates.subjects, numbers[candidates.others]
+        if sources:
+            ours, theirs = _with_pairs(ours, theirs, variants, sources)
+
+        ranks, texts = self._load(view, variants[count:])
+        present = np.array([True] * count + [bool(rank) for rank in ranks], bool)[theirs]
+        ours, theirs = ours[present], theirs[present]
+        ages = _places_in_order(subjects.ranks + ranks) if ranks else np.arange(count)
+        words = subjects.wordings.words.followed_by(self._reader.words(texts)) if texts else subjects.wordings.words
+        places = np.concatenate([subjects.texts, len(subjects.wordings.ids) + np.arange(len(texts))])
+
+        findings = Findings(evictions=[candidates.evictions])
+        findings.caps.update(cap_key_holders=candidates.full_keys, cap_candidates=candidates.crowded_subjects)
+        later = np.flatnonzero((ages[theirs] > ages[ours]) & (theirs >= count))
+        for pair in later[accepted_pairs(words, places[theirs[later]], places[ours[later]], self._method)].tolist():
+            findings.followers.setdefault(variants[ours[pair]], []).append(variants[theirs[pair]])
+        earlier = np.flatnonzero(ages[theirs] < ages[ours])
+        earlier = earlier[np.argsort(ours[earlier] << 32 | ages[theirs[earlier]])]
+        passages = attribute(words, places[ours[earlier]], places[theirs[earlier]], self._method)
+        variant_at = np.zeros(len(words.firsts), np.int64)
+        variant_at[places] = as_numbers(variants)
+        findings.links = _links(passages, variant_at)
+        findings.caps["cap_passages"] = sum(len(links) == MOST_PASSAGES for links in findings.links.values())
+        return findings
+
+    @staticmethod
+    def _load(view: View, variants: list[bytes]) -> tuple[list[bytes], list[str]]:
+        """The rank and text of each variant's first post; both empty for one that is gone, or not committed yet."""
+        view.variants.load(variants)
+        rows = view.variants.rows
+        ranks = [row.first if (row := rows[variant]) else b"" for variant in variants]
+        keys = [rank_key(rank) for rank in ranks]
+        posts = view.load_posts(keys)
+        return [rank if key in posts else b"" for rank, key in zip(ranks, keys, strict=True)], [
+            post.text if (post := posts.get(key)) else "" for key in keys
+        ]
+
+
+def _with_pairs(
+    ours: Ints, theirs: Ints, variants: list[bytes], more: Sequence[tuple[int, bytes]]
+) -> tuple[Ints, Ints]:
+    numbers = {variant: number for number, variant in enumerate(variants)}
+    extra = [subject << 32 | numbers.setdefault(variant, len(numbers)) for subject, variant in more]
+    variants[:] = numbers
+    pairs = np.union1d(ours << 32 | theirs, extra)
+    return pairs >> 32, pairs & 0xFFFFFFFF
+
+
+def _places_in_order(ranks: list[bytes]) -> Ints:
+    places = np.empty(len(ranks), np.int64)
+    places[sorted(range(len(ranks)), key=ranks.__getitem__)] = np.arange(len(ranks))
+    return places
+
+
+def _links(passages: Ints, variant_at: Ints) -> dict[bytes, tuple[Link, ...]]:
+    passages = passages[np.argsort(passages[:, attribution.START], kind="stable")]
+    copies, sources = (as_keys(variant_at[passages[:, side]]) for side in (attribution.COPY, attribution.SOURCE))
+    links: defaultdict[bytes, tuple[Link, ...]] = defaultdict(tuple)
+    for copy, link in zip(copies, map(Link, sources, *passages[:, attribution.START :].T.tolist()), strict=True):
+        links[copy] += (link,)
+    return dict(links)

@@ -1,0 +1,18 @@
+"""The vocabulary of greetings, thanks and condolences. Strangers write these alike, so they count for little."""
+
+PLEASANTRIES = """
+good great nice lovely wonderful beautiful amazing awesome blessed happy merry sweet dear best very much many
+morning afternoon evening night day today weekend week year birthday christmas holiday holidays easter thanksgiving
+monday tuesday wednesday thursday friday saturday sunday hello everyone everybody friend friends family families
+have hope hoping wish wishes wishing enjoy welcome thank thanks congratulations congrats please sorry love loved ones
+follow following followers sharing support thoughts prayers praying pray heart hearts goes condolences peace rest
+bless safe stay victims affected those their your with this that what there from about just
+buenos buenas días tardes noches feliz cumpleaños navidad todos gracias muchas amigos
+bonjour bonne bonsoir journée année joyeux anniversaire merci beaucoup tous monde
+guten morgen abend schönen frohe neues jahr danke vielen dank alles gute geburtstag zusammen allen
+bom boa noite obrigado obrigada parabéns aniversário buongiorno buona grazie tutti auguri
+доброе добрый доброго утро утра день дня вечер всем друзья спасибо большое хорошего спокойной ночи новым годом днем рождения
+صباح مساء الخير السلام عليكم ورحمة الله وبركاته شكرا عام وأنتم بخير
+नमस्ते सुप्रभात धन्यवाद शुभकामनाएं हार्दिक बधाई
+selamat pagi malam semua terima kasih günaydın herkese teşekkürler
+"""

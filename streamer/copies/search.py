@@ -1,0 +1,45 @@
+"""Looks texts up without storing them."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from streamer.copies.evidence import Claim, events_of, identical
+from streamer.copies.lineage import follow, home
+from streamer.copies.matcher import Matcher, Subjects
+from streamer.copies.wordings import WordingReader
+from streamer.events import CopyEvent
+from streamer.store.postings import Postings, as_keys
+from streamer.store.rows import PostRow, rank_key
+from streamer.store.view import View
+
+
+def look_up(
+    view: View, index: Postings, matcher: Matcher, reader: WordingReader, window: int, posts: list[PostRow]
+) -> list[CopyEvent]:
+    """The events that these posts would get from what is stored."""
+    posts = sorted(posts, key=lambda post: post.rank)
+    wordings = reader.read([post.text for post in posts])
+    variants, counts = as_keys(wordings.ids), wordings.word_counts()
+    view.variants.load(variants)
+    claims, unseen = [], []
+    for position, post in enumerate(posts):
+        if (row := view.variants.get(variants[position])) and row.first < post.rank:
+            claims.append(Claim(post, [(rank_key(row.first), identical(row.words, window, home(row)))], True))
+        elif counts[position]:
+            unseen.append(position)
+    if unseen:
+        # Numbers stand in for variant ids, which could be in the index already.
+        texts = np.array(unseen)
+        subjects = Subjects(as_keys(texts), [posts[position].rank for position in unseen], texts, wordings)
+        found = matcher.compare(view, subjects, matcher.offer(index, subjects)).links
+        for position, name in zip(unseen, subjects.variants, strict=True):
+            sources = [
+                (
+                    rank_key(row.first),
+                    replace(link, cascade=follow(view, link.source, link.source_start, link.source_end).cascade or b""),
+                )
+                for link in found.get(name, ())
+                if (row := view.variants.get(link.source))
+            ]
+            claims += [Claim(posts[position], sources, False)] if sources else []
+    return events_of(view, claims, reader)

@@ -1,0 +1,195 @@
+"""The core: a batch of records in, events out. It knows nothing of files, Kafka or HTTP."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import cast
+
+from streamer.copies import revisions
+from streamer.copies.attribution import Method
+from streamer.copies.batch import Batch
+from streamer.copies.bayes import MODELS
+from streamer.copies.evidence import claims_of, events_of, passages_of
+from streamer.copies.lineage import home
+from streamer.copies.matcher import Matcher
+from streamer.copies.search import look_up
+from streamer.copies.settings import DEFAULT_MODEL, DEFAULT_WINDOW, Model, TraceSettings
+from streamer.copies.update import Update
+from streamer.copies.watchlist import Watchlist
+from streamer.copies.watermark import latest_plausible
+from streamer.copies.wordings import WordingReader
+from streamer.errors import UsageError
+from streamer.events import CascadeEvent, CopyEvent, Match
+from streamer.records import MAX_TEXT_CHARACTERS, Record
+from streamer.store.keys import WATCH_HITS, digest
+from streamer.store.rows import PostRow, Tombstone, member_rank, rank_id
+from streamer.store.store import Store
+from streamer.store.timeline import unpack
+from streamer.store.view import Transaction, View
+
+_CHUNKS_PER_SWEEP = 40
+_END_OF_TIME = 1 << 61
+
+
+@dataclass
+class Outcome:
+    copies: list[CopyEvent]
+    """The events of the batch's own posts. A redelivery gives these again."""
+    revisions: list[CopyEvent]
+    """Of edited and deleted posts, and of earlier ones whose links the batch changed."""
+    cascades: list[CascadeEvent]
+    receipt: int
+    """Where the store keeps an outbox, the revisions and cascade events stay in it under this number."""
+
+
+class Tracer:
+    """Any number of tracers, in any processes, may work on one store."""
+
+    def __init__(self, store: Store, settings: TraceSettings | None = None) -> None:
+        settings = settings or TraceSettings()
+        self.store = store
+        self.settings = store.agree(
+            {"model": settings.model, "window": settings.window, "ignore": settings.ignored_phrases()},
+            {"model": DEFAULT_MODEL, "window": DEFAULT_WINDOW, "ignore": []},
+        )
+        self._method = Method(MODELS.index(cast(Model, self.settings["model"])), cast(int, self.settings["window"]))
+        self._reader = WordingReader(cast(list[str], self.settings["ignore"]))
+        self._matcher = Matcher(self._reader, self._method)
+        self._indexer = ThreadPoolExecutor(1, "indexer")
+        self.watchlist = Watchlist(store, self._reader, self._method)
+
+    def prepare(self, records: Sequence[Record]) -> Batch:
+        """The part of `process` that needs no store, for callers that overlap it with the batch before."""
+        return Batch(records, self._reader)
+
+    def process(
+        self, records: Sequence[Record] | Batch, watermark: int | None = None, offsets: Mapping[str, int] | None = None
+    ) -> Outcome:
+        """Takes effect whole or not at all, and is safe to repeat.
+
+        `watermark` is the stream's present time, by which `sweep` expires posts. `offsets` are saved in the same commit.
+        """
+        batch = records if isinstance(records, Batch) else self.prepare(records)
+        ahead = self._update(self.store.begin())
+        try:
+            ahead.begin(batch)
+        except KeyError:  # it read half of another writer's commit
+            ahead.transaction.basis = None
+
+        def work(transaction: Transaction) -> Outcome:
+            update = ahead
+            if transaction is not ahead.transaction:
+                update = self._update(transaction)
+                update.begin(batch, ahead)
+            cascade_events = update.finish()
+            _note_progress(self.store, transaction, watermark, offsets)
+            return self._report(update, batch, cascade_events)
+
+        ahead.wait()
+        return self.store.transact(work, ahead.transaction)
+
+    def sweep(self, watermark: int | None = None) -> bool:
+        """Expires some of what is older than the retention. True if there may be more."""
+        store = self.store
+        clock = max((time for time in (watermark, store.state().clock) if time is not None), default=None)
+        if store.retention is None or clock is None:
+            return False
+        horizon = clock - store.retention
+        if not store.timeline.older_than(horizon, 1) and not store.deletions.older_than(horizon, 1):
+            return False
+
+        def work(transaction: Transaction) -> bool:
+            update, more = self._update(transaction), False
+            for timeline in store.timeline, store.deletions:
+                if chunks := timeline.older_than(horizon, _CHUNKS_PER_SWEEP):
+                    _expire(update, unpack(chunks)["key"].tolist(), horizon)
+                    transaction.other_writes.append(timeline.removal(chunks))
+                    more |= len(chunks) == _CHUNKS_PER_SWEEP
+            update.finish(expiry=True)
+            _note_progress(store, transaction, clock, None)
+            return more
+
+        return store.transact(work)
+
+    def search(self, text: str) -> list[Match]:
+        """Where each passage of this text was seen first. Nothing is stored."""
+        if len(text) > MAX_TEXT_CHARACTERS:
+            raise UsageError(f"a text takes up to {MAX_TEXT_CHARACTERS:,} characters")
+        events = self._look_up(self.store.view(), [PostRow("", text, _END_OF_TIME, b"", timed=False)])
+        return events[0].matches if events else []
+
+    def events(self, view: View, posts: Iterable[PostRow]) -> list[CopyEvent]:
+        """The present events of those of these stored posts that copy something."""
+        return events_of(view, claims_of(view, posts, self._method.window), self._reader)
+
+    def passages(self, view: View, posts: Mapping[bytes, PostRow]) -> dict[bytes, str]:
+        """For each cascade, the part of a post of it that is the cascade's passage."""
+        return passages_of(view, posts, self._reader)
+
+    def _update(self, transaction: Transaction) -> Update:
+        return Update(self.store, transaction, self._reader, self._matcher, self._indexer)
+
+    def _look_up(self, view: View, posts: list[PostRow]) -> list[CopyEvent]:
+        return look_up(view, self.store.window_index, self._matcher, self._reader, self._method.window, posts)
+
+    def _report(self, update: Update, batch: Batch, cascade_events: list[CascadeEvent]) -> Outcome:
+        transaction, ledger, intake = update.transaction, update.ledger, update.intake
+        revised = revisions.revise(ledger)
+        revised_events = self.events(transaction, revised.values())
+        revised_events += revisions.withdrawals(ledger, revised, revised_events)
+        linked = [key for key in intake.arrived if ledger.placed[key].variant in ledger.before and key not in revised]
+        again = [key for key in intake.redelivered if key not in revised and key not in intake.arrived]
+        copies = self.events(transaction, transaction.load_posts(linked + again).values())
+        if self.store.keeps_feed:
+            transaction.copied = [key for event in copies if (key := digest(event.post_id)) in intake.arrived]
+        if intake.too_old:
+            copies += self._look_up(transaction, intake.too_old)
+        cascade_events += self._watch(update, batch)
+        transaction.events = [*revised_events, *cascade_events]
+        return Outcome(copies, revised_events, cascade_events, transaction.commit_number)
+
+    def _watch(self, update: Update, batch: Batch) -> Iterable[CascadeEvent]:
+        transaction = update.transaction
+        for position, entry, start, end in self.watchlist.hits(transaction, batch.wordings):
+            key = batch.keys[position]
+            if update.intake.arrived.get(key) == position:
+                post, watch_id = transaction.stored_post(key), bytes.fromhex(entry.watch_id)
+                post.watched += (watch_id,)
+                transaction.listings.add(WATCH_HITS, post.rank + watch_id)
+                transaction.counts["watchlist_hits"] += 1
+                whole = home(transaction.variants[post.variant])
+                cascade = transaction.cascade(whole) if whole else None
+                yield CascadeEvent(
+                    "watchlist",
+                    f"{entry.watch_id}-{digest(post.rank.hex()).hex()}",
+                    post.moment,
+                    whole.hex() if whole else None,
+                    rank_id(member_rank(cascade.origin)) if cascade else post.id,
+                    cascade.posts if cascade else 1,
+                    post_id=post.id,
+                    watch_id=entry.watch_id,
+                    label=entry.label,
+                    start=start,
+                    end=end,
+                )
+
+
+def _note_progress(
+    store: Store, transaction: Transaction, watermark: int | None, offsets: Mapping[str, int] | None
+) -> None:
+    state = transaction.state
+    if watermark is not None and watermark <= latest_plausible():
+        state.clock = watermark if state.clock is None else max(state.clock, watermark)
+    if offsets:
+        fields = [part for name, offset in offsets.items() for part in (name, str(offset))]
+        transaction.other_writes.append((0, ("HSET", store.keys.offsets, *fields)))
+
+
+def _expire(update: Update, keys: list[bytes], horizon: int) -> None:
+    posts = update.transaction.posts
+    posts.load(keys)
+    old = {key: row for key in keys if isinstance(row := posts.get(key), PostRow | Tombstone) and row.time < horizon}
+    update.ledger.remove(old, expired=True)
+    for key, row in old.items():
+        if isinstance(row, Tombstone):
+            posts.put(key, None)

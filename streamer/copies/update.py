@@ -1,0 +1,166 @@
+"""One transaction's work on a batch, or on the posts that expire. The commit order is in `Update.finish`."""
+
+from concurrent.futures import Executor, Future
+
+import numpy as np
+
+from streamer.compiled import Ints
+from streamer.copies.batch import Batch
+from streamer.copies.census import take_census
+from streamer.copies.intake import Intake, take_in
+from streamer.copies.ledger import Ledger
+from streamer.copies.lineage import Lineage
+from streamer.copies.matcher import Findings, Matcher, Subjects
+from streamer.copies.wordings import WordingReader
+from streamer.events import CascadeEvent
+from streamer.store import activity, changes
+from streamer.store.keys import WATCH_HITS
+from streamer.store.postings import as_numbers
+from streamer.store.rows import Link
+from streamer.store.store import Store
+from streamer.store.view import Transaction
+
+
+class Update:
+    """`begin` needs no lock, and is most of the work. `finish` does, and leaves the transaction ready to commit."""
+
+    def __init__(
+        self, store: Store, transaction: Transaction, reader: WordingReader, matcher: Matcher, background: Executor
+    ) -> None:
+        self.transaction = transaction
+        self.ledger = Ledger(transaction, reader)
+        self.intake = Intake()
+        self._store = store
+        self._reader = reader
+        self._matcher = matcher
+        self._background = background
+        self._indexing: list[Future[None]] = []
+        self._last_commit_seen = transaction.state.commits - (transaction.basis is None)
+        self._subjects: Subjects | None = None
+        self._findings = Findings()
+        self._touched_keys: list[Ints] = []
+        self._earlier: Update | None = None
+
+    def begin(self, batch: Batch, earlier: "Update | None" = None) -> None:
+        """Places the posts, indexes the new wordings and finds their sources, reusing what holds of an earlier try."""
+        ledger, self._earlier = self.ledger, earlier
+        self.intake = take_in(self._store, ledger, batch)
+        unindexed = {
+            key: ledger.placed[key] for key in self.intake.arrived if not earlier or key not in earlier.intake.arrived
+        }
+        self._indexing.append(self._background.submit(self._store.author_index.add, unindexed))
+
+        counts = batch.word_counts
+        led = sorted(
+            (rank, variant, at) for variant, (rank, at) in ledger.led_by.items() if at is not None and counts[at]
+        )
+        texts = np.array([at for _, _, at in led], np.int64)
+        subjects = Subjects([variant for _, variant, _ in led], [rank for rank, _, _ in led], texts, batch.wordings)
+        self._touched_keys.append(subjects.wordings.keys(texts)[0])
+        self._match(self._not_matched_yet(subjects, earlier) if earlier else subjects)
+        self._subjects = subjects
+
+    def finish(self, *, expiry: bool = False) -> list[CascadeEvent]:
+        """1. Look again at what the changes affect. 2. Decide cascades. 3. Count their members. 4. Tidy the indexes."""
+        lineage = Lineage(self.ledger)
+        lineage.settle(self._all_links())
+        events = take_census(self.ledger, lineage, expiry=expiry)
+        self._tidy()
+        self.wait()
+        return events
+
+    def wait(self) -> None:
+        """No post may be committed before its index entries are written."""
+        for indexing in self._indexing:
+            indexing.result()
+
+    def _match(self, subjects: Subjects, *, again: bool = False) -> None:
+        if not subjects.variants:
+            return
+        index, rows = self._store.window_index, self.transaction.variants.rows
+        if again:
+            self.wait()
+        candidates = self._matcher.offer(index, subjects)
+        self._indexing.append(self._background.submit(index.add, *candidates.additions))
+        linked = [
+            (position, link.source)
+            for position, variant in enumerate(subjects.variants)
+            if (row := rows[variant]) and row.links
+            for link in row.links
+        ]
+        self._findings.forget(subjects.variants if again else ())
+        self._findings.update(self._matcher.compare(self.transaction, subjects, candidates, linked))
+
+    def _not_matched_yet(self, subjects: Subjects, earlier: "Update") -> Subjects:
+        """Takes over the earlier findings, but for subjects that share a key with a variant that has since changed."""
+        if (tried := earlier._subjects) is None or earlier.transaction.state.birth != self.transaction.state.birth:
+            return subjects
+        hashes, owners = subjects.wordings.keys(subjects.texts)
+        touched = changes.touched(self._store, hashes, earlier._last_commit_seen, self.transaction.state.commits)
+        if touched is None:
+            return subjects
+        same = set(zip(tried.variants, tried.ranks, strict=True)) & set(
+            zip(subjects.variants, subjects.ranks, strict=True)
+        )
+        differing = [
+            text
+            for side in (tried, subjects)
+            for variant, rank, text in zip(side.variants, side.ranks, side.texts.tolist(), strict=True)
+            if (variant, rank) not in same
+        ]
+        affected = np.isin(hashes, subjects.wordings.keys(np.array(differing, np.int64))[0])
+        stale = subjects.only(np.union1d(owners[touched], owners[affected]).tolist())
+        self._findings.update(earlier._findings)
+        self._findings.forget([*stale.variants, *(set(tried.variants) - set(subjects.variants))])
+        self._findings.caps = earlier._findings.caps.copy()
+        return stale
+
+    def _all_links(self) -> dict[bytes, tuple[Link, ...]]:
+        ledger, transaction = self.ledger, self.transaction
+        promoted = [variant for variant, (_, position) in ledger.led_by.items() if position is None]
+        self._match_stored(promoted)
+        orphans = transaction.variant_children.members(ledger.lost).values()
+        followers = self._findings.followers.values()
+        affected = {variant for variants in (*orphans, *followers) for variant in variants} - ledger.led_by.keys()
+        self._match_stored(
+            list(affected | ({v for vs in followers for v in vs} & ledger.led_by.keys() if promoted else set()))
+        )
+        looked_at = affected | {variant for variant in ledger.led_by if variant not in ledger.created}
+        return dict.fromkeys(looked_at, ()) | self._findings.links
+
+    def _match_stored(self, variants: list[bytes]) -> None:
+        if variants:
+            subjects = self._matcher.stored_subjects(self.transaction, variants)
+            self._touched_keys.append(subjects.wordings.window_hashes[subjects.wordings.window_hashes != 0])
+            self._match(subjects, again=True)
+
+    def _tidy(self) -> None:
+        store, transaction, ledger = self._store, self.transaction, self.ledger
+        writes, index = transaction.other_writes, store.window_index
+        for keys, holders in self._findings.evictions:
+            writes += index.removal(keys, holders)
+        # What an earlier try indexed may have been deleted since.
+        tried = self._earlier.ledger.placed if self._earlier else {}
+        texts = {post.variant: post.text for key, post in tried.items() if key not in ledger.placed} | ledger.emptied
+        transaction.variants.load(texts)
+        if gone := [variant for variant in texts if not transaction.variants.get(variant)]:
+            hashes, owners = self._reader.read([texts[variant] for variant in gone]).keys(np.arange(len(gone)))
+            writes += index.removal(index.keys_of(hashes), as_numbers(gone)[owners])
+            self._touched_keys.append(hashes)
+        changes.record(store, transaction, np.concatenate([np.empty(0, np.int64), *self._touched_keys]))
+
+        left = {key: post for key, post in tried.items() if key not in ledger.placed} | ledger.departed
+        if left:
+            staying = transaction.load_posts(left)
+            writes += store.author_index.removal(
+                {key: post for key, post in left.items() if key not in staying or staying[key].author != post.author}
+            )
+        for key, post in ledger.departed.items():
+            for watch_id in post.watched if key not in ledger.placed or key in self.intake.arrived else ():
+                transaction.listings.remove(WATCH_HITS, post.rank + watch_id)
+
+        arrived = list(self.intake.arrived)
+        writes += store.timeline.addition([ledger.placed[key].time for key in arrived], arrived)
+        gained, lost = ([post.time for post in posts.values()] for posts in (ledger.placed, ledger.departed))
+        activity.record(transaction, activity.POSTS, gained, lost)
+        transaction.counts.update(self._findings.caps, received=len(arrived), too_old=len(self.intake.too_old))

@@ -1,0 +1,100 @@
+"""Known texts, with labels, that never expire. A post that copies one raises an event."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+import numpy as np
+from msgspec import Struct, msgpack
+
+from streamer.compiled import Ints
+from streamer.copies import attribution
+from streamer.copies.attribution import Method, attribute
+from streamer.copies.candidates import ranges
+from streamer.copies.wordings import WordingReader, Wordings
+from streamer.errors import UsageError
+from streamer.records import MAX_TEXT_CHARACTERS
+from streamer.store.connection import Command
+from streamer.store.keys import digest
+from streamer.store.store import Store
+from streamer.store.view import Transaction
+
+_LONGEST_LABEL = 200
+
+
+class Watched(Struct):
+    watch_id: str
+    text: str
+    label: str
+    added_at: datetime
+
+
+class Watchlist:
+    """Small enough for every process to hold, so it is matched in memory and no cap can hide an entry."""
+
+    def __init__(self, store: Store, reader: WordingReader, method: Method) -> None:
+        self._store = store
+        self._reader = reader
+        self._method = method
+        self._loaded: tuple[tuple[str, int], list[Watched], Wordings] | None = None
+
+    def entries(self) -> list[Watched]:
+        stored = self._store.connection.call("HVALS", self._store.keys.watchlist)
+        return sorted(
+            (msgpack.decode(raw, type=Watched) for raw in stored), key=lambda one: (one.added_at, one.watch_id)
+        )
+
+    def add(self, text: str, label: str = "") -> Watched:
+        """Adding a text again changes its label."""
+        if len(text) > MAX_TEXT_CHARACTERS or len(label) > _LONGEST_LABEL:
+            raise UsageError(f"a text takes up to {MAX_TEXT_CHARACTERS:,} characters, and a label {_LONGEST_LABEL}")
+        if not self._reader.read([text]).ids[0]:
+            raise UsageError("that text is too short or too commonplace to tell a copy from chance: give more of it")
+        entry = Watched(digest(text).hex(), text, label, datetime.now(UTC))
+        self._change(("HSET", self._store.keys.watchlist, entry.watch_id, msgpack.encode(entry)))
+        return entry
+
+    def remove(self, watch_id: str) -> None:
+        if not self._store.connection.call("HEXISTS", self._store.keys.watchlist, watch_id):
+            raise UsageError(f"the watchlist has no entry {watch_id!r}")
+        self._change(("HDEL", self._store.keys.watchlist, watch_id))
+
+    def hits(self, transaction: Transaction, posts: Wordings) -> Iterator[tuple[int, Watched, int, int]]:
+        """For each text and entry that it copies: the text's position, the entry, and the offsets of the passage."""
+        version = transaction.state.birth, transaction.state.watchlist_version
+        if self._loaded is None or self._loaded[0] != version:
+            entries = self.entries()
+            self._loaded = version, entries, self._reader.read([entry.text for entry in entries])
+        _, entries, known = self._loaded
+        if not entries:
+            return
+        ours, theirs = _sharing_a_key(posts, known)
+        words, shift = posts.words.followed_by(known.words), len(posts.ids)
+        spans = {
+            (text, entry): (0, 0)
+            for text, entry in zip(ours.tolist(), theirs.tolist(), strict=True)
+            if posts.ids[text] == known.ids[entry]
+        }
+        # One entry at a time for each post: two entries may hold the same passage, and both are hits.
+        turns = np.arange(len(ours)) - np.searchsorted(ours, ours)
+        for turn in range(turns.max(initial=-1) + 1):
+            passages = attribute(words, ours[turns == turn], theirs[turns == turn] + shift, self._method)
+            for text, entry, start, end in passages[:, : attribution.END + 1].tolist():
+                spans.setdefault((text, entry - shift), (start, end))
+        found = np.array([(*pair, *span) for pair, span in sorted(spans.items())], np.int64).reshape(-1, 4)
+        hit = [entries[entry] for entry in found[:, 1].tolist()]
+        yield from zip(found[:, 0].tolist(), hit, *words.offsets(found[:, 0], found[:, 2], found[:, 3]), strict=True)
+
+    def _change(self, command: Command) -> None:
+        def work(transaction: Transaction) -> None:
+            transaction.state.watchlist_version += 1
+            transaction.other_writes.append((0, command))
+
+        self._store.transact(work)
+
+
+def _sharing_a_key(posts: Wordings, known: Wordings) -> tuple[Ints, Ints]:
+    (keys, texts), (known_keys, entries) = (side.keys(np.arange(len(side.ids))) for side in (posts, known))
+    order = np.argsort(known_keys)
+    asking, found = ranges(np.searchsorted(known_keys[order], keys), np.searchsorted(known_keys[order], keys, "right"))
+    pairs = np.unique(texts[asking] << 32 | entries[order[found]])
+    return pairs >> 32, pairs & 0xFFFFFFFF

@@ -1,0 +1,75 @@
+"""Texts as the tracer reads them: without boilerplate, with an id for each wording and keys for its windows."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from streamer.compiled import Ints, kernel
+from streamer.copies.fingerprints import fingerprint
+from streamer.copies.pleasantries import PLEASANTRIES
+from streamer.text.scan import ACCENTS, SHAPE, SUBSTANCE
+from streamer.text.words import Words, split_words
+
+_LOOSE_MARK = re.compile("[\u0300-\u036f]")
+_PLEASANTRY_SUBSTANCE = 1
+
+
+class Wordings(NamedTuple):
+    words: Words
+    ids: Ints
+    """For each text, a hash of its folded words; 0 if it is too slight to trace."""
+    window_hashes: Ints
+    """For each word, the key of the window that starts there, or 0."""
+
+    def word_counts(self) -> list[int]:
+        """0 for a text that is too slight to trace."""
+        counts: list[int] = (np.diff(self.words.firsts) * (self.ids != 0)).tolist()
+        return counts
+
+    def keys(self, texts: Ints) -> tuple[Ints, Ints]:
+        """The window keys of these texts, and for each the position in `texts` of the one that has it."""
+        owners = np.full(len(self.ids), -1)
+        owners[texts] = np.arange(len(texts))
+        owners = np.repeat(owners, np.diff(self.words.firsts))
+        wanted = (self.window_hashes != 0) & (owners >= 0)
+        return self.window_hashes[wanted], owners[wanted]
+
+
+class WordingReader:
+    def __init__(self, ignored: Sequence[str] = ()) -> None:
+        known = split_words([PLEASANTRIES, *ignored])
+        self._pleasantries = np.sort(known.of(0)[:, SHAPE])
+        self._ignored = [shapes for text in range(len(ignored)) if len(shapes := known.of(text + 1)[:, SHAPE])]
+
+    def words(self, texts: Sequence[str]) -> Words:
+        words = split_words(texts)
+        return words.without(self._ignored) if self._ignored else words
+
+    def read(self, texts: Sequence[str]) -> Wordings:
+        words = self.words(texts)
+        ids, window_hashes = np.zeros(len(texts), np.int64), np.zeros(len(words.rows), np.int64)
+        _discount(words.rows, self._pleasantries)
+        fingerprint(*words, _with_stacked_marks(texts, words), ids, window_hashes)
+        return Wordings(words, ids, window_hashes)
+
+
+@kernel
+def _discount(rows: Ints, pleasantries: Ints) -> None:
+    for word in rows:
+        low, high = 0, len(pleasantries) - 1
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if pleasantries[middle] < word[SHAPE] else (low, middle)
+        if pleasantries[low] == word[SHAPE]:
+            word[SUBSTANCE] = _PLEASANTRY_SUBSTANCE
+
+
+def _with_stacked_marks(texts: Sequence[str], words: Words) -> Ints:
+    """Marks the texts with accents that no alphabet has. All their accents are disguise, and tell no words apart."""
+    accented = np.unique(np.searchsorted(words.firsts, np.flatnonzero(words.rows[:, ACCENTS]), "right") - 1)
+    marked = np.zeros(len(texts), np.int64)
+    marked[accented] = [bool(_LOOSE_MARK.search(unicodedata.normalize("NFC", texts[at]))) for at in accented.tolist()]
+    return marked

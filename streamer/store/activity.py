@@ -1,0 +1,42 @@
+"""Posts, copies and reposts a minute."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from streamer.store.view import Transaction, View
+from streamer.times import MINUTE
+
+SERIES = POSTS, COPIES, REPOSTS = "posts", "copies", "reposts"
+
+
+def record(transaction: Transaction, series: str, gained: Iterable[int], lost: Iterable[int]) -> None:
+    """Counts these times in and out, by the minute and in the store's totals."""
+    changes = Counter([time // MINUTE for time in gained])
+    changes.subtract(time // MINUTE for time in lost)
+    transaction.counts[series] += changes.total()
+    hours = {hour: _key(hour) for hour in {minute // 60 for minute in changes}}
+    transaction.activity.load(hours.values())
+    rows = {hour: transaction.activity.rows[key] or {} for hour, key in hours.items()}
+    offset = SERIES.index(series) * 60
+    for minute, change in changes.items():
+        row, place = rows[minute // 60], offset + minute % 60
+        if count := row.pop(place, 0) + change:
+            row[place] = count
+    for hour, row in rows.items():
+        transaction.activity.put(hours[hour], row or None)
+
+
+def per_minute(view: View, start: int, end: int) -> dict[str, list[int]]:
+    """Each series, for the minutes from the one that holds `start` to the one that holds `end`."""
+    minutes = range(start // MINUTE, end // MINUTE + 1)
+    hours = {hour: _key(hour) for hour in range(minutes.start // 60, minutes.stop // 60 + 1)}
+    view.activity.load(hours.values())
+    rows = {hour: view.activity.rows[key] or {} for hour, key in hours.items()}
+    return {
+        series: [rows[minute // 60].get(number * 60 + minute % 60, 0) for minute in minutes]
+        for number, series in enumerate(SERIES)
+    }
+
+
+def _key(hour: int) -> bytes:
+    return hour.to_bytes(8, "little", signed=True)

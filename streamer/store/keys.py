@@ -1,0 +1,86 @@
+"""Every Redis key, and what ends it. No other module spells a key's name.
+
+A key's hash tag is its shard's. Rows and groups are placed by the first byte of their 8-byte key.
+"""
+
+from binascii import crc_hqx
+from hashlib import blake2b
+from itertools import count
+
+FORMAT_VERSION = 1
+_CLUSTER_SLOTS = 16384
+
+# Hashes of rows, one in each shard.
+POSTS = b"posts"  # a row goes with its post; a deletion's tombstone goes after one retention period
+VARIANTS = b"variants"  # goes with the variant's last post
+CASCADES = b"cascades"  # goes with the cascade's last post, and takes the ids merged into it along
+VOICES = b"voices"  # posts of one author in one cascade: goes with the last of them
+ACTIVITY = b"activity"  # counts for each minute of an hour: goes with the hour's last post
+
+# Inverted indexes, one hash of buckets in each shard.
+WINDOW_INDEX = b"windows"  # an entry goes with its variant, or when its key is over the cap
+AUTHOR_INDEX = b"authors"  # an entry goes with its post
+
+# Sorted sets, one for each owner. Each goes with its last member.
+VARIANT_POSTS = b"v:"
+VARIANT_CHILDREN = b"k:"
+CASCADE_POSTS = b"c:"
+REPOSTS = b"r:"
+LISTINGS = b"l:"
+
+# Owners of listings.
+CASCADES_BY_SIZE = b"\1by-size"
+CASCADES_BY_LATEST = b"\2by-latest"
+WATCH_HITS = b"\3watch-hits"
+
+
+def digest(text: str) -> bytes:
+    """The key of a post with this id. It is all that remains of a deleted one."""
+    return blake2b(text.encode(), digest_size=8).digest()
+
+
+def author_digest(author: str) -> bytes:
+    return blake2b(author.encode(), digest_size=8, person=b"author").digest()
+
+
+class Keys:
+    """The names in one namespace. Those that are not sharded live in shard 0."""
+
+    def __init__(self, namespace: str, shards: int = 1) -> None:
+        self.everything = f"{namespace}:{{*".encode()
+        self.prefixes = [f"{namespace}:{{{tag}}}:".encode() for tag in _spread_tags(shards)]
+        self.shard_of = [byte % shards for byte in range(256)]
+        self.steps = [prefix + b"step" for prefix in self.prefixes]  # one number each
+        home = self.prefixes[0]
+        self.meta = home + b"meta"  # fixed size
+        self.counts = home + b"counts"  # fixed size
+        self.offsets = home + b"offsets"  # a field for each Kafka partition
+        self.lock = home + b"lock"  # released at commit, or its lease ends
+        self.journal = home + b"journal"  # deleted once every shard has applied it
+        self.timeline = home + b"timeline"  # a chunk goes when its newest post expires
+        self.deletions = home + b"deletions"  # a timeline of tombstones, which expires in the same way
+        self.outbox = home + b"outbox"  # an entry goes when it is delivered
+        self.feed = home + b"feed"  # trimmed to its last minutes
+        self.watchlist = home + b"watchlist"  # kept until the user removes an entry
+
+    def draft(self, token: str) -> bytes:
+        """A journal that is not yet committed. Expires in a minute."""
+        return self.prefixes[0] + b"draft:" + token.encode()
+
+    def changes(self, commit: int) -> bytes:
+        """The window keys that a commit touched. Expires in seconds."""
+        return self.prefixes[0] + b"changes:%d" % commit
+
+    def group(self, family: bytes, owner: bytes) -> bytes:
+        return self.prefixes[self.shard_of[owner[0]]] + family + owner
+
+
+def _spread_tags(shards: int) -> list[int]:
+    """Hash tags whose slots are evenly spaced, so that a cluster's nodes get equal shares. The first is always 0."""
+    first_slot = crc_hqx(b"0", 0) % _CLUSTER_SLOTS
+    tags = {first_slot * shards // _CLUSTER_SLOTS: 0}
+    for tag in count(1):
+        if len(tags) == shards:
+            break
+        tags.setdefault(crc_hqx(b"%d" % tag, 0) % _CLUSTER_SLOTS * shards // _CLUSTER_SLOTS, tag)
+    return list(tags.values())

@@ -1,0 +1,186 @@
+"""One namespace on one Redis: opening it, reading it, and changing it in transactions."""
+
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TypeVar
+
+from msgspec import json, msgpack
+
+from streamer.errors import StoreDamagedError, StoreMismatchError, StoreUnavailableError
+from streamer.store import keys as names
+from streamer.store.authors import AuthorIndex
+from streamer.store.connection import Connection
+from streamer.store.embedded import EmbeddedServer
+from streamer.store.journal import Journal, State, decode_state
+from streamer.store.keys import FORMAT_VERSION, Keys
+from streamer.store.outbox import Feed, Outbox
+from streamer.store.postings import Postings
+from streamer.store.settings import UNLIMITED, StoreSettings
+from streamer.store.tables import in_parts
+from streamer.store.timeline import Timeline
+from streamer.store.view import Transaction, View
+from streamer.times import format_duration, parse_duration
+
+Result = TypeVar("Result")
+
+LIVE_RETENTION = "7d"
+_DEFAULT_SHARDS = 12  # divides evenly among 2, 3, 4, 6 or 12 nodes
+_LEASE_SECONDS = 5.0
+
+
+class Store:
+    """Safe to share between threads."""
+
+    def __init__(self, url: str, settings: StoreSettings, default_retention: str = LIVE_RETENTION) -> None:
+        self.url = url
+        self.connection = Connection(url)
+        self.keeps_feed = True
+        self._refuse_eviction()
+        self.keys = Keys(settings.namespace)
+        self._agreed: dict[str, object] = {}
+        retention = settings.retention and _spelt_alike(settings.retention)
+        agreed = self.agree(
+            {"format": FORMAT_VERSION, "shards": settings.shards, "retention": retention},
+            {"shards": _DEFAULT_SHARDS, "retention": default_retention},
+        )
+        self.retention = None if agreed["retention"] == UNLIMITED else parse_duration(str(agreed["retention"]))
+        self.keys = Keys(settings.namespace, int(str(agreed["shards"])))
+        self._begin_life()
+
+    def agree(self, wanted: Mapping[str, object], defaults: Mapping[str, object]) -> dict[str, object]:
+        """Settings that belong to the store. The first process fixes them; None accepts what it chose."""
+        meta = self.keys.meta
+        offers = {name: defaults[name] if value is None else value for name, value in wanted.items()}
+        *_, stored = self.connection.run(
+            [*(("HSETNX", meta, name, json.encode(value)) for name, value in offers.items()), ("HMGET", meta, *wanted)]
+        )
+        agreed = {name: json.decode(value) for name, value in zip(wanted, stored, strict=True)}
+        for name, value in wanted.items():
+            if value is not None and value != agreed[name]:
+                raise StoreMismatchError(_disagreement(name, agreed[name], value))
+        self._agreed |= agreed
+        return agreed
+
+    def view(self) -> View:
+        return View(self.connection, self.keys)
+
+    def state(self) -> State:
+        return self.begin().state
+
+    def counts(self) -> dict[str, int]:
+        return {name.decode(): int(count) for name, count in self.connection.call("HGETALL", self.keys.counts).items()}
+
+    def offsets(self) -> dict[str, int]:
+        """What callers have recorded of their progress, in the same commits as its effects."""
+        return {name.decode(): int(at) for name, at in self.connection.call("HGETALL", self.keys.offsets).items()}
+
+    def begin(self) -> Transaction:
+        """A transaction to work in ahead of the lock. `transact` carries on with it if nothing else was committed."""
+        state, unfinished = self.connection.run([("HGET", self.keys.meta, "state"), ("EXISTS", self.keys.journal)])
+        if state is None:
+            raise StoreDamagedError(f"Redis at {self.connection.address} has lost the store: it is empty")
+        return Transaction(self.connection, self.keys, decode_state(state), None if unfinished else state)
+
+    def transact(self, work: Callable[[Transaction], Result], ahead: Transaction | None = None) -> Result:
+        """Runs `work` under the lock and commits what it changed. It may run again, on a new transaction."""
+        lease = _LEASE_SECONDS
+        while True:
+            journal = Journal(self.connection, self.keys)
+            try:
+                basis = journal.lock(lease)
+                if ahead is None or ahead.basis != basis:
+                    ahead = Transaction(self.connection, self.keys, decode_state(basis), basis)
+                outcome = self._attempt(work, ahead, journal, basis)
+            except BaseException:
+                with suppress(StoreUnavailableError):
+                    journal.release()
+                raise
+            journal.release(ahead.state if outcome else None)
+            if outcome:
+                return outcome[0]
+            ahead, lease = None, lease * 2
+
+    def keep_outbox(self) -> None:
+        """From now on, every writer leaves its events in the outbox. Whoever asks for this must deliver them."""
+        if not self.state().keeps_outbox:
+            self.transact(lambda transaction: setattr(transaction.state, "keeps_outbox", True))
+
+    def clear(self) -> None:
+        """Empties the store, but for its settings and its watchlist."""
+        self.connection.call("HDEL", self.keys.meta, "state")
+        spared = (self.keys.meta, self.keys.watchlist)
+        for part in in_parts([key for key in self.connection.scan(self.keys.everything) if key not in spared]):
+            self.connection.run([("UNLINK", key) for key in part])
+        self.agree(self._agreed, {})
+        self._begin_life()
+
+    def used_memory(self) -> int:
+        return sum(report["used_memory"] for report in self.connection.memory_reports())
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def _attempt(
+        self, work: Callable[[Transaction], Result], transaction: Transaction, journal: Journal, basis: bytes
+    ) -> tuple[Result] | None:
+        try:
+            result = work(transaction)
+        except KeyError:
+            if self.begin().basis == basis:
+                raise
+            return None  # the lease ran out, and a row went from under it
+        writes = list(transaction.writes())
+        if transaction.events and transaction.state.keeps_outbox:
+            writes.append(self.outbox.addition(transaction.commit_number, transaction.events))
+        if (transaction.events or transaction.copied) and self.keeps_feed:
+            writes += self.feed.addition(transaction.copied, transaction.events)
+        steps = journal.decide(basis, transaction.state, writes)
+        if steps is None:
+            return None
+        journal.apply(steps)
+        return (result,)
+
+    def _begin_life(self) -> None:
+        connection, keys = self.connection, self.keys
+        connection.call("HSETNX", keys.meta, "state", msgpack.encode(State([0] * len(keys.steps), uuid.uuid4().hex)))
+        self.window_index = Postings(connection, keys, names.WINDOW_INDEX)
+        self.author_index = AuthorIndex(Postings(connection, keys, names.AUTHOR_INDEX))
+        self.timeline = Timeline(connection, keys.timeline, self.retention)
+        self.deletions = Timeline(connection, keys.deletions, self.retention)
+        self.outbox = Outbox(connection, keys)
+        self.feed = Feed(connection, keys)
+
+    def _refuse_eviction(self) -> None:
+        # The volatile policies take only keys that expire anyway, and the store can lose those.
+        for report in self.connection.memory_reports():
+            if str(policy := report.get("maxmemory_policy")).startswith("allkeys"):
+                raise StoreMismatchError(
+                    f"Redis at {self.connection.address} has maxmemory-policy {policy}, and would silently drop parts"
+                    " of the index when full: set it to noeviction"
+                )
+
+
+@contextmanager
+def open_store(settings: StoreSettings, default_retention: str = LIVE_RETENTION) -> Iterator[Store]:
+    """The store that the settings name, on a private server if they name none."""
+    with ExitStack() as stack:
+        url = settings.redis
+        if not url:
+            server = EmbeddedServer(settings.data)
+            stack.callback(server.stop)
+            url = server.wait()
+        store = Store(url, settings, default_retention)
+        stack.callback(store.close)
+        yield store
+
+
+def _spelt_alike(retention: str) -> str:
+    return retention if retention == UNLIMITED else format_duration(parse_duration(retention))
+
+
+def _disagreement(name: str, stored: object, wanted: object) -> str:
+    if name == "format":
+        return f"this store has format {stored}, and this version of Streamer reads format {wanted}: upgrade Streamer"
+    made = "another --ignore list" if name == "ignore" else f"--{name} {stored}, not {wanted}"
+    return f"this store was made with {made}: leave the setting out to use the store's, or choose another --namespace"

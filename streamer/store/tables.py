@@ -1,0 +1,140 @@
+"""Sharded collections as one transaction sees them: read in bulk, remembered, and changed only in memory until commit."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, Generic, TypeVar
+
+from msgspec import msgpack
+
+from streamer.store.connection import Command, Connection
+from streamer.store.keys import Keys
+
+Row = TypeVar("Row")
+Write = tuple[int, Command]
+"""A command and its shard."""
+
+# Keeps each command to a few milliseconds, and within what Lua can unpack.
+ITEMS_PER_COMMAND = 2000
+
+_encode = msgpack.Encoder().encode
+
+
+def in_parts(items: list[Any], size: int = ITEMS_PER_COMMAND) -> Iterator[list[Any]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+class Table(Generic[Row]):
+    """Rows by 8-byte key."""
+
+    def __init__(self, connection: Connection, keys: Keys, name: bytes, decoder: msgpack.Decoder[Row]) -> None:
+        self._connection = connection
+        self._keys = keys
+        self._name = name
+        self._decode = decoder.decode
+        self.rows: dict[bytes, Row | None] = {}
+        self.changed: set[bytes] = set()
+
+    def load(self, keys: Iterable[bytes]) -> None:
+        """Reads those not read yet, in one round trip."""
+        rows, decode = self.rows, self._decode
+        parts = list(self._by_shard({key for key in keys if key not in rows}))
+        replies = self._connection.run([("HMGET", name, *part) for _, name, part in parts])
+        for (_, _, part), values in zip(parts, replies, strict=True):
+            rows.update(zip(part, [value and decode(value) for value in values], strict=True))
+
+    def get(self, key: bytes) -> Row | None:
+        if key not in self.rows:
+            self.load([key])
+        return self.rows[key]
+
+    def __getitem__(self, key: bytes) -> Row:
+        row = self.get(key)
+        if row is None:
+            raise KeyError(key)
+        return row
+
+    def put(self, key: bytes, row: Row | None) -> None:
+        """None deletes. A row that was changed in place must be put too."""
+        self.rows[key] = row
+        self.changed.add(key)
+
+    def scan(self) -> Iterator[tuple[bytes, Row]]:
+        """Every committed row, in no order, without remembering them. A row may come twice while others write."""
+        for prefix in self._keys.prefixes:
+            cursor = None
+            while cursor != 0:
+                cursor, found = self._connection.call("HSCAN", prefix + self._name, cursor or 0, "COUNT", 2000)
+                yield from ((key, self._decode(value)) for key, value in found.items())
+
+    def writes(self) -> Iterator[Write]:
+        rows = self.rows
+        for shard, name, part in self._by_shard([key for key in self.changed if rows[key] is not None]):
+            command: list[Any] = ["HSET", name, *part, *part]
+            command[2::2], command[3::2] = part, [_encode(rows[key]) for key in part]
+            yield shard, command
+        for shard, name, part in self._by_shard([key for key in self.changed if rows[key] is None]):
+            yield shard, ("HDEL", name, *part)
+
+    def _by_shard(self, keys: Iterable[bytes]) -> Iterator[tuple[int, bytes, list[bytes]]]:
+        shard_of = self._keys.shard_of
+        shards = defaultdict(list)
+        for key in keys:
+            shards[shard_of[key[0]]].append(key)
+        for shard, held in shards.items():
+            for part in in_parts(held):
+                yield shard, self._keys.prefixes[shard] + self._name, part
+
+
+class Groups:
+    """Sets of byte strings in byte order, each owned by an 8-byte key."""
+
+    def __init__(self, connection: Connection, keys: Keys, family: bytes) -> None:
+        self._connection = connection
+        self._keys = keys
+        self._family = family
+        self._pending: defaultdict[bytes, dict[bytes, bool]] = defaultdict(dict)
+
+    def add(self, owner: bytes, member: bytes) -> None:
+        self._pending[owner][member] = True
+
+    def remove(self, owner: bytes, member: bytes) -> None:
+        self._pending[owner][member] = False
+
+    def name(self, owner: bytes) -> bytes:
+        return self._keys.group(self._family, owner)
+
+    def members(self, owners: Iterable[bytes], limit: int | None = None) -> dict[bytes, list[bytes]]:
+        """Each group's members in order, or its first few, with this transaction's changes."""
+        stored: dict[bytes, list[bytes]] = {owner: [] for owner in owners}
+        wanted = {owner: limit and limit + len(self._pending.get(owner, ())) for owner in stored}
+        while wanted:
+            sizes = {owner: min(most or ITEMS_PER_COMMAND, ITEMS_PER_COMMAND) for owner, most in wanted.items()}
+            pages = self._connection.run([self._page(owner, stored[owner], size) for owner, size in sizes.items()])
+            for (owner, size), page in zip(sizes.items(), pages, strict=True):
+                stored[owner] += page
+                if len(page) < size or len(stored[owner]) >= (wanted[owner] or len(stored[owner]) + 1):
+                    del wanted[owner]
+        return {owner: self._with_changes(owner, members)[:limit] for owner, members in stored.items()}
+
+    def writes(self) -> Iterator[Write]:
+        for owner, pending in self._pending.items():
+            shard, name = self._keys.shard_of[owner[0]], self.name(owner)
+            added: list[bytes | str] = []
+            removed = []
+            for member, present in pending.items():
+                if present:
+                    added += ("0", member)
+                else:
+                    removed.append(member)
+            for start in range(0, len(added), ITEMS_PER_COMMAND):
+                yield shard, ("ZADD", name, *added[start : start + ITEMS_PER_COMMAND])
+            for start in range(0, len(removed), ITEMS_PER_COMMAND):
+                yield shard, ("ZREM", name, *removed[start : start + ITEMS_PER_COMMAND])
+
+    def _page(self, owner: bytes, read: list[bytes], size: int) -> Command:
+        return "ZRANGEBYLEX", self.name(owner), b"(" + read[-1] if read else b"-", "+", "LIMIT", 0, size
+
+    def _with_changes(self, owner: bytes, stored: list[bytes]) -> list[bytes]:
+        if not (pending := self._pending.get(owner)):
+            return stored
+        return sorted(member for member, present in (dict.fromkeys(stored, True) | pending).items() if present)

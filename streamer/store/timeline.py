@@ -1,0 +1,99 @@
+"""Posts by time: what expiry and the clusterer's window read. It holds only keys, so it tells nothing of a deleted post."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from streamer.compiled import Ints
+from streamer.store.connection import Connection
+from streamer.store.postings import Entries
+from streamer.store.tables import Write
+from streamer.times import DAY
+
+MOMENT = np.dtype([("time", "<i8"), ("key", "V8")])
+
+_CHUNK = 250
+_CHUNKS_PER_CALL = 200
+_CHUNKS_PER_RETENTION = 16
+
+
+class Timeline:
+    """Chunks of (time, key) in one sorted set, each scored by its latest time."""
+
+    def __init__(self, connection: Connection, name: bytes, retention: int | None) -> None:
+        self._connection = connection
+        self._name = name
+        # A chunk expires whole, so its span is how much longer than the retention a post can stay.
+        self._span = min(DAY, max(1, retention // _CHUNKS_PER_RETENTION)) if retention else DAY
+
+    def between(self, start: int | None, end: int | None, most: int | None = None) -> tuple[Entries, float]:
+        """The entries with start < time <= end in time order, and what share of them these are.
+
+        Past `most`, whole chunks are left out at even intervals. An entry may be a deleted post's or an edited one's,
+        so check its row's time.
+        """
+        low = "-inf" if start is None else f"({start}"
+        high = "+inf" if end is None else (end // self._span + 1) * self._span
+        before, through = self._connection.run(
+            [("ZCOUNT", self._name, "-inf", "-inf" if start is None else start), ("ZCOUNT", self._name, "-inf", high)]
+        )
+        ranks = np.arange(before, through)
+        if most is not None and len(ranks) * _CHUNK > most:
+            probe = self._at(ranks[:: max(1, len(ranks) // 16)])
+            wanted = max(1, round(most / np.mean([len(chunk) // MOMENT.itemsize for chunk in probe] or [1])))
+            if wanted < len(ranks):
+                chunks = self._at(ranks[np.linspace(len(ranks) - 1, 0, wanted).astype(int)])
+                return _within(chunks, start, end), wanted / len(ranks)
+        return _within(list(self._scored(low, high)), start, end), 1.0
+
+    def extent(self) -> tuple[int, int] | None:
+        """The first and the last time held."""
+        (first, last) = self._connection.run([("ZRANGE", self._name, 0, 0), ("ZRANGE", self._name, -1, -1)])
+        times = unpack(first + last)["time"]
+        return (int(times.min()), int(times.max())) if len(times) else None
+
+    def older_than(self, time: int, most_chunks: int) -> list[bytes]:
+        chunks: list[bytes] = self._connection.call(
+            "ZRANGEBYSCORE", self._name, "-inf", f"({time}", "LIMIT", 0, most_chunks
+        )
+        return chunks
+
+    def addition(self, times: list[int], keys: list[bytes]) -> Iterator[Write]:
+        entries = np.empty(len(times), MOMENT)
+        entries["time"], entries["key"] = times, np.frombuffer(b"".join(keys), "V8")
+        entries = entries[np.argsort(entries["time"], kind="stable")]
+        for part in np.split(entries, np.flatnonzero(np.diff(entries["time"] // self._span)) + 1):
+            for start in range(0, len(part), _CHUNK):
+                chunk = part[start : start + _CHUNK]
+                yield 0, ("ZADD", self._name, str(chunk["time"][-1]), chunk.tobytes())
+
+    def removal(self, chunks: list[bytes]) -> Write:
+        return 0, ("ZREM", self._name, *chunks)
+
+    def _at(self, ranks: Ints) -> list[bytes]:
+        replies = self._connection.run([("ZRANGE", self._name, rank, rank) for rank in ranks.tolist()])
+        return [chunk for reply in replies for chunk in reply]
+
+    def _scored(self, low: str, high: str | int) -> Iterator[bytes]:
+        """Pages by score, not by rank, which shifts while others write."""
+        skip = 0
+        while True:
+            page = self._connection.call("ZRANGEBYSCORE", self._name, low, high, "LIMIT", skip, _CHUNKS_PER_CALL)
+            yield from page
+            if len(page) < _CHUNKS_PER_CALL:
+                return
+            scores = [str(unpack([chunk])["time"][-1]) for chunk in page]
+            low, skip = scores[-1], scores.count(scores[-1]) + (skip if scores[-1] == low else 0)
+
+
+def unpack(chunks: list[bytes]) -> Entries:
+    return np.frombuffer(b"".join(chunks), MOMENT)
+
+
+def _within(chunks: list[bytes], start: int | None, end: int | None) -> Entries:
+    entries = unpack(chunks)
+    if start is not None:
+        entries = entries[entries["time"] > start]
+    if end is not None:
+        entries = entries[entries["time"] <= end]
+    return entries[np.lexsort((entries["key"].view(">u8"), entries["time"]))]

@@ -1,0 +1,88 @@
+"""The store as one reader or one transaction sees it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from msgspec import msgpack
+
+from streamer.events import Event
+from streamer.store import keys as names
+from streamer.store.connection import Connection
+from streamer.store.journal import State
+from streamer.store.keys import Keys
+from streamer.store.rows import Awaited, CascadeRow, MergedInto, PostRow, Tombstone, VariantRow, Voice
+from streamer.store.tables import Groups, Table, Write
+
+_POSTS: msgpack.Decoder[PostRow | Tombstone | Awaited] = msgpack.Decoder(PostRow | Tombstone | Awaited)
+_CASCADES: msgpack.Decoder[CascadeRow | MergedInto] = msgpack.Decoder(CascadeRow | MergedInto)
+_VARIANTS = msgpack.Decoder(VariantRow)
+_VOICES = msgpack.Decoder(Voice)
+_ACTIVITY = msgpack.Decoder(dict[int, int])
+
+
+class View:
+    """Remembers what it has read, so make a new one for each question. Without the lock, it may see half a commit."""
+
+    def __init__(self, connection: Connection, keys: Keys) -> None:
+        self.posts = Table(connection, keys, names.POSTS, _POSTS)
+        self.variants = Table(connection, keys, names.VARIANTS, _VARIANTS)
+        self.cascades = Table(connection, keys, names.CASCADES, _CASCADES)
+        self.voices = Table(connection, keys, names.VOICES, _VOICES)
+        self.activity = Table(connection, keys, names.ACTIVITY, _ACTIVITY)
+        self.variant_posts = Groups(connection, keys, names.VARIANT_POSTS)
+        self.variant_children = Groups(connection, keys, names.VARIANT_CHILDREN)
+        self.cascade_posts = Groups(connection, keys, names.CASCADE_POSTS)
+        self.reposts = Groups(connection, keys, names.REPOSTS)
+        self.listings = Groups(connection, keys, names.LISTINGS)
+
+    def post(self, key: bytes) -> PostRow | None:
+        row = self.posts.get(key)
+        return row if isinstance(row, PostRow) else None
+
+    def stored_post(self, key: bytes) -> PostRow:
+        row = self.posts.get(key)
+        if not isinstance(row, PostRow):
+            raise KeyError(key)
+        return row
+
+    def load_posts(self, keys: Iterable[bytes]) -> dict[bytes, PostRow]:
+        """Those of these posts that are here, in the order given."""
+        wanted = list(keys)
+        self.posts.load(wanted)
+        rows = self.posts.rows
+        return {key: row for key in wanted if isinstance(row := rows[key], PostRow)}
+
+    def cascade(self, key: bytes) -> CascadeRow | None:
+        row = self.cascades.get(key)
+        return row if isinstance(row, CascadeRow) else None
+
+
+class Transaction(View):
+    """A view whose changes are committed together, or not at all."""
+
+    def __init__(self, connection: Connection, keys: Keys, state: State, basis: bytes | None) -> None:
+        super().__init__(connection, keys)
+        self.state = state
+        self.basis = basis
+        """The state as it was read. None where a commit was under way, so that what is read cannot be relied on."""
+        self.counts: Counter[str] = Counter()
+        self.other_writes: list[Write] = []
+        self.events: list[Event] = []
+        """For the outbox and the feed."""
+        self.copied: list[bytes] = []
+        """Posts whose first copy event this commit gives. A redelivery brings those back, so only the feed has them."""
+        self._counts_name = keys.counts
+
+    @property
+    def commit_number(self) -> int:
+        """Until it is committed, the number that this commit will have."""
+        return self.state.commits + 1
+
+    def writes(self) -> Iterator[Write]:
+        for collection in vars(self).values():
+            if isinstance(collection, Table | Groups):
+                yield from collection.writes()
+        for name, change in self.counts.items():
+            if change:
+                yield 0, ("HINCRBY", self._counts_name, name, change)
+        yield from self.other_writes

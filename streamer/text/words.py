@@ -1,0 +1,61 @@
+"""Many texts as one array of folded words."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from streamer.compiled import Ints, expect_work
+from streamer.text.alphabet import MOST_LETTERS, table_for
+from streamer.text.scan import COLUMNS, END, FIRST_LETTER, LENGTH, SHAPE, START, Letters, scan
+
+
+class Words(NamedTuple):
+    rows: Ints
+    """A row for each word, with the columns named in `scan`."""
+    letters: Letters
+    firsts: Ints
+    """The words of text t are rows[firsts[t]:firsts[t + 1]]."""
+
+    def of(self, text: int) -> Ints:
+        return self.rows[self.firsts[text] : self.firsts[text + 1]]
+
+    def offsets(self, texts: Ints, starts: Ints, ends: Ints) -> tuple[list[int], list[int]]:
+        """Ranges of words as ranges of code points. An end of 0 is the text's end; a text with no words gives 0 to 0."""
+        first = self.firsts[texts] + starts
+        after = np.where(ends, self.firsts[texts] + ends, self.firsts[texts + 1])
+        offsets, some = np.zeros((2, len(texts)), np.int64), after > first
+        offsets[0, some], offsets[1, some] = self.rows[first[some], START], self.rows[after[some] - 1, END]
+        return offsets[0].tolist(), offsets[1].tolist()
+
+    def followed_by(self, more: "Words") -> "Words":
+        rows = np.concatenate([self.rows, more.rows])
+        rows[len(self.rows) :, FIRST_LETTER] += len(self.letters)
+        firsts = np.concatenate([self.firsts, more.firsts[1:] + len(self.rows)])
+        return Words(rows, np.concatenate([self.letters, more.letters]), firsts)
+
+    def without(self, phrases: Sequence[Ints]) -> "Words":
+        """Drops every run of words whose shapes are one of these phrases."""
+        shapes = self.rows[:, SHAPE].copy()
+        kept = np.ones(len(shapes), bool)
+        for phrase in phrases:
+            starts = np.flatnonzero(shapes == phrase[0])
+            starts = starts[starts + len(phrase) <= self.firsts[np.searchsorted(self.firsts, starts, "right")]]
+            runs = starts[:, None] + np.arange(len(phrase))
+            kept[runs[(shapes[runs] == phrase).all(axis=1)]] = False
+        kept_before = np.concatenate([[0], np.cumsum(kept)])
+        return Words(self.rows[kept], self.letters, kept_before[self.firsts])
+
+
+def split_words(texts: Sequence[str]) -> Words:
+    codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+    expect_work(len(codes))
+    bounds = np.zeros(len(texts) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)), out=bounds[1:])
+    # Room for the worst case costs nothing: pages that are never written are never allocated.
+    rows = np.empty((len(codes), COLUMNS), np.int64)
+    letters = np.empty(len(codes) * MOST_LETTERS, np.int32)
+    firsts = np.zeros(len(texts) + 1, np.int64)
+    scan(codes, bounds, table_for(codes), rows, letters, firsts)
+    rows = rows[: firsts[-1]]
+    return Words(rows, letters[: rows[-1, FIRST_LETTER] + rows[-1, LENGTH] if len(rows) else 0], firsts)

@@ -1,0 +1,59 @@
+"""Invented posts, and what a store has made of them."""
+
+import random
+
+from streamer.copies.cascades import Cascades
+from streamer.records import Post
+from streamer.store.rows import PostRow
+from streamer.times import SECOND
+
+START = 1_709_251_200 * SECOND  # 1 March 2024
+
+DAM = "The river authority confirmed tonight that the northern dam has cracked and three villages must evacuate"
+VOTE = "Ballot machines in twelve counties were secretly connected to foreign servers during the overnight count"
+CURE = "Drinking warm lemon water with baking soda every morning removes heavy metals according to leaked research"
+
+
+def post(post_id, text, second=0, author=None, **fields):
+    return Post(str(post_id), text, START + round(second * SECOND), author, **fields)
+
+
+def gibberish(seed, words=14):
+    """A text that shares nothing with any other seed's."""
+    pick = random.Random(seed)
+    return " ".join("".join(pick.choices("bcdfghjkmnpqrstvwxz", k=7)) for _ in range(words))
+
+
+def final_events(tracer):
+    view = tracer.store.view()
+    posts = [row for _, row in view.posts.scan() if isinstance(row, PostRow)]
+    return {event.post_id: event for event in tracer.events(view, posts)}
+
+
+def results(tracer):
+    """The links, cascades and counts, without what may depend on the order of arrival: ids and revisions."""
+    links = {
+        post_id: (
+            event.kind,
+            [(m.source_id, m.origin_id, m.start, m.end, m.source_start, m.source_end) for m in event.matches],
+        )
+        for post_id, event in final_events(tracer).items()
+    }
+    reader = Cascades(tracer)
+    listed = list(reader.listed())
+    members = reader.members([cascade.cascade_id for cascade in listed])
+    cascades = sorted(
+        (
+            [member.post_id for member in members[c.cascade_id]],
+            c.origin_id,
+            c.size,
+            c.copies,
+            c.repeats,
+            c.reposts,
+            c.authors,
+            c.variants,
+        )
+        for c in listed
+    )
+    counts = tracer.store.counts()
+    return links, cascades, {name: counts.get(name, 0) for name in ("posts", "copies", "reposts")}
