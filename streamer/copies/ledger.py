@@ -52,6 +52,11 @@ class Ledger:
             self.transaction.variants.changed.add(variant)
         return row
 
+    def as_found(self, variant: bytes) -> VariantRow | None:
+        if variant in self.before:
+            return self.before[variant]
+        return None if variant in self.created else self.transaction.variants.get(variant)
+
     def place(self, key: bytes, post: PostRow, words: int, position: int | None) -> None:
         """Adds a post whose `variant` is that of its own text. `words` is 0 where that is too slight to trace."""
         if post.repost_of is not None:

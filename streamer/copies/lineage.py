@@ -125,7 +125,7 @@ class Lineage:
     def _relink(self, variant: bytes, proposed: tuple[Link, ...] | None) -> None:
         row = self._transaction.variants[variant]
         old = row.links
-        links = self._labelled(row, old if proposed is None else proposed)
+        links = self._labelled(variant, row, proposed)
         if links != old:
             self._ledger.change(variant).links = links
             self._register(variant, old, links)
@@ -138,9 +138,9 @@ class Lineage:
         if row.posts > 1 and home(row) is None:
             self._found(variant, 0, row.words)
 
-    def _labelled(self, row: VariantRow, wanted: tuple[Link, ...]) -> tuple[Link, ...]:
+    def _labelled(self, variant: bytes, row: VariantRow, proposed: tuple[Link, ...] | None) -> tuple[Link, ...]:
         transaction, links = self._transaction, []
-        for link in wanted:
+        for link in row.links if proposed is None else proposed:
             if is_live(transaction, row, link):
                 found = follow(transaction, link.source, link.source_start, link.source_end)
                 cascade = found.cascade or self._found(found.variant, found.start, found.end)
@@ -157,10 +157,13 @@ class Lineage:
                     )
                 )
         for link in row.links:  # a source that expired was still copied
-            expired = link.source not in self._ledger.lost and link.source not in self._ledger.led_by
-            if expired and not is_live(transaction, row, link):
+            if not is_live(transaction, row, link) and (proposed is None or not self._was_live(variant, link)):
                 links += [link] if all(link.end <= new.start or new.end <= link.start for new in links) else []
         return tuple(links if len(links) < 2 else sorted(links, key=lambda link: link.start))
+
+    def _was_live(self, variant: bytes, link: Link) -> bool:
+        copy, source = self._ledger.as_found(variant), self._ledger.as_found(link.source)
+        return copy is not None and source is not None and source.first < copy.first
 
     def _register(self, variant: bytes, old: tuple[Link, ...], new: tuple[Link, ...]) -> None:
         children = self._transaction.variant_children
