@@ -177,7 +177,9 @@ class Lineage:
         """Starts a cascade. Its id comes from the data alone, so that a run can be repeated."""
         row = self._ledger.change(variant)
         name = b"%b%b %d %d" % (variant, row.first, anchor(start, end, row.words), row.roots_given_up)
-        return self._plant(variant, Root(start, end, blake2b(name, digest_size=8).digest()))
+        key = blake2b(name, digest_size=8).digest()
+        # In hex it begins with a letter, so that no spreadsheet takes it for a number.
+        return self._plant(variant, Root(start, end, bytes([0xA0 + key[0] % 0x60]) + key[1:]))
 
     def _plant(self, variant: bytes, root: Root) -> bytes:
         self._ledger.change(variant).roots += (root,)

@@ -45,13 +45,14 @@ class Outcome:
 class Tracer:
     """Any number of tracers, in any processes, may work on one store."""
 
-    def __init__(self, store: Store, settings: TraceSettings | None = None) -> None:
+    def __init__(self, store: Store, settings: TraceSettings | None = None, *, binding: bool = True) -> None:
+        """A tracer that will add no posts is not `binding`: it leaves a new store's settings for the next to choose."""
         settings = settings or TraceSettings()
         self.store = store
-        self.settings = store.agree(
-            {"model": settings.model, "window": settings.window, "ignore": settings.ignored_phrases()},
-            {"model": DEFAULT_MODEL, "window": DEFAULT_WINDOW, "ignore": []},
-        )
+        defaults = {"model": DEFAULT_MODEL, "window": DEFAULT_WINDOW, "ignore": []}
+        wanted = {"model": settings.model, "window": settings.window, "ignore": settings.ignored_phrases()}
+        agreed = store.agree(wanted, defaults if binding else {})
+        self.settings = {name: agreed[name] or default for name, default in defaults.items()}
         self._method = Method(MODELS.index(cast(Model, self.settings["model"])), cast(int, self.settings["window"]))
         self._reader = WordingReader(cast(list[str], self.settings["ignore"]))
         self._matcher = Matcher(self._reader, self._method)

@@ -30,9 +30,9 @@ _LEASE_SECONDS = 5.0
 
 
 class Store:
-    """Safe to share between threads."""
+    """Safe to share between threads. With no `default_retention`, the choice is left to whoever first adds posts."""
 
-    def __init__(self, url: str, settings: StoreSettings, default_retention: str = LIVE_RETENTION) -> None:
+    def __init__(self, url: str, settings: StoreSettings, default_retention: str | None = LIVE_RETENTION) -> None:
         self.url = url
         self.connection = Connection(url)
         self.keeps_feed = True
@@ -44,18 +44,19 @@ class Store:
             {"format": FORMAT_VERSION, "shards": settings.shards, "retention": retention},
             {"shards": _DEFAULT_SHARDS, "retention": default_retention},
         )
-        self.retention = None if agreed["retention"] == UNLIMITED else parse_duration(str(agreed["retention"]))
+        self.retention = None if agreed["retention"] in (None, UNLIMITED) else parse_duration(str(agreed["retention"]))
         self.keys = Keys(settings.namespace, int(str(agreed["shards"])))
         self._begin_life()
 
     def agree(self, wanted: Mapping[str, object], defaults: Mapping[str, object]) -> dict[str, object]:
         """Settings that belong to the store. The first process fixes them; None accepts what it chose."""
         meta = self.keys.meta
-        offers = {name: defaults[name] if value is None else value for name, value in wanted.items()}
+        offers = {name: defaults.get(name) if value is None else value for name, value in wanted.items()}
+        offers = {name: value for name, value in offers.items() if value is not None}
         *_, stored = self.connection.run(
             [*(("HSETNX", meta, name, json.encode(value)) for name, value in offers.items()), ("HMGET", meta, *wanted)]
         )
-        agreed = {name: json.decode(value) for name, value in zip(wanted, stored, strict=True)}
+        agreed = {name: json.decode(value or "null") for name, value in zip(wanted, stored, strict=True)}
         for name, value in wanted.items():
             if value is not None and value != agreed[name]:
                 raise StoreMismatchError(_disagreement(name, agreed[name], value))
@@ -118,6 +119,13 @@ class Store:
     def used_memory(self) -> int:
         return sum(report["used_memory"] for report in self.connection.memory_reports())
 
+    def free_memory(self) -> int:
+        """Up to each server's limit, or without one its machine's memory."""
+        reports = self.connection.memory_reports()
+        return sum(
+            (one.get("maxmemory") or one.get("total_system_memory") or 1 << 50) - one["used_memory"] for one in reports
+        )
+
     def close(self) -> None:
         self.connection.close()
 
@@ -162,7 +170,7 @@ class Store:
 
 
 @contextmanager
-def open_store(settings: StoreSettings, default_retention: str = LIVE_RETENTION) -> Iterator[Store]:
+def open_store(settings: StoreSettings, default_retention: str | None = LIVE_RETENTION) -> Iterator[Store]:
     """The store that the settings name, on a private server if they name none."""
     with ExitStack() as stack:
         url = settings.redis

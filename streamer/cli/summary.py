@@ -1,0 +1,97 @@
+"""What a person reads on standard error. Posts' text is never markup, and cannot move the cursor."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from streamer.copies.cascades import Cascade, Cascades
+from streamer.jobs.files import FileJob, Report, unreported
+from streamer.readers.files import Reading
+from streamer.store.store import Store
+from streamer.times import format_duration
+
+_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+_REJECTIONS_SHOWN = 5
+_ROWS_SHOWN = 8
+_CAPS = {
+    "cap_key_holders": "index entries dropped from full keys",
+    "cap_candidates": "texts with more candidates than were compared",
+    "cap_passages": "texts with more passages than are reported",
+}
+
+console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Report]:
+    if not console.is_terminal:
+        yield unreported
+        return
+    from rich.progress import Progress
+
+    with Progress(console=console, transient=True, redirect_stdout=False, refresh_per_second=4) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total)
+
+
+def plain(text: str | None) -> Text:
+    return Text(_CONTROLS.sub(" ", text or ""))
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def table(title: str, *columns: Column) -> Table:
+    return Table(
+        *columns, title=title, title_justify="left", title_style="bold", header_style="dim", box=None, pad_edge=False
+    )
+
+
+def show_job(job: FileJob) -> None:
+    show_input(job.reading)
+    show_store(job.tracer.store)
+    show_copies(job.kinds, Cascades(job.tracer).count(), job.most_copied(_ROWS_SHOWN))
+
+
+def show_input(reading: Reading) -> None:
+    parts = [counted(reading.posts, "post"), *([counted(reading.deletions, "deletion")] if reading.deletions else [])]
+    console.print(f"Read {' and '.join(parts)}; {counted(len(reading.rejected), 'record')} rejected.", soft_wrap=True)
+    for bad in islice(reading.rejected, _REJECTIONS_SHOWN):
+        console.print("  ", plain(f"{bad.file}, line {bad.line}: {bad.reason}"), soft_wrap=True)
+    for note in reading.notes:
+        console.print(plain(note), soft_wrap=True)
+
+
+def show_store(store: Store) -> None:
+    counts = store.counts()
+    if store.retention:
+        kept = f"Posts are kept for {format_duration(store.retention)}: sources and cascades older than that are not shown."
+        console.print(kept, f"{counted(counts.get('too_old', 0), 'post')} came too late to keep.", soft_wrap=True)
+    if caps := [f"{counts[name]:,} {meaning}" for name, meaning in _CAPS.items() if counts.get(name)]:
+        console.print(f"Caps hit: {'; '.join(caps)}.", style="dim", soft_wrap=True)
+    if hits := counts.get("watchlist_hits"):
+        console.print(f"{counted(hits, 'post')} copied a text on the watchlist.")
+
+
+def show_copies(kinds: dict[str, int], cascade_count: int, largest: Iterable[Cascade]) -> None:
+    copies = {kind: kinds.get(kind, 0) for kind in ("exact", "near", "partial")}
+    detail = ", ".join(f"{count:,} {kind}" for kind, count in copies.items())
+    found = (
+        f"{counted(sum(copies.values()), 'copy', 'copies')} ({detail}) and {counted(kinds.get('repost', 0), 'repost')}"
+    )
+    console.print(f"Found {found}, in {counted(cascade_count, 'cascade')}.", soft_wrap=True)
+    numbers = (Column(name, justify="right", no_wrap=True) for name in ("posts", "copies", "authors"))
+    listing = table("\nMost copied texts", *numbers, Column("earliest seen text", ratio=1, no_wrap=True))
+    listing.expand = True
+    for cascade in largest:
+        listing.add_row(
+            f"{cascade.size:,}", f"{cascade.copies:,}", f"{cascade.authors or '-'}", plain(cascade.text[:400])
+        )
+    if listing.rows:
+        console.print(listing)

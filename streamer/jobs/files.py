@@ -1,0 +1,77 @@
+"""A job on files, from reading them to the last event."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from itertools import islice
+from pathlib import Path
+
+from streamer.copies.cascades import Cascade, Cascades
+from streamer.copies.settings import TraceSettings
+from streamer.copies.tracer import Tracer
+from streamer.events import CopyEvent
+from streamer.jobs.tracing import Tracing
+from streamer.readers.files import Reading, read_files
+from streamer.readers.settings import ReadSettings
+from streamer.store.settings import UNLIMITED, StoreSettings
+from streamer.store.store import open_store
+
+Report = Callable[[str, int, int | None], None]
+"""Called with a stage's name, how much of it is done, and out of how much."""
+
+_CASCADES_CONSIDERED = 50
+
+
+def unreported(stage: str, done: int, total: int | None) -> None:
+    """For callers that show no progress."""
+
+
+class FileJob:
+    def __init__(self, tracer: Tracer, reading: Reading, tracing: Tracing, report: Report) -> None:
+        self.tracer = tracer
+        self.reading = reading
+        self.tracing = tracing
+        self.report = report
+        self.kinds: Counter[str] = Counter()
+
+    def trace(self, at_time: Callable[[int], None] = lambda time: None) -> None:
+        """`at_time` is called between batches, with the time that the stream has reached."""
+        done = 0
+
+        def after_batch(posts: int, time: int | None) -> None:
+            nonlocal done
+            done += posts
+            if time is not None:
+                at_time(time)
+            self.report("Tracing", done, self.reading.posts)
+
+        self.report("Tracing", 0, self.reading.posts)
+        self.tracing.run(after_batch)
+
+    def copies(self) -> Iterator[list[CopyEvent]]:
+        self.kinds.clear()
+        for events in self.tracing.events():
+            self.kinds.update([event.kind for event in events])
+            yield events
+
+    def most_copied(self, count: int) -> list[Cascade]:
+        """Among the largest cascades. One that is nearly all reposts gives way to one that people pasted."""
+        largest = islice(Cascades(self.tracer).listed(page=_CASCADES_CONSIDERED), _CASCADES_CONSIDERED)
+        return sorted(largest, key=lambda cascade: -cascade.copies)[:count]
+
+
+@contextmanager
+def file_job(
+    files: Iterable[Path | str],
+    reading: ReadSettings | None = None,
+    tracing: TraceSettings | None = None,
+    store: StoreSettings | None = None,
+    report: Report = unreported,
+) -> Iterator[FileJob]:
+    with (
+        read_files(files, reading, lambda done, total: report("Reading", done, total)) as read,
+        open_store(store or StoreSettings(), UNLIMITED) as opened,
+    ):
+        tracer = Tracer(opened, tracing)
+        with closing(Tracing(tracer, read)) as traced:
+            yield FileJob(tracer, read, traced, report)

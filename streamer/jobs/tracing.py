@@ -1,0 +1,148 @@
+"""Traces input that has been read whole, and keeps each post's final event."""
+
+import gc
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from msgspec import msgpack
+
+from streamer.compiled import expect_work
+from streamer.copies.batch import Batch
+from streamer.copies.tracer import Tracer
+from streamer.copies.watermark import Watermark
+from streamer.errors import StreamerError
+from streamer.events import CascadeEvent, CopyEvent
+from streamer.readers.files import Reading
+from streamer.records import Post, Record
+from streamer.store.keys import digest
+from streamer.store.store import Store
+
+_BATCH_POSTS = 25_000
+_BATCH_TEXT_BYTES = 4_000_000
+_BATCHES_PER_RETENTION = 8
+
+# Measured on tweets; longer posts have more of both.
+_STORE_BYTES_PER_POST = 320
+_STORE_BYTES_PER_TEXT_BYTE = 2
+_TEXT_BYTES_PER_KEY = 22
+
+_decode_events = msgpack.Decoder(list[CopyEvent]).decode
+
+
+class Tracing:
+    """Events wait in a temporary file, since a later edit or repost can still revise them."""
+
+    def __init__(self, tracer: Tracer, reading: Reading) -> None:
+        self._tracer = tracer
+        self._reading = reading
+        self._spool = tempfile.TemporaryFile()  # noqa: SIM115 - closed by `close`
+        self._spooled_sizes: list[int] = []
+        self._revised: dict[str, CopyEvent] = {}
+        self._settled = True
+        self.watch_hits: list[CascadeEvent] = []
+
+    def run(self, after_batch: Callable[[int, int | None], None] = lambda posts, time: None) -> None:
+        """`after_batch` is told how many posts the batch had, and the stream's time."""
+        tracer, watermark = self._tracer, Watermark()
+        self._make_room(tracer.store)
+        with _rare_collection(), ThreadPoolExecutor(1, "preparer") as preparer:
+            for batch in _one_ahead(preparer, tracer.prepare, self._batches()):
+                while tracer.store.retention and tracer.sweep(watermark.observe(batch.times[:2])):
+                    pass
+                outcome = tracer.process(
+                    batch, watermark.observe(batch.times[2 if tracer.store.retention else 0 :][-20:])
+                )
+                self._spooled_sizes.append(self._spool.write(msgpack.encode(outcome.copies)))
+                self._revised |= {event.post_id: event for event in outcome.revisions}
+                self._settled &= not outcome.revisions and all(event.event != "rerooted" for event in outcome.cascades)
+                self.watch_hits += [event for event in outcome.cascades if event.event == "watchlist"]
+                after_batch(len(batch.posts), watermark.time)
+
+    def events(self) -> Iterator[list[CopyEvent]]:
+        """Each post's final event, in time order."""
+        self._spool.seek(0)
+        spooled = (_decode_events(self._spool.read(size)) for size in self._spooled_sizes)
+        given: set[int] = set()
+        for events in spooled if self._settled else map(self._brought_up_to_date, self._batches(), spooled):
+            fresh = {key: event for event in events if (key := hash(event.post_id)) not in given}
+            given.update(fresh)
+            yield list(fresh.values())
+
+    def close(self) -> None:
+        self._spool.close()
+
+    def _brought_up_to_date(self, records: list[Record], spooled: list[CopyEvent]) -> list[CopyEvent]:
+        posts = {digest(record.id): record for record in records if isinstance(record, Post)}
+        view = self._tracer.store.view()
+        stored = view.load_posts(posts)
+        # An edited post has its place where its present text was read.
+        ids = [post.id for key, post in posts.items() if key not in stored or stored[key].text == post.text]
+        present = {event.post_id: event for event in self._tracer.events(view, stored.values())}
+        first = {event.post_id: event for event in spooled}
+        final = []
+        for post_id in ids:
+            event = self._revised.get(post_id) or first.get(post_id)
+            # The store has the present sources and origins, but not those that have since expired.
+            if event and post_id in present and len(present[post_id].matches) >= len(event.matches):
+                event = present[post_id]
+            final += [event] if event and event.matches else []
+        return final
+
+    def _batches(self) -> Iterator[list[Record]]:
+        reading, retention = self._reading, self._tracer.store.retention
+        size = max(1, min(_BATCH_POSTS, _BATCH_TEXT_BYTES * reading.posts // max(1, reading.text_bytes)))
+        for records in reading.batches(size):
+            yield from _spanning(records, retention // _BATCHES_PER_RETENTION) if retention else [records]
+
+    def _make_room(self, store: Store) -> None:
+        reading = self._reading
+        expect_work(reading.text_bytes)
+        store.keeps_feed = False
+        if store.retention is None:
+            needed = reading.posts * _STORE_BYTES_PER_POST + reading.text_bytes * _STORE_BYTES_PER_TEXT_BYTE
+            if needed > (free := store.free_memory()):
+                raise StreamerError(
+                    f"the index of {reading.posts:,} posts needs about {needed / 1e6:,.0f} MB, and Redis has room for"
+                    f" {free / 1e6:,.0f} MB: keep only the recent posts with --retention, such as --retention 7d"
+                )
+            store.window_index.reserve(reading.text_bytes // _TEXT_BYTES_PER_KEY)
+            store.author_index.postings.reserve(reading.posts)
+
+
+def _spanning(records: list[Record], span: int) -> Iterator[list[Record]]:
+    """Cuts a batch in time order so that expiry can keep pace with it."""
+    times = [getattr(record, "time", None) for record in records]
+    start = 0
+    for position, time in enumerate(times):
+        if time is not None and (opened := times[start]) is not None and time - opened > span:
+            yield records[start:position]
+            start = position
+        elif times[start] is None:
+            times[start] = time
+    yield records[start:]
+
+
+def _one_ahead(
+    preparer: ThreadPoolExecutor, prepare: Callable[[list[Record]], Batch], batches: Iterator[list[Record]]
+) -> Iterator[Batch]:
+    """Prepares the next batch while Redis works on this one."""
+    coming = None
+    for records in batches:
+        ready, coming = coming, preparer.submit(prepare, records)
+        if ready:
+            yield ready.result()
+    if coming:
+        yield coming.result()
+
+
+@contextmanager
+def _rare_collection() -> Iterator[None]:
+    """A batch makes millions of objects and no cycles, and looking for cycles among them takes a third of the time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
