@@ -4,10 +4,13 @@ Until then the same functions run as plain Python, so that a small job starts at
 float64 arithmetic, which gives the same results both ways.
 """
 
+import re
 import threading
 import time
+import zlib
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -40,11 +43,21 @@ class _Compiler:
 
                 while self.steps:
                     register_jitable(forceinline=True)(self.steps.pop())
+                # Numba names its cache after the function, and would not notice a change to a step in another file.
+                function.__qualname__ = f"{function.__name__}_{_source_stamp()}"
                 self._kernels[function] = numba.njit(cache=True, nogil=True)(function)
             return self._kernels[function]
 
 
 _compiler = _Compiler()
+
+
+@cache
+def _source_stamp() -> str:
+    package = Path(__file__).parent
+    sources = sorted(path.read_bytes() for folder in ("text", "copies") for path in (package / folder).glob("*.py"))
+    compiled = [source for source in sources if re.search(rb"^(@step|@kernel|Table =)", source, re.MULTILINE)]
+    return f"{zlib.crc32(b''.join([Path(__file__).read_bytes(), *compiled])):08x}"
 
 
 def use_machine_code(wanted: bool = True) -> None:
@@ -64,7 +77,7 @@ def step(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Marks an entry point. It works in the arrays that it is given: without allocation there is no reference counting."""
+    """Marks an entry point. It works in the arrays that it is given, since code that allocates is slow to compile."""
 
     @wraps(function)
     def run(*args: P.args, **kwargs: P.kwargs) -> R:

@@ -12,12 +12,11 @@ from streamer.text.scan import FIRST_LETTER, LENGTH, SHAPE, SUBSTANCE, WEIGHT, W
 
 NONE = -1
 
-# The rule that accepts a copy.
-FEWEST_WORDS = 7 * WHOLE_WORD
-LEAST_SUBSTANCE = 25
-LEAST_PERCENT_OF_EITHER = 45
-STANDS_ALONE = 14 * WHOLE_WORD, 50  # a passage this long and this substantial needs no share of either text
-WHOLE_SHORT_TEXT = 5 * WHOLE_WORD, 80  # a text of this many words is copied if this percentage of it is
+# The rule that accepts a copy. Each row is enough: words shared, letters among them, percentage of the shorter text.
+# The fewer the words, the more of a text they must be, or any stock phrase would do.
+ENOUGH = ((5, 25, 85), (7, 25, 75), (7, 32, 65), (8, 34, 50), (8, 48, 35), (9, 28, 45), (10, 25, 45), (11, 35, 35))
+# A passage this long needs no share of either text, or two long posts could never match.
+STANDS_ALONE_WORDS, STANDS_ALONE_LETTERS = 14, 50
 
 _FEWEST_WORDS_IN_PASSAGE = 4
 _LONGEST_GAP = 4
@@ -220,12 +219,13 @@ def next_passage(copy: Ints, partners: Ints, start: int) -> tuple[int, int]:
         if 2 * count < spread:  # not one stretch rearranged, but pieces from far apart
             end, count, spread = _run_end(partners, start, _LONGEST_JUMP)
         while end - start > 1 and _is_stray(copy, partners, start, 1):
-            count -= partners[start] != NONE
             partners[start], start = NONE, start + 1
         while end - start > 1 and _is_stray(copy, partners, end - 1, -1):
-            count -= partners[end - 1] != NONE
             partners[end - 1], end = NONE, end - 1
-        if count >= _FEWEST_WORDS_IN_PASSAGE:
+        weight = 0
+        for at in range(start, end):
+            weight += copy[at, WEIGHT] if partners[at] != NONE else 0
+        if weight >= _FEWEST_WORDS_IN_PASSAGE * WHOLE_WORD:
             return start, end
         partners[start:end] = NONE
         start = end
@@ -262,19 +262,16 @@ def accept(copy: Ints, source: Ints, partners: Ints, scratch: Scratch) -> bool:
         more_weight, more_substance = _measure(copy, partners, start, end, seen)
         weight, substance = weight + more_weight, substance + more_substance
         start, end = next_passage(copy, partners, end)
-    if substance < LEAST_SUBSTANCE - 5:
-        return False
-    percent = 100 * weight // min(_weight(copy), _weight(source))
-    if weight >= FEWEST_WORDS and substance >= LEAST_SUBSTANCE and percent >= LEAST_PERCENT_OF_EITHER:
-        return True
-    if weight >= WHOLE_SHORT_TEXT[0] and substance >= LEAST_SUBSTANCE and percent >= WHOLE_SHORT_TEXT[1]:
-        return True
+    percent = 100 * weight // min(_weight(copy), _weight(source)) if weight else 0
+    for words, letters, least_percent in ENOUGH:
+        if weight >= words * WHOLE_WORD and substance >= letters and percent >= least_percent:
+            return True
     any_stands = False
     seen[:] = 0
     start, end = next_passage(copy, partners, 0)
     while start < end:
         weight, substance = _measure(copy, partners, start, end, seen)
-        if weight >= STANDS_ALONE[0] and substance >= STANDS_ALONE[1]:
+        if weight >= STANDS_ALONE_WORDS * WHOLE_WORD and substance >= STANDS_ALONE_LETTERS:
             any_stands = True
         else:
             partners[start:end] = NONE

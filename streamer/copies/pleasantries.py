@@ -5,14 +5,16 @@ good great nice lovely wonderful beautiful amazing awesome blessed happy merry s
 morning afternoon evening night day today weekend week year birthday christmas holiday holidays easter thanksgiving
 monday tuesday wednesday thursday friday saturday sunday hello everyone everybody friend friends family families
 have hope hoping wish wishes wishing enjoy welcome thank thanks congratulations congrats please sorry love loved ones
-follow following followers sharing support thoughts prayers praying pray heart hearts goes condolences peace rest
-bless safe stay victims affected those their your with this that what there from about just
+follow following followers sharing support thoughts prayers praying pray heart hearts goes go out condolences peace rest
+bless safe stay victims affected effected those their your
 buenos buenas días tardes noches feliz cumpleaños navidad todos gracias muchas amigos
 bonjour bonne bonsoir journée année joyeux anniversaire merci beaucoup tous monde
 guten morgen abend schönen frohe neues jahr danke vielen dank alles gute geburtstag zusammen allen
 bom boa noite obrigado obrigada parabéns aniversário buongiorno buona grazie tutti auguri
-доброе добрый доброго утро утра день дня вечер всем друзья спасибо большое хорошего спокойной ночи новым годом днем рождения
+доброе добрый доброго утро утра день дня вечер всем друзья спасибо большое хорошего
+спокойной ночи новым годом днем рождения
 صباح مساء الخير السلام عليكم ورحمة الله وبركاته شكرا عام وأنتم بخير
 नमस्ते सुप्रभात धन्यवाद शुभकामनाएं हार्दिक बधाई
 selamat pagi malam semua terima kasih günaydın herkese teşekkürler
+祝大家新年快乐 早上好 晚安 谢 生日 节 万事如意 おはようございます ありがとう 안녕하세요 감사합니다 좋은 아침 สวัสดี ขอบคุณ
 """

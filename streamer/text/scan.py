@@ -14,6 +14,7 @@ from streamer.text.alphabet import (
     LATIN,
     LOOKS,
     SEPARATOR,
+    SPACE,
     SYLLABLE,
     SYMBOL,
     TRAILER,
@@ -39,10 +40,11 @@ Letters = NDArray[np.int32]
 COLUMNS = 9
 
 WHOLE_WORD = 10
-_SYLLABLE_WEIGHT, _SYLLABLE_SUBSTANCE = 7, 3
-_PIECE_WEIGHT, _LONGEST_PIECE = 7, 7
+_SYLLABLE_WEIGHT, _SYLLABLE_SUBSTANCE = 5, 3
+_PIECE_WEIGHT, _LONGEST_PIECE = 6, 7
 _MOST_SUBSTANCE = 8
 _LONGEST_NAME = 64
+_LONGEST_TAG = 24
 
 _AT, _HASH, _AMPERSAND, _DOLLAR, _DOT, _SLASH, _SEMICOLON, _BLANK, _ZERO = b"@#&$./; 0"
 _A, _H, _I, _L, _P, _R, _S, _T, _W = b"ahilprstw"
@@ -145,6 +147,15 @@ def _piece_end(codes: Codes, table: Table, at: int, stop: int) -> int:
 
 
 @step
+def _tag_end(codes: Codes, table: Table, at: int, stop: int) -> int:
+    """Where a hashtag in a script without spaces ends: on Weibo at a second #, elsewhere at a space."""
+    for end in range(at, min(stop, at + _LONGEST_TAG)):
+        if codes[end] == _HASH or table[codes[end], KIND] == SPACE:
+            return end
+    return stop if stop - at <= _LONGEST_TAG else -1
+
+
+@step
 def _is_bare_link(codes: Codes, at: int, end: int, stop: int) -> bool:
     """Such as bit.ly/x, where the word is the host."""
     if end + 1 >= stop or codes[end] != _SLASH or end - at < 4:
@@ -226,7 +237,7 @@ def scan(codes: Codes, bounds: Ints, table: Table, words: Ints, letters: Letters
     """Text t is codes[bounds[t]:bounds[t + 1]], and its words become the rows firsts[t]:firsts[t + 1]."""
     count = letter_count = 0
     for text in range(len(bounds) - 1):
-        at, stop = bounds[text], bounds[text + 1]
+        at, stop, tag_end = bounds[text], bounds[text + 1], -1
         while at < stop:
             end = _noise_end(codes, table, at, stop)
             if end > at:
@@ -240,14 +251,15 @@ def scan(codes: Codes, bounds: Ints, table: Table, words: Ints, letters: Letters
                 end = _ascii_end(codes, end, stop)
             elif not (end - at == 2 and codes[at] | 32 == _R and codes[at + 1] | 32 == _T):
                 word = words[count]
-                tagged = at > bounds[text] and codes[at - 1] == _HASH and kind < SYLLABLE
+                marked = at > bounds[text] and codes[at - 1] == _HASH and at - 1 != tag_end
+                tag_end = _tag_end(codes, table, at, stop) if marked and kind >= SYLLABLE else tag_end
                 word[START], word[END], word[FIRST_LETTER] = (
-                    at - tagged - bounds[text],
+                    at - marked - bounds[text],
                     end - bounds[text],
                     letter_count,
                 )
                 _fold(codes, table, at, end, word, letters)
-                _weigh(word, kind, tagged)
+                _weigh(word, kind, marked or at < tag_end)
                 letter_count += word[LENGTH]
                 count += 1
             at = end
