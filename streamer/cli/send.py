@@ -1,0 +1,65 @@
+"""`streamer send`: files to Kafka."""
+
+import sys
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from streamer.cli.options import Files, ReadOptions
+from streamer.errors import UsageError
+from streamer.store.settings import StoreSettings
+from streamer.stream.settings import KafkaSettings
+
+KafkaOptions = Annotated[KafkaSettings | None, Parameter(name="*", group="Kafka")]
+
+_BATCH_RECORDS = 10_000
+_REJECTIONS_SHOWN = 10
+
+
+def send(
+    files: Files,
+    /,
+    *,
+    pace: float | None = None,
+    posts_per_message: int = 100,
+    namespace: str = StoreSettings.namespace,
+    kafka: KafkaOptions = None,
+    reading: ReadOptions = None,
+) -> None:
+    """Produce the posts of files to Kafka, in time order.
+
+    Parameters
+    ----------
+    pace
+        Keep the gaps between the posts' times: 1 is their real pace, 60 an hour a minute.
+    posts_per_message
+        Most records in one Kafka message.
+    namespace
+        The posts go to the topic NAMESPACE.posts.
+    """
+    import asyncio
+    import logging
+    from itertools import islice
+
+    from streamer.readers.files import read_files
+    from streamer.stream.pace import paced
+    from streamer.stream.producer import open_producer
+
+    if pace is not None and not pace > 0:
+        raise UsageError("--pace must be more than 0")
+    if posts_per_message < 1:
+        raise UsageError("--posts-per-message must be 1 or more")
+    namespace = StoreSettings(namespace=namespace).namespace
+    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # it logs each retry, and what lasts is raised
+
+    async def produce() -> None:
+        async with open_producer(kafka or KafkaSettings(), namespace) as producer:
+            with read_files(files, reading) as read:
+                async for batch in paced(read.batches(_BATCH_RECORDS), pace):
+                    await producer.send_records(batch, posts_per_message)
+                counts = f"Posts: {read.posts:,}. Deletions: {read.deletions:,}. Rejected: {len(read.rejected):,}."
+                shown = islice(read.rejected, _REJECTIONS_SHOWN)
+                reasons = [f"  {bad.file}, line {bad.line}: {bad.reason}" for bad in shown]
+                print(f"Sent to {producer.names.posts}. {counts}", *reasons, *read.notes, sep="\n", file=sys.stderr)
+
+    asyncio.run(produce())

@@ -1,0 +1,100 @@
+"""What every Kafka client here shares: credentials, topic names, and errors that name their cause."""
+
+import ssl
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any
+
+from aiokafka import errors
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+
+from streamer.errors import StreamerError, UsageError
+from streamer.stream.settings import KafkaSettings
+
+REQUEST_SECONDS = 30
+_REPLICAS = 3
+
+
+class KafkaUnavailableError(StreamerError):
+    """The same call may succeed later."""
+
+
+class KafkaRefusedError(StreamerError):
+    """Asking again will not help until someone changes the broker's settings or ours."""
+
+
+class TopicNames:
+    def __init__(self, namespace: str) -> None:
+        self.posts = f"{namespace}.posts"
+        self.copies = f"{namespace}.copies"
+        self.cascades = f"{namespace}.cascades"
+        self.topics = f"{namespace}.topics"
+        self.rejected = f"{namespace}.rejected"
+        self.outputs = [self.copies, self.cascades, self.topics, self.rejected]
+
+
+def tls_context(settings: KafkaSettings) -> ssl.SSLContext | None:
+    if not settings.encrypted:
+        return None
+    try:
+        context = ssl.create_default_context(cafile=settings.kafka_ca)
+        if settings.kafka_cert:
+            context.load_cert_chain(settings.kafka_cert, settings.kafka_key, password="")
+    except OSError as error:
+        raise UsageError(f"--kafka-ca, --kafka-cert and --kafka-key take unencrypted PEM files: {error}") from None
+    return context
+
+
+def client_options(settings: KafkaSettings) -> dict[str, Any]:
+    transport = "SSL" if settings.encrypted else "PLAINTEXT"
+    return {
+        "bootstrap_servers": settings.servers,
+        "client_id": "streamer",
+        "request_timeout_ms": REQUEST_SECONDS * 1000,
+        "security_protocol": f"SASL_{transport}" if settings.kafka_user else transport,
+        "ssl_context": tls_context(settings),
+        "sasl_mechanism": settings.kafka_mechanism,
+        "sasl_plain_username": settings.kafka_user,
+        "sasl_plain_password": settings.kafka_password,
+    }
+
+
+@contextmanager
+def explained(settings: KafkaSettings, request: str) -> Iterator[None]:
+    try:
+        yield
+    except (errors.KafkaError, OSError) as error:
+        cause = str(error) or type(error).__name__
+        if isinstance(error, errors.BrokerResponseError) and not error.retriable:
+            raise KafkaRefusedError(f"Kafka at {settings.kafka} refused {request}: {cause}") from error
+        raise KafkaUnavailableError(f"Kafka at {settings.kafka} is unavailable for {request}: {cause}") from error
+
+
+@asynccontextmanager
+async def open_admin(settings: KafkaSettings) -> AsyncIterator[AIOKafkaAdminClient]:
+    admin = AIOKafkaAdminClient(**client_options(settings))
+    try:
+        await admin.start()
+        yield admin
+    finally:
+        await admin.close()
+
+
+async def declare_topics(settings: KafkaSettings, own: Iterable[str], required: Iterable[str] = ()) -> None:
+    """Creates only what is missing, so an account that may not create topics can use those made for it."""
+    with explained(settings, "the connection"):
+        async with open_admin(settings) as admin:
+            existing = set(await admin.list_topics())
+            if absent := sorted(set(required) - existing):
+                raise KafkaRefusedError(f"Kafka at {settings.kafka} has no topic {absent[0]} that this user may read")
+            if missing := sorted(set(own) - existing):
+                await _create(admin, settings, missing)
+
+
+async def _create(admin: AIOKafkaAdminClient, settings: KafkaSettings, names: list[str]) -> None:
+    replicas = min(_REPLICAS, len((await admin.describe_cluster())["brokers"]))
+    response = await admin.create_topics([NewTopic(name, settings.partitions, replicas) for name in names])
+    for name, code, *_ in response.topic_errors:
+        if code not in (0, errors.TopicAlreadyExistsError.errno):
+            with explained(settings, f"a new topic {name}"):
+                raise errors.for_code(code)()
