@@ -27,6 +27,7 @@ VARIANT_CHILDREN = b"k:"
 CASCADE_POSTS = b"c:"
 REPOSTS = b"r:"
 LISTINGS = b"l:"
+TOPIC_STEPS = b"t:"  # a step goes with its topic, or after one retention period
 
 # Owners of listings.
 CASCADES_BY_SIZE = b"\1by-size"
@@ -61,6 +62,10 @@ class Keys:
         self.deletions = home + b"deletions"  # a timeline of tombstones, which expires in the same way
         self.outbox = home + b"outbox"  # an entry goes when it is delivered
         self.feed = home + b"feed"  # trimmed to its last minutes
+        self.monitor = home + b"monitor"  # the live topics, and a baseline of bounded size
+        self.topics = home + b"topics"  # a topic goes one retention period after it was last seen
+        self.topics_by_latest = home + b"topics:by-latest"  # an entry goes with its topic
+        self.topics_by_size = home + b"topics:by-size"  # an entry goes with its topic
         self.watchlist = home + b"watchlist"  # kept until the user removes an entry
 
     def draft(self, token: str) -> bytes:

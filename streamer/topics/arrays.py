@@ -1,0 +1,58 @@
+"""Operations on ragged rows: flat arrays in which each row is a consecutive run."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
+
+
+def bounds_of(lengths: Ints) -> Ints:
+    """Where each row starts, and then where the last one ends."""
+    bounds = np.zeros(len(lengths) + 1, np.intp)
+    np.cumsum(lengths, out=bounds[1:])
+    return bounds
+
+
+def row_numbers(bounds: Ints) -> Ints:
+    return np.arange(len(bounds) - 1).repeat(bounds[1:] - bounds[:-1])
+
+
+def gather(bounds: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """The positions of the entries of some rows, and the bounds of those rows among them."""
+    starts = bounds[rows]
+    lengths = bounds[rows + 1] - starts
+    gathered = bounds_of(lengths)
+    return np.arange(gathered[-1]) + (starts - gathered[:-1]).repeat(lengths), gathered
+
+
+def descending(rows: Ints, values: Floats | Ints) -> Ints:
+    """The order by row, then by falling value, then by position. No value may be negative."""
+    # Non-negative floats sort as their bits do, so one integer holds both keys: four times faster than lexsort.
+    return np.argsort((rows.astype(np.int64) << 32) - values.astype(np.float32).view(np.int32), kind="stable")
+
+
+def largest(rows: Ints, values: Floats | Ints, count: int) -> Ints:
+    """The positions of the `count` largest values of each row, by row and largest first."""
+    order = descending(rows, values)
+    ordered = rows[order]
+    keep = np.ones(len(order), bool)
+    keep[count:] = ordered[count:] != ordered[:-count]
+    return order[keep]
+
+
+def roots(parents: Ints) -> Ints:
+    """Where each chain of parents ends. A root is its own parent."""
+    while (parents != parents[parents]).any():
+        parents = parents[parents]
+    return parents
+
+
+def to_matrix(rows: Ints, columns: Ints, values: Floats, shape: tuple[int, int]) -> csr_array:
+    """A sparse matrix from entries that are already in row order."""
+    bounds = rows.searchsorted(np.arange(shape[0] + 1))
+    return csr_array((values.astype(np.float32), columns.astype(np.int32), bounds.astype(np.int32)), shape=shape)

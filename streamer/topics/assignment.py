@@ -1,0 +1,66 @@
+"""Decides the one cluster of each text, and removes the clusters that are redundant or about nothing."""
+
+import numpy as np
+
+from streamer.topics.arrays import Floats, Ints, largest, roots, row_numbers, to_matrix
+from streamer.topics.commonality import Members, commonalities, profile
+from streamer.topics.corpus import Corpus
+from streamer.topics.evidence import is_coherent, is_likely
+from streamer.topics.settings import Matrix, TopicSettings
+
+MAX_PASSES = 4
+CHOICES = 2
+POOL = 0
+MIN_COMMONALITY = 0.06
+SIZE_EXPONENT = 0.2
+REDUNDANT_SHARE = 0.4
+"""A cluster is redundant when its texts have this share of the commonality that an equal cluster's own texts have."""
+REDUNDANT_EXPONENT = 0.15
+"""The share falls with the ratio of their sizes, since a big story's many angles each hold few of its terms."""
+
+
+def assign(corpus: Corpus, members: Members, settings: TopicSettings) -> Members:
+    """From clusters that overlap to clusters that do not."""
+    for _ in range(MAX_PASSES):
+        if not members.count:
+            break
+        before = members
+        members = _reassign(corpus, members, settings.topic_matrix)
+        members = members.select(is_coherent(corpus, members) & (members.sizes >= settings.topic_min_texts))
+        if np.array_equal(before.sizes, members.sizes):
+            break
+    return members
+
+
+def _reassign(corpus: Corpus, members: Members, matrix: Matrix) -> Members:
+    near, values = commonalities(corpus, profile(corpus, members, matrix), MIN_COMMONALITY)
+    absorbers = _absorbers(members, near, values, len(corpus))
+    best = largest(near.texts, values * (members.sizes**SIZE_EXPONENT)[near.clusters], CHOICES)
+    best = best[
+        is_likely(
+            corpus,
+            members,
+            Members(near.clusters[best], near.texts[best], near.count),
+            np.bincount(absorbers, members.sizes)[absorbers] if POOL else members.sizes,
+        )
+    ]
+    best = best[np.diff(near.texts[best], prepend=-1) > 0]
+    labels = np.full(len(corpus), -1)
+    labels[near.texts[best]] = absorbers[near.clusters[best]]
+    return Members.from_labels(labels)
+
+
+def _absorbers(members: Members, near: Members, values: Floats, texts: int) -> Ints:
+    """For each cluster, the larger one that makes it redundant, or else itself."""
+    sizes, shape = members.sizes, (members.count, texts)
+    averaging = to_matrix(members.clusters, members.texts, 1 / sizes[members.clusters], shape)
+    means = averaging @ to_matrix(near.clusters, near.texts, values, shape).T
+    small, large = row_numbers(means.indptr), means.indices
+    shares = means.data / np.maximum(means.diagonal(), MIN_COMMONALITY)[large]
+    shares *= (sizes[large] / sizes[small]) ** REDUNDANT_EXPONENT
+    is_smaller = (sizes[small] < sizes[large]) | ((sizes[small] == sizes[large]) & (small > large))
+    redundant = np.flatnonzero(is_smaller & (shares > REDUNDANT_SHARE))
+    redundant = redundant[largest(small[redundant], shares[redundant], 1)]
+    absorbers = np.arange(members.count)
+    absorbers[small[redundant]] = large[redundant]
+    return roots(absorbers)

@@ -1,0 +1,124 @@
+"""What the texts of a cluster have in common, and how much of it any text shares. Works on many clusters at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from streamer.topics.arrays import Floats, Ints, Mask, largest, row_numbers, to_matrix
+from streamer.topics.corpus import Corpus
+from streamer.topics.settings import Matrix
+
+FREQUENCY_FLOOR = 1
+"""Kawatani's A: a feature is common to a set when more of its texts than this hold it."""
+COMMONEST = 10
+D1 = 0
+D2 = 0
+QP = 0.6
+MOST_DISTINCTIVE = 5
+MIN_DISTINCTIVENESS = 0.1
+PROFILE_FEATURES = 200
+
+
+@dataclass(frozen=True)
+class Members:
+    """Pairs of a cluster and a text in it, in order of cluster. Clusters may overlap, and may be empty."""
+
+    clusters: Ints
+    texts: Ints
+    count: int
+
+    @classmethod
+    def from_labels(cls, labels: Ints) -> Self:
+        """From the cluster of each text, or -1. The clusters are numbered afresh, in the same order."""
+        texts = np.flatnonzero(labels >= 0)
+        texts = texts[np.argsort(labels[texts], kind="stable")]
+        clusters = np.cumsum(np.diff(labels[texts], prepend=-1) > 0) - 1
+        return cls(clusters, texts, int(clusters.max(initial=-1)) + 1)
+
+    @classmethod
+    def from_lists(cls, lists: Sequence[Ints]) -> Self:
+        clusters = np.arange(len(lists)).repeat([len(texts) for texts in lists])
+        return cls(clusters, np.concatenate([np.zeros(0, np.intp), *lists]), len(lists))
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.clusters, minlength=self.count)
+
+    def select(self, wanted: Mask) -> Self:
+        kept = wanted[self.clusters]
+        return type(self)((wanted.cumsum() - 1)[self.clusters[kept]], self.texts[kept], int(wanted.sum()))
+
+    def split(self) -> list[Ints]:
+        bounds = self.clusters.searchsorted(np.arange(self.count + 1)).tolist()
+        return [self.texts[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
+
+
+@dataclass(frozen=True, slots=True)
+class Profiles:
+    """The common features of some clusters, an entry for each, in order of cluster."""
+
+    count: int
+    clusters: Ints
+    features: Ints
+    frequencies: Floats
+    """U: the cluster's texts that hold the feature."""
+    common: Floats
+    """The entry of the common co-occurrence matrix."""
+    distinctiveness: Floats
+    """z, from 0 to 1."""
+
+
+def common_entries(corpus: Corpus, members: Members, matrix: Matrix) -> tuple[Ints, Ints, Floats, Floats]:
+    """Cluster, feature, U and the common co-occurrence (√U, Q^A or T^A) of every entry with U > A."""
+    chosen = to_matrix(members.clusters, members.texts, np.ones(len(members.texts)), (members.count, len(corpus)))
+    held = corpus.matrix
+    if matrix != "frequency":
+        # The real parts add up to U and the imaginary parts to log T, so that one product aligns the two.
+        held = csr_array((1 + 1j * np.log(held.data, dtype=float), held.indices, held.indptr), shape=held.shape)
+    sums = chosen @ held
+    kept = np.flatnonzero(sums.data.real > FREQUENCY_FLOOR)
+    clusters, values = row_numbers(sums.indptr)[kept], sums.data[kept]
+    common = values**QP if matrix == "frequency" else values.imag
+    if matrix == "product":
+        # T overflows, and a cosine ignores scale: divide each cluster's by its largest entry.
+        common = np.exp(common - common[largest(clusters, common, 1)][np.unique(clusters, return_inverse=True)[1]])
+    return clusters, sums.indices[kept], values.real, common
+
+
+def profile(corpus: Corpus, members: Members, matrix: Matrix) -> Profiles:
+    clusters, features, frequencies, common = common_entries(corpus, members, matrix)
+    ratios = (frequencies - D1) / (corpus.frequencies[features] + D2)
+    typical = _typical_ratios(clusters, frequencies, ratios, members.count)
+    distinctiveness = np.minimum(1, ratios / typical[clusters])
+    kept = np.flatnonzero((distinctiveness >= MIN_DISTINCTIVENESS) & (common > 0))
+    kept = kept[largest(clusters[kept], (distinctiveness * common)[kept], PROFILE_FEATURES)]
+    return Profiles(
+        members.count, clusters[kept], features[kept], frequencies[kept], common[kept], distinctiveness[kept]
+    )
+
+
+def commonalities(corpus: Corpus, profiles: Profiles, threshold: float) -> tuple[Members, Floats]:
+    """The texts whose commonality to each cluster is over a threshold, and those commonalities."""
+    weighted = profiles.distinctiveness * corpus.weights[profiles.features] * profiles.common
+    norms = np.sqrt(np.bincount(profiles.clusters, weighted * profiles.common, profiles.count))
+    shape = (profiles.count, corpus.matrix.shape[1])
+    products = (
+        to_matrix(profiles.clusters, profiles.features, weighted / norms[profiles.clusters], shape) @ corpus.postings
+    )
+    values = products.data / corpus.norms[products.indices]
+    kept = np.flatnonzero(values > threshold)
+    clusters = products.indptr.searchsorted(kept, side="right") - 1
+    return Members(clusters, products.indices[kept], profiles.count), values[kept]
+
+
+def _typical_ratios(clusters: Ints, frequencies: Floats, ratios: Floats, count: int) -> Floats:
+    """For each cluster, the mean share that it holds of its most distinctive common features."""
+    commonest = largest(clusters, frequencies, COMMONEST)
+    best = commonest[largest(clusters[commonest], ratios[commonest], MOST_DISTINCTIVE)]
+    return np.bincount(clusters[best], ratios[best], count) / np.maximum(
+        1, np.bincount(clusters[best], minlength=count)
+    )

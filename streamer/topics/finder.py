@@ -1,0 +1,82 @@
+"""The topics of some posts, taken as one window. It needs no store."""
+
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
+
+from msgspec import Struct
+
+from streamer.records import Delete, DeleteAuthor, Post, Record
+from streamer.topics.clusterer import Cluster, divide, find_clusters
+from streamer.topics.settings import TopicSettings
+from streamer.topics.terms import Vocabulary
+from streamer.topics.window import Window
+
+
+class Topic(Struct):
+    topic_id: str
+    terms: list[str]
+    size: int
+    distinct_texts: int
+    distinct_authors: int
+    example_ids: list[str]
+    post_ids: list[str]
+    subtopics: list["Topic"]
+
+
+def find_topics(posts: Sequence[Post], settings: TopicSettings | None = None) -> list[Topic]:
+    """The largest first. A post is in at most one, and chatter is in none."""
+    settings = settings or TopicSettings()
+    window = _window(posts, settings)
+    return _topics(find_clusters(window.corpus, settings), window, posts, settings, settings.topic_depth)
+
+
+def find_subtopics(posts: Sequence[Post], settings: TopicSettings | None = None) -> list[Topic]:
+    """The sub-topics of posts that are known to be one topic."""
+    settings = settings or TopicSettings()
+    window = _window(posts, settings)
+    parts = divide(window.corpus, window.corpus.texts, settings) if settings.topic_depth else []
+    return _topics(parts, window, posts, settings, settings.topic_depth - 1)
+
+
+def standing_posts(records: Iterable[Record]) -> list[Post]:
+    """What is left of some records: each post once, in its latest wording, unless it or its author is deleted."""
+    posts: dict[str, Post] = {}
+    deleted, silenced = set(), set()
+    for record in records:
+        if isinstance(record, Delete):
+            deleted.add(record.delete)
+        elif isinstance(record, DeleteAuthor):
+            silenced.add(record.delete_author)
+        elif (known := posts.get(record.id)) is None or (record.edited_at or 0) >= (known.edited_at or 0):
+            posts[record.id] = record
+    return [post for post in posts.values() if post.id not in deleted and post.author not in silenced]
+
+
+def _window(posts: Sequence[Post], settings: TopicSettings) -> Window:
+    vocabulary = Vocabulary()
+    terms, spellings = vocabulary.read([post.text for post in posts]), vocabulary.spellings
+    del vocabulary  # its cache of tokens is the largest thing here
+    return Window(terms, spellings, settings)
+
+
+def _topics(
+    clusters: list[Cluster], window: Window, posts: Sequence[Post], settings: TopicSettings, depth: int
+) -> list[Topic]:
+    topics = []
+    for cluster in clusters:
+        members = [posts[number] for number in window.posts_of(cluster.texts).tolist()]
+        description, ids = window.describe(cluster), [post.id for post in members]
+        parts = divide(window.corpus, cluster.texts, settings) if depth > 0 else []
+        topics.append(
+            Topic(
+                topic_id=blake2b(" ".join([str(depth), *ids]).encode(), digest_size=8).hexdigest(),
+                terms=description.words,
+                size=len(members),
+                distinct_texts=len(cluster.texts),
+                distinct_authors=len({post.author for post in members} - {None}),
+                example_ids=[posts[number].id for number in description.examples.tolist()],
+                post_ids=ids,
+                subtopics=_topics(parts, window, posts, settings, depth - 1),
+            )
+        )
+    return sorted(topics, key=lambda topic: -topic.size)

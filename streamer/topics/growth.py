@@ -1,0 +1,52 @@
+"""Kawatani's main loop: seed clusters among the remaining texts, grow them until they settle, and repeat."""
+
+import numpy as np
+
+from streamer.topics.arrays import Ints
+from streamer.topics.commonality import Members, commonalities, profile
+from streamer.topics.corpus import Corpus
+from streamer.topics.evidence import is_coherent
+from streamer.topics.seeds import Seeder
+from streamer.topics.settings import Matrix, TopicSettings
+
+MEMBER_COMMONALITY = 0.25
+MAX_ROUNDS = 3
+MIN_NEW_SHARE = 0.4
+FIRST_WAVE = 64
+WAVE_GROWTH = 8
+MAX_WAVES = 4
+
+
+def grow_clusters(corpus: Corpus, settings: TopicSettings) -> Members:
+    """Clusters that may overlap. Seeds grow in waves, because one sparse product serves a whole wave."""
+    seeder = Seeder(corpus, settings.topic_matrix)
+    remaining = np.ones(len(corpus), bool)
+    accepted: list[Ints] = []
+    for wave in range(MAX_WAVES):
+        seeds = seeder.next_wave(remaining, FIRST_WAVE * WAVE_GROWTH**wave)
+        grown = _grow(corpus, seeds, settings.topic_matrix)
+        grown = grown.select(grown.sizes >= settings.topic_min_texts)
+        before = len(accepted)
+        for texts in grown.select(is_coherent(corpus, grown)).split():
+            if np.count_nonzero(remaining[texts]) >= MIN_NEW_SHARE * len(texts):
+                remaining[texts] = False
+                accepted.append(texts)
+        if not remaining.any() or (len(accepted) == before and seeds.count < FIRST_WAVE * WAVE_GROWTH**wave / 2):
+            break
+    return Members.from_lists(accepted)
+
+
+def _grow(corpus: Corpus, members: Members, matrix: Matrix) -> Members:
+    """Each cluster takes the texts that have enough in common with it, until their number repeats."""
+    grown = members.split()
+    growing = np.arange(members.count)
+    for _ in range(MAX_ROUNDS):
+        if not members.count:
+            break
+        sizes = members.sizes
+        members, _ = commonalities(corpus, profile(corpus, members, matrix), MEMBER_COMMONALITY)
+        for cluster, texts in zip(growing.tolist(), members.split(), strict=True):
+            grown[cluster] = texts
+        changed = members.sizes != sizes
+        members, growing = members.select(changed), growing[changed]
+    return Members.from_lists(grown)

@@ -1,0 +1,81 @@
+"""One run's window: its clusters, measured against what is normal."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from streamer.topics.arrays import Ints, Mask, gather
+from streamer.topics.baseline import Baseline, burst_score
+from streamer.topics.clusterer import Cluster, find_clusters, summarise
+from streamer.topics.commonality import Members
+from streamer.topics.labels import MAX_LABELS
+from streamer.topics.recent import Posts
+from streamer.topics.schema import Portrait
+from streamer.topics.settings import TopicSettings
+from streamer.topics.window import Window
+
+MIN_TERM_SHARE = 0.15
+"""A term speaks for a cluster, and so can make it burst, when this share of its texts hold the term."""
+
+_PRIOR_TEXTS = 100
+
+
+class Survey:
+    def __init__(self, posts: Posts, spellings: list[str], baseline: Baseline, settings: TopicSettings) -> None:
+        self.posts, self.settings, self._baseline = posts, settings, baseline
+        # Disguised and edited copies take the terms of the first, and so become one text.
+        self._window = Window(posts.terms.take(posts.first_copies()), spellings, settings)
+        self._corpus = corpus = self._window.corpus
+        self._frequencies = corpus.frequencies[: len(corpus.terms)]
+        scores = burst_score(self._frequencies, baseline.at_most(corpus.terms), len(corpus))
+        self.clusters = find_clusters(replace(corpus, unusual=scores >= settings.topic_burst), settings)
+
+    def news(self, cluster: Cluster) -> list[int]:
+        """The terms of a cluster that are bursting, and that no recent topic has shown at a like level."""
+        scores = burst_score(cluster.frequencies, self._baseline.familiar(cluster.terms), len(self._corpus))
+        return list(cluster.terms[(scores >= self.settings.topic_burst) & _speaks_for(cluster)].tolist())
+
+    def named_by(self, cluster: Cluster) -> list[int]:
+        """The terms that speak for a cluster, and that come early enough to be among its words."""
+        return list(cluster.terms[:MAX_LABELS][_speaks_for(cluster)[:MAX_LABELS]].tolist())
+
+    def union(self, clusters: list[Cluster]) -> Cluster:
+        return clusters[0] if len(clusters) == 1 else self._cluster(np.concatenate([part.texts for part in clusters]))
+
+    def part(self, cluster: Cluster, terms: list[int]) -> Cluster | None:
+        """The texts of a cluster that hold any of some terms, if they are enough for a topic."""
+        texts = self._corpus.holding(cluster.texts, np.array(terms))
+        return self._cluster(texts) if len(texts) >= self.settings.topic_min_texts else None
+
+    def portray(self, cluster: Cluster) -> tuple[Portrait, Ints]:
+        """A cluster as people see it, and the keys of its posts."""
+        facts = self.posts.facts.take(self._window.posts_of(cluster.texts))
+        description = self._window.describe(cluster)
+        scores = burst_score(cluster.frequencies, self._baseline.normal(cluster.terms), len(self._corpus))
+        portrait = Portrait(
+            words=description.words,
+            size=round(float(facts["weight"].sum())),
+            distinct_texts=len(cluster.texts),
+            distinct_authors=len(set(facts["author"].tolist()) - {0}),
+            burst=round(float(scores[_speaks_for(cluster)].max(initial=0)), 1),
+            examples=[key.to_bytes(8, "little") for key in self.posts.facts["key"][description.examples].tolist()],
+        )
+        return portrait, facts["key"]
+
+    def taught_baseline(self, start: int | None, end: int, shown: list[int]) -> Baseline:
+        """The baseline, once it has counted the texts first seen between two times and noted this window's peaks."""
+        corpus, held = self._corpus, self._corpus.term_matrix
+        first = self._window.first_posts_of(corpus.texts)
+        texts = np.flatnonzero((first >= self.posts.position_after(start)) & (first < self.posts.position_after(end)))
+        counts = np.bincount(held.indices[gather(held.indptr, texts)[0]], minlength=len(corpus.terms))
+        # Less one standard deviation, or chance alone would give every rare term a high peak.
+        peaks = (self._frequencies - np.sqrt(self._frequencies)) / (len(corpus) + _PRIOR_TEXTS)
+        shares = np.isin(corpus.terms, shown) * self._frequencies / max(1, len(corpus))
+        return self._baseline.taught(corpus.terms, counts, len(texts), peaks, shares)
+
+    def _cluster(self, texts: Ints) -> Cluster:
+        return summarise(self._corpus, Members.from_lists([texts]))[0]
+
+
+def _speaks_for(cluster: Cluster) -> Mask:
+    return cluster.frequencies >= MIN_TERM_SHARE * len(cluster.texts)

@@ -1,0 +1,162 @@
+"""Carries topics from run to run, and decides what to announce. It changes nothing in the store."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import Literal
+
+import numpy as np
+
+from streamer.topics.arrays import Ints
+from streamer.topics.clusterer import Cluster
+from streamer.topics.matching import blend, signature, similarities
+from streamer.topics.schema import Portrait, Step, TopicRow, Tracked
+from streamer.topics.survey import Survey
+
+PATIENCE = 2
+"""Runs in a row that must agree before a topic merges or fades."""
+UPDATE_RATIO = 1.5
+SPARKLINE_RUNS = 24
+
+Change = Literal["emerged", "updated", "merged", "split", "faded"]
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """An event whose example posts are still keys."""
+
+    change: Change
+    at: int | None
+    run_at: int
+    topic: bytes
+    portrait: Portrait
+    related: list[bytes]
+
+
+@dataclass
+class Findings:
+    """What one or more runs have found, and that is not yet committed."""
+
+    notices: list[Notice] = field(default_factory=list)
+    rows: dict[bytes, TopicRow] = field(default_factory=dict)
+    steps: list[tuple[bytes, Step]] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)
+
+
+class Tracking:
+    """One run. `live` holds the topics that are live after it."""
+
+    def __init__(self, survey: Survey, live: list[Tracked], now: int, grace: int, findings: Findings) -> None:
+        """No topic fades until it has been missing for the time `grace`."""
+        self._survey, self._now, self._grace, self._findings = survey, now, grace, findings
+        facts = survey.posts.facts
+        self._newest = int(facts["time"][-1]) if len(facts) else now
+        self._timed = bool(facts["timed"][-1]) if len(facts) else True
+        self._announced = {term for topic in live for term in topic.keywords}
+        self._found: dict[bytes, Cluster] = {}
+        self.live = list(live)
+        self._follow_stories([topic for topic in live if not topic.is_turn])
+        for turn in live:
+            if turn.is_turn:
+                self._follow_turn(turn)
+        self.live = [topic for topic in self.live if topic.row.live]
+
+    def _follow_stories(self, stories: list[Tracked]) -> None:
+        clusters = self._survey.clusters
+        cosines = similarities([signature(cluster) for cluster in clusters], [story.signature for story in stories])
+        owners = [stories[row.argmax()] if row.any() else None for row in cosines]
+        for story, column in zip(stories, cosines.T, strict=True):
+            own = [number for number, owner in enumerate(owners) if owner is story]
+            if own:
+                own.sort(key=lambda number: -column[number] * len(clusters[number].texts))
+                self._continue(story, [clusters[number] for number in own])
+            else:
+                self._miss(story, owners[column.argmax()] if column.any() else None)
+        for cluster, owner in zip(clusters, owners, strict=True):
+            if owner is None and (news := self._news(cluster)):
+                self._emerge(cluster, news)
+
+    def _continue(self, story: Tracked, clusters: list[Cluster]) -> None:
+        """A piece that comes loose stays in the story unless it is news itself, so a story cannot split and merge by turns."""
+        kept, split = clusters[:1], []
+        for piece in clusters[1:]:
+            if news := self._news(piece):
+                split.append(self._emerge(piece, news, story.row.key).row.key)
+            else:
+                kept.append(piece)
+        cluster = self._found[story.row.key] = self._survey.union(kept)
+        story.signature = blend(story.signature, signature(cluster))
+        self._record(story, cluster)
+        if split:
+            self._notify("split", story, split)
+        else:
+            self._notify_if_changed(story)
+        if (news := self._news(cluster)) and (part := self._survey.part(cluster, news)):
+            self._emerge(part, news, story.row.key, is_turn=True)
+
+    def _follow_turn(self, turn: Tracked) -> None:
+        """A turn is the part of its story that uses its terms."""
+        story = self._found.get(turn.row.parent or b"")
+        if story and (part := self._survey.part(story, turn.keywords)):
+            self._record(turn, part)
+            self._notify_if_changed(turn)
+        else:
+            self._miss(turn, None)
+
+    def _miss(self, topic: Tracked, absorber: Tracked | None) -> None:
+        row = topic.row
+        topic.missed += 1
+        if absorber and topic.absorbed_by == absorber.row.key:
+            row.live, row.merged_into = False, absorber.row.key
+            absorber.keywords += topic.keywords
+            self._notify("merged", topic, [absorber.row.key])
+        elif topic.missed >= PATIENCE and self._now - row.seen_at >= self._grace:
+            row.live = False
+            self._notify("faded", topic, [])
+        topic.absorbed_by = absorber.row.key if absorber else None
+        self._findings.rows[row.key] = row
+
+    def _news(self, cluster: Cluster) -> list[int]:
+        return [term for term in self._survey.news(cluster) if term not in self._announced]
+
+    def _emerge(self, cluster: Cluster, news: list[int], parent: bytes | None = None, is_turn: bool = False) -> Tracked:
+        portrait, members = self._survey.portray(cluster)
+        key = blake2b(b"%d %d" % (self._now, news[0]), digest_size=8).digest()
+        row = TopicRow(
+            key, self._newest, self._newest, self._timed, portrait.burst, portrait, portrait, [], parent=parent
+        )
+        keywords = news if is_turn else list(dict.fromkeys(news + self._survey.named_by(cluster)))
+        topic = Tracked(row, signature(cluster), keywords, b"", portrait, is_turn)
+        self._announced.update(keywords)
+        self.live.append(topic)
+        self._note(topic, portrait, members)
+        self._notify("emerged", topic, [parent] if parent else [])
+        return topic
+
+    def _record(self, topic: Tracked, cluster: Cluster) -> None:
+        topic.missed, topic.absorbed_by = 0, None
+        self._note(topic, *self._survey.portray(cluster))
+
+    def _note(self, topic: Tracked, portrait: Portrait, members: Ints) -> None:
+        row = topic.row
+        joined = members[~np.isin(members, np.frombuffer(topic.members, "<u8"))]
+        topic.members = members.tobytes()
+        row.seen_at, row.latest, row.posts = self._newest, portrait, row.posts + len(joined)
+        row.peak = max(row.peak, portrait, key=lambda seen: seen.size)
+        row.sizes = [*row.sizes, portrait.size][-SPARKLINE_RUNS:]
+        self._findings.rows[row.key] = row
+        self._findings.steps.append(
+            (row.key, Step(self._newest, portrait.size, portrait.distinct_texts, joined.tobytes()))
+        )
+
+    def _notify_if_changed(self, topic: Tracked) -> None:
+        before, after = topic.reported, topic.row.latest
+        resized = max(before.size, after.size) >= UPDATE_RATIO * min(before.size, after.size)
+        new_words = {word.casefold() for word in after.words} - {word.casefold() for word in before.words}
+        if resized or 2 * len(new_words) > len(after.words):
+            self._notify("updated", topic, [])
+
+    def _notify(self, change: Change, topic: Tracked, related: list[bytes]) -> None:
+        topic.reported = topic.row.latest
+        at = self._newest if topic.row.timed else None
+        self._findings.notices.append(Notice(change, at, self._now, topic.row.key, topic.row.latest, related))

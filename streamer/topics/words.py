@@ -1,0 +1,90 @@
+"""Splits a run of text into words as people wrote them, and folds each to the term that it stands for."""
+
+import html
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+
+import regex
+import Stemmer
+
+from streamer.topics.stopwords import languages_by_word
+
+SENTENCE_END = "."
+MAX_WORD_CHARACTERS = 40
+
+_SYLLABIC = r"\p{Han}\p{Hangul}"
+_ALPHABETIC = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{Nd}}]--[{_SYLLABIC}{_ALPHABETIC}\p{{Hiragana}}\p{{Katakana}}ー\ufe0f]]"
+_PIECE = regex.compile(
+    rf"""(?P<address>https?:[!-~]*|www\.[!-~]+|@[\w.@-]{{1,30}}(?<!\.))
+        |(?P<word>\#?{_LETTER}+(?:'{_LETTER}+)*|[\p{{Katakana}}ー]{{2,}})
+        |(?P<syllabic>[{_SYLLABIC}]+)
+        |(?P<alphabetic>[[{_ALPHABETIC}]&&[\p{{L}}\p{{M}}]]+)
+        |(?P<end>\p{{Sentence_Terminal}}+(?![\p{{Latin}}\d]))""",
+    regex.VERBOSE | regex.VERSION1,
+)
+_HASHTAG_PART = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\d+")
+_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+_ACCENT = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_GRAPHEME = regex.compile(r"\X")
+_UNSPACED = regex.compile(rf"[{_SYLLABIC}{_ALPHABETIC}]")
+_STEMMERS = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi", "TAMIL": "tamil"}
+
+
+def split_words(token: str) -> Iterator[str]:
+    """The words and sentence ends of a token without spaces. Links and mentions give nothing."""
+    if "&" in token:
+        token = html.unescape(token)
+    if not token.isascii():
+        token = _INVISIBLE.sub("", unicodedata.normalize("NFKC", token.replace("…", " "))).replace("’", "'")
+    for piece in _PIECE.finditer(token):
+        match piece.lastgroup:
+            case "word":
+                yield from _with_hashtag_parts(piece[0].removesuffix("'s"))
+            case "syllabic":
+                yield from _syllable_pairs(piece[0])
+            case "alphabetic":
+                letters = _GRAPHEME.findall(piece[0])
+                yield from map("".join, zip(letters, letters[1:], letters[2:], strict=False))
+            case "end":
+                yield SENTENCE_END
+
+
+def fold(word: str) -> str:
+    """The same for all cases, accents and inflections of a word."""
+    word = word.casefold()
+    if word.isascii():
+        return str(_stemmer("english").stemWord(word))
+    script = unicodedata.name(word[0], "").partition(" ")[0]
+    if script in _STEMMERS:
+        return _without_accents(_stemmer(_STEMMERS[script]).stemWord(word))
+    return str(_stemmer("english").stemWord(_without_accents(word)))
+
+
+def is_fragment(word: str) -> bool:
+    """Scripts without spaces are cut into overlapping pieces, which need joining to be read."""
+    return _UNSPACED.match(word) is not None
+
+
+def _with_hashtag_parts(word: str) -> list[str]:
+    if not word.startswith("#"):
+        return [word]
+    parts = _HASHTAG_PART.findall(word)
+    return [word[1:], *parts] if len(parts) > 1 else [word[1:]]
+
+
+def _syllable_pairs(run: str) -> Iterator[str]:
+    stop = languages_by_word()
+    for first, second in zip(run, run[1:], strict=False):
+        if first not in stop and second not in stop:
+            yield first + second
+
+
+def _without_accents(word: str) -> str:
+    return str(_ACCENT.sub("", unicodedata.normalize("NFD", word)))
+
+
+@cache
+def _stemmer(language: str) -> Stemmer.Stemmer:
+    return Stemmer.Stemmer(language, maxCacheSize=0)
