@@ -1,69 +1,134 @@
 """Read files of any supported format once, and give their records in time order."""
 
-import gzip
-import hashlib
-import sys
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Self
 
-from msgspec.structs import replace
-
-from streamer.errors import StreamerError
-from streamer.readers.messages import MessageReader
+from streamer.errors import StreamerError, UsageError
+from streamer.readers.contents import read_contents
+from streamer.readers.context import Context
+from streamer.readers.ordering import PostSorter
 from streamer.readers.settings import ReadSettings
-from streamer.records import Post, Record, Rejected
+from streamer.readers.sources import Input
+from streamer.readers.spool import Spool
+from streamer.readers.tables.numbering import RowNumbers
+from streamer.records import Delete, DeleteAuthor, Post, Record, Rejected
+
+__all__ = ["Input", "Progress", "Reading", "read_files"]
 
 Progress = Callable[[int, int | None], None]
 """Called with the bytes read so far and the size of all the files, which a pipe does not have."""
 
+_FORMATS_WITH_LOOSE_IDS = {"table", "cnt", "4cat", "twarc-csv", "meta"}
 
-@dataclass
-class Input:
-    name: str
-    format: str
-    sha256: str
+
+def read_files(
+    paths: Iterable[Path | str], settings: ReadSettings | None = None, progress: Progress | None = None
+) -> "Reading":
+    """Raises StreamerError where nothing is readable or a file is ambiguous."""
+    reading = Reading([Input(name) for name in dict.fromkeys(map(str, paths))], settings or ReadSettings())
+    try:
+        reading._read(progress)
+    except BaseException:
+        reading.close()
+        raise
+    return reading
 
 
 class Reading:
-    def __init__(self, records: list[Record], rejected: list[Rejected], inputs: list[Input]) -> None:
-        posts = [record for record in records if isinstance(record, Post)]
-        posts.sort(key=lambda post: (post.time or 0, len(post.id), post.id) if post.time is not None else (0, 0, ""))
-        self._records = [record for record in records if not isinstance(record, Post)] + list[Record](posts)
-        self.posts = len(posts)
-        self.deletions = len(records) - len(posts)
-        self.text_bytes = sum(len(post.text.encode()) for post in posts)
-        self.timed = any(post.time is not None for post in posts)
-        self.rejected = rejected
-        """Has a length, and can be iterated more than once."""
-        self.notes: list[str] = []
+    """Everything that the files held. It may use temporary files, so close it, or use it in a `with`."""
+
+    def __init__(self, inputs: list[Input], settings: ReadSettings) -> None:
+        if not inputs:
+            raise UsageError("name at least one file, or - for standard input")
         self.inputs = inputs
+        self.rejected = Spool(Rejected, lambda rejected: len(rejected.record))
+        """Has a length, and can be iterated more than once."""
+        self._context = Context(settings, live=False)
+        self._sorter = PostSorter(self._context.note)
+        self._deleted_posts = Spool(Delete, lambda _: 0)
+        self._deleted_authors = Spool(DeleteAuthor, lambda _: 0)
+
+    @property
+    def posts(self) -> int:
+        """Each edit counts, and a repeat does not."""
+        return len(self._sorter.posts)
+
+    @property
+    def deletions(self) -> int:
+        return len(self._deleted_posts) + len(self._deleted_authors)
+
+    @property
+    def text_bytes(self) -> int:
+        return self._sorter.text_bytes
+
+    @property
+    def timed(self) -> bool:
+        """Either every post has a time, or none has and they are in row order."""
+        return self._sorter.timed
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences for the summary."""
+        return list(self._context.notes)
 
     def batches(self, size: int) -> Iterator[list[Record]]:
-        """Deletions first, then posts in time order."""
-        for start in range(0, len(self._records), size):
-            yield self._records[start : start + size]
+        """Deletions first, as one holds even before its post; then posts by time, shorter id and smaller id."""
+        records: Iterator[Record] = chain(self._deleted_authors, self._deleted_posts, self._sorter.posts)
+        while batch := list(islice(records, size)):
+            yield self._context.resolve_aliases(batch)
+
+    def close(self) -> None:
+        for spool in (self._sorter.posts, self._deleted_posts, self._deleted_authors, self.rejected):
+            spool.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._records = []
+        self.close()
+
+    def _read(self, progress: Progress | None) -> None:
+        numbers = RowNumbers(several_files=len(self.inputs) > 1)
+        advance = _counter(progress, [file.size for file in self.inputs])
+        for file in self.inputs:
+            self._sorter.start_file()
+            before = self.posts + self.deletions
+            for records in read_contents(file, self._context, numbers, advance):
+                self._keep(self._context.disguise(records))
+                self.rejected.extend(self._context.take_rejected())
+            if self.posts + self.deletions == before:
+                self._context.note(f"{file.name} gave no posts.")
+        if not self.posts and not self.deletions:
+            raise StreamerError(self._why_nothing_was_read())
+        self._sorter.finish(ids_may_clash=any(file.format in _FORMATS_WITH_LOOSE_IDS for file in self.inputs))
+        if self.posts and not self.timed:
+            self._context.note("The posts have no times, so they were taken in row order.")
+
+    def _keep(self, records: list[Record]) -> None:
+        posts = [record for record in records if type(record) is Post]
+        self._sorter.add(posts)
+        if len(posts) < len(records):
+            self._deleted_posts.extend([record for record in records if isinstance(record, Delete)])
+            self._deleted_authors.extend([record for record in records if isinstance(record, DeleteAuthor)])
+
+    def _why_nothing_was_read(self) -> str:
+        first = next(iter(self.rejected), None)
+        if first is None:
+            return f"nothing readable: no posts in {', '.join(file.name for file in self.inputs)}"
+        place = f"{first.file}, line {first.line}" if first.line else first.file
+        return f"nothing readable: every record was rejected ({len(self.rejected):,}). {place}: {first.reason}"
 
 
-def read_files(
-    paths: Iterable[Path | str], settings: ReadSettings | None = None, progress: Progress | None = None
-) -> Reading:
-    records: list[Record] = []
-    rejected: list[Rejected] = []
-    inputs = []
-    for name in map(str, paths):
-        data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
-        inputs.append(Input(name, "streamer", hashlib.sha256(data).hexdigest()))
-        good, bad = MessageReader(settings).read(gzip.decompress(data) if name.endswith(".gz") else data)
-        records += good
-        rejected += [replace(one, file=name) for one in bad]
-    if not records:
-        raise StreamerError("nothing readable in the input")
-    return Reading(records, rejected, inputs)
+def _counter(progress: Progress | None, sizes: list[int | None]) -> Callable[[int], None]:
+    total = None if None in sizes else sum(filter(None, sizes))
+    done = 0
+
+    def advance(size: int) -> None:
+        nonlocal done
+        done += size
+        if progress:
+            progress(done, total)
+
+    return advance

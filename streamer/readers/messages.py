@@ -1,62 +1,94 @@
-"""Records from a Kafka message, an HTTP body or Python objects, and the public JSON form of a record."""
+"""Records from a Kafka message, an HTTP body or Python objects, by the same rules as from a file."""
 
-from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+import codecs
+import io
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 
+from streamer.readers.context import Context
+from streamer.readers.faults import UnreadableError
+from streamer.readers.json_records import JsonReader, is_json_lines
+from streamer.readers.json_values import split_values
+from streamer.readers.native import encode_record
 from streamer.readers.settings import ReadSettings
-from streamer.records import Delete, DeleteAuthor, Post, Record, Rejected
-from streamer.times import from_datetime, to_datetime
+from streamer.records import Delete, Record, Rejected
 
-_TIMES = ("created_at", "observed_at", "edited_at")
+__all__ = ["MessageReader", "encode_record"]
+
+Outcome = tuple[list[Record], list[Rejected]]
 
 
 class MessageReader:
+    """Keep one for a whole stream, in one thread: it remembers the ids by which Mastodon and X name earlier posts."""
+
     def __init__(self, settings: ReadSettings | None = None) -> None:
         self.settings = settings or ReadSettings()
+        self._context = Context(self.settings, live=True)
+        self._json = JsonReader(self._context)
 
-    def read(self, value: bytes) -> tuple[list[Record], list[Rejected]]:
-        """One record, JSON Lines or a JSON array."""
+    @property
+    def notes(self) -> list[str]:
+        return list(self._context.notes)
+
+    def read(self, value: bytes) -> Outcome:
+        """One record, JSON Lines or a JSON array. A rejection has its `line` in the message."""
+        records = self._json.read_plain(value)
+        if records is None:
+            value = value.removeprefix(codecs.BOM_UTF8)
+            if is_json_lines(value) or b"\n" not in value.strip() or not value.lstrip().startswith((b"{", b"[")):
+                records = self._json.read_lines(value)
+            else:
+                records = self._json.read_values(split_values(io.BytesIO(value).read))
+        return self._outcome(records)
+
+    def read_objects(self, objects: Iterable[Any]) -> Outcome:
+        """Dicts, records, a pandas table or its rows. A rejection's `line` counts the objects from 1."""
+        rows = objects.to_dict("records") if hasattr(objects, "columns") and hasattr(objects, "to_dict") else objects
         records: list[Record] = []
-        rejected: list[Rejected] = []
-        for number, line in enumerate(value.splitlines(), 1):
+        for number, row in enumerate(rows, 1):
             try:
-                found = msgspec.json.decode(line) if line.strip() else []
-                records += map(_record, found if isinstance(found, list) else [found])
-            except (ValueError, TypeError) as error:
-                rejected.append(Rejected(str(error), line[:1000].decode(errors="replace"), line=number))
-        return records, rejected
+                records += self._json.read_values([(number, _to_json(row))])
+            except (TypeError, ValueError, OverflowError, RecursionError) as error:
+                self._context.line = number
+                fault = UnreadableError(f"the object has no JSON form ({type(error).__name__})", error)
+                self._context.reject(fault, type(row).__name__.encode())
+        return self._outcome(records)
 
-    def read_objects(self, objects: Iterable[Mapping[str, Any] | Record]) -> tuple[list[Record], list[Rejected]]:
-        """Dicts, rows of a pandas table, or records."""
-        return self.read(
-            b"\n".join(encode_record(o) if isinstance(o, Record) else msgspec.json.encode(o) for o in objects)
-        )
-
-    def read_tombstone(self, key: bytes | None) -> tuple[list[Record], list[Rejected]]:
+    def read_tombstone(self, key: bytes | None) -> Outcome:
         """The deletion that a Kafka message with a null value stands for."""
-        return ([Delete(key.decode())], []) if key else ([], [Rejected("a null value needs a key", "")])
+        self._context.line = None
+        return self._outcome(self._context.read_each([key or b""], _deletion))
+
+    def _outcome(self, records: list[Record]) -> Outcome:
+        context = self._context
+        return context.resolve_aliases(context.disguise(records)), context.take_rejected()
 
 
-def _record(fields: dict[str, Any]) -> Record:
-    if "delete" in fields:
-        return Delete(str(fields["delete"]))
-    if "delete_author" in fields:
-        return DeleteAuthor(str(fields["delete_author"]))
-    for name in _TIMES:
-        if isinstance(fields.get(name), str):
-            moment = datetime.fromisoformat(fields[name])
-            fields[name] = from_datetime(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
-        elif fields.get(name) is not None:
-            fields[name] = round(fields[name] * 1e6)
-    if isinstance(fields.get("id"), int):
-        fields["id"] = str(fields["id"])
-    return msgspec.convert(fields, Post)
+def _deletion(key: bytes) -> list[Record]:
+    if not key:
+        raise UnreadableError("a null value deletes the post that its key names, and this one has no key")
+    return [Delete(key.decode())]
 
 
-def encode_record(record: Record) -> bytes:
-    """One line of JSON, without its line end, that reads back to the identical record."""
-    fields = msgspec.to_builtins(record)
-    return msgspec.json.encode(fields | {name: to_datetime(fields[name]) for name in _TIMES if name in fields})
+def _plain_value(value: Any) -> object:
+    """The values of pandas and NumPy, without importing either."""
+    if type(value).__name__ in ("NaTType", "NAType") or str(value) == "NaT":
+        return None
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
+    if hasattr(value, "to_dict"):
+        return value.to_dict()
+    return value.tolist() if hasattr(value, "tolist") and type(value).__name__ != "datetime64" else str(value)
+
+
+_encode_object = msgspec.json.Encoder(enc_hook=_plain_value).encode
+
+
+def _to_json(row: Any) -> bytes:
+    if isinstance(row, Record):
+        return encode_record(row)
+    if hasattr(row, "_asdict"):
+        return _encode_object(row._asdict())
+    return _encode_object(dict(row) if hasattr(row, "keys") else row)

@@ -1,6 +1,8 @@
 """How input is read. Nothing here is needed for a file whose format, columns and dates speak for themselves."""
 
+import re
 from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
 from typing import Literal
 
 from streamer.errors import UsageError
@@ -9,6 +11,7 @@ Format = Literal[
     "streamer", "twitter-v1", "twitter-v2", "zeeschuimer", "bluesky", "mastodon", "reddit", "telegram",
     "twarc-csv", "4cat", "cnt", "crowdtangle", "meta", "table",
 ]  # fmt: skip
+NO_COLUMN = "none"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,3 +42,16 @@ class ReadSettings:
             "".encode(self.encoding)
         except LookupError:
             raise UsageError(f"--encoding {self.encoding} is not a known text encoding") from None
+        self.zone()
+
+    def zone(self) -> tzinfo:
+        if self.timezone is None or self.timezone.upper() == "UTC":
+            return UTC
+        try:
+            if re.fullmatch(r"[+-]\d\d(:?\d\d)?", self.timezone):
+                return datetime.fromisoformat(f"2000-01-01T00:00{self.timezone}").tzinfo or UTC
+            from zoneinfo import ZoneInfo
+
+            return ZoneInfo(self.timezone)
+        except (KeyError, ValueError, OSError):
+            raise UsageError(f"--timezone {self.timezone} is unknown: write it like Europe/Paris or +02:00") from None

@@ -1,0 +1,95 @@
+"""Tell from a file's first bytes whether it is JSON, delimited text, Parquet or a workbook, and read it so."""
+
+import codecs
+import io
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+
+from streamer.errors import StreamerError
+from streamer.readers.context import Context
+from streamer.readers.date_order import read_once_order_is_known
+from streamer.readers.faults import UnreadableError
+from streamer.readers.json_records import PLATFORMS, JsonReader, is_json_lines
+from streamer.readers.json_values import split_values
+from streamer.readers.sources import HEAD_BYTES, Input, as_utf8
+from streamer.readers.tables.numbering import RowNumbers
+from streamer.readers.tables.reader import TableReader
+from streamer.records import Record
+
+_PARQUET = b"PAR1"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_JSON_START = re.compile(rb'\s*(?:\{\s*["}]|\[\s*(?:[\[{\]]|$))')
+_SAMPLE_RECORDS = 100
+
+
+def read_contents(
+    file: Input, context: Context, numbers: RowNumbers, advance: Callable[[int], None]
+) -> Iterator[list[Record]]:
+    context.start_file(file.name)
+    numbers.start_file(file.name)
+    try:
+        with file.open(advance) as stream:
+            yield from _read_stream(file, stream, context, numbers)
+    except UnicodeError:
+        raise StreamerError(f"{file.name}: not {context.settings.encoding} text; check --encoding") from None
+    except StreamerError as error:
+        raise StreamerError(f"{file.name}: {error}") from None
+    if file.damage:
+        context.line = None
+        context.reject(UnreadableError(f"the compressed data is damaged or cut off ({file.damage})"), b"")
+        context.note(f"{file.name} is damaged or cut off, and was read up to that point.")
+        yield []
+
+
+def _read_stream(
+    file: Input, stream: io.BufferedReader, context: Context, numbers: RowNumbers
+) -> Iterator[list[Record]]:
+    table = TableReader(context, numbers)
+    magic = stream.peek()[:4]
+    if magic == _PARQUET or magic in _WORKBOOKS:
+        with file.seekable(stream) as whole:
+            yield from table.read_parquet(whole) if magic == _PARQUET else table.read_workbook(whole)
+        file.format = table.format
+        return
+    stream = as_utf8(stream, context.settings.encoding)
+    head = stream.peek().removeprefix(codecs.BOM_UTF8)
+    if head[:200].count(0) > len(head[:200]) // 4:
+        raise StreamerError("not UTF-8 text; name its encoding, as in --encoding utf-16")
+    if _is_json(head, context.settings.format):
+        reader = JsonReader(context, numbers)
+        stream.read(len(stream.peek()) - len(head))
+        yield from _read_json(stream, head, reader, context, numbers)
+        file.format = context.settings.format or ", ".join(reader.formats) or "json"
+    else:
+        yield from table.read_delimited(stream)
+        file.format = table.format
+
+
+def _is_json(head: bytes, stated_format: str | None) -> bool:
+    """A first line may be broken or a comment. In a table's quoted cell, JSON would have its quotes doubled."""
+    if stated_format in PLATFORMS or stated_format == "streamer" or _JSON_START.match(head):
+        return True
+    return bool(re.search(rb'(?m)^\{ ?"[^"\n]+" ?:[^\n]*\}\r?$', head))
+
+
+def _read_json(
+    stream: io.BufferedReader, head: bytes, reader: JsonReader, context: Context, numbers: RowNumbers
+) -> Iterator[list[Record]]:
+    if is_json_lines(head):
+        reader.rows.require_ids_if_any(
+            line.rstrip(b",\r") for line in head.split(b"\n", _SAMPLE_RECORDS)[:_SAMPLE_RECORDS]
+        )
+        return read_once_order_is_known(_line_blocks(stream), lambda block: reader.read_lines(*block), context, numbers)
+    values = split_values(stream.read)
+    first = list(islice(values, _SAMPLE_RECORDS))
+    reader.rows.require_ids_if_any(value for _, value in first)
+    blocks = chain([first], iter(lambda: list(islice(values, _SAMPLE_RECORDS)), []))
+    return read_once_order_is_known(blocks, reader.read_values, context, numbers)
+
+
+def _line_blocks(stream: io.BufferedReader) -> Iterator[tuple[bytes, int]]:
+    line = 1
+    while block := stream.read(HEAD_BYTES) + stream.readline():
+        yield block, line
+        line += block.count(b"\n")

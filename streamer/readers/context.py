@@ -1,0 +1,85 @@
+"""What the readers of all formats share while they work through an input."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from streamer.readers.aliases import Aliases
+from streamer.readers.dates import DateReader
+from streamer.readers.faults import FAULTS, check_limits, excerpt, explain
+from streamer.readers.settings import ReadSettings
+from streamer.records import Delete, DeleteAuthor, Record, Rejected
+
+Source = TypeVar("Source")
+
+
+class Context:
+    def __init__(self, settings: ReadSettings, *, live: bool) -> None:
+        self.settings = settings
+        self.live = live
+        """Messages are answered one by one, while files are read to their end first."""
+        self.notes: dict[str, None] = {}
+        self.rejected: list[Rejected] = []
+        self.file: str | None = None
+        self.line: int | None = None
+        self.dates = DateReader(settings, self.note, learns=False)
+        self._pseudonyms = None
+        self.post_aliases, self.author_aliases = Aliases(), Aliases()
+        if settings.pseudonymise:
+            from streamer.readers.pseudonyms import Pseudonyms
+
+            self._pseudonyms = Pseudonyms()
+            self.post_aliases = Aliases(self._pseudonyms.post_id)
+            self.author_aliases = Aliases(self._pseudonyms.account)
+
+    def start_file(self, name: str) -> None:
+        self.file, self.line = name, None
+        self.dates = DateReader(self.settings, self.note, learns=True)
+
+    def note(self, sentence: str) -> None:
+        self.notes[sentence] = None
+
+    def read_each(
+        self,
+        sources: Iterable[Source],
+        read: Callable[[Source], list[Record]],
+        show: Callable[[Source], bytes] = bytes,  # type: ignore[assignment]
+    ) -> list[Record]:
+        """A fault costs only the source that it is in."""
+        records: list[Record] = []
+        for source in sources:
+            try:
+                found = read(source)
+                for record in found:
+                    check_limits(record)
+                records += found
+            except FAULTS as fault:
+                self.reject(fault, show(source))
+        return records
+
+    def reject(self, fault: Exception, source: bytes) -> None:
+        """A broken record cannot be searched for accounts, so under --pseudonymise none of it is kept."""
+        is_open = self._pseudonyms is None
+        reason = explain(fault, source, quote_value=is_open)
+        self.rejected.append(Rejected(reason, excerpt(source) if is_open else "", self.file, self.line))
+
+    def take_rejected(self) -> list[Rejected]:
+        taken, self.rejected = self.rejected, []
+        return taken
+
+    def disguise(self, records: list[Record]) -> list[Record]:
+        return records if self._pseudonyms is None else list(map(self._pseudonyms.disguise, records))
+
+    def resolve_aliases(self, records: list[Record]) -> list[Record]:
+        if not self.post_aliases and not self.author_aliases:
+            return records
+        post_id = self.post_aliases.resolve
+        for record in records:
+            if isinstance(record, Delete):
+                record.delete = post_id(record.delete)
+            elif isinstance(record, DeleteAuthor):
+                record.delete_author = self.author_aliases.resolve(record.delete_author)
+            else:
+                record.repost_of = record.repost_of and post_id(record.repost_of)
+                record.quote_of = record.quote_of and post_id(record.quote_of)
+                record.reply_to = record.reply_to and post_id(record.reply_to)
+        return records

@@ -1,0 +1,179 @@
+"""Times in the spellings that people and platforms use, as microseconds."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
+
+from streamer.errors import StreamerError
+from streamer.readers.faults import UnreadableError
+from streamer.readers.ids import is_rounded_for_display
+from streamer.readers.settings import ReadSettings
+from streamer.readers.zones import zone_of_label
+from streamer.times import SECOND, from_datetime
+
+Time = datetime | str | int | float
+
+_EARLIEST = from_datetime(datetime.min.replace(tzinfo=UTC))
+_LATEST = from_datetime(datetime.max.replace(tzinfo=UTC))
+_SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30)
+_SPREADSHEET_DAYS = range(32_874, 54_789)  # 1990 to 2050
+
+_NUMBER = re.compile(r"(-?\d+(?:[.,]\d+)?)(?:[eE]\+?(-?\d{1,3}))?")
+_PACKED_DATE = re.compile(r"(?:19|20)\d\d(?:0\d|1[012])[0-3]\d(?:\d{4}|\d{6})?")
+_CLOCK = re.compile(
+    r"(?:(?<=\d)T|\bat |\b)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?:\s*([AaPp])\.?[Mm]\b\.?)?"
+    r"(?:\s*((?:UTC|GMT)?\s?[+-]\d\d?(?::?\d\d)?\b|[A-Z][A-Za-z]{1,3}T\b|UTC\b|MSK\b|Z\b))?(?:\s*[(\[].*[)\]])?"
+)
+_NUMERIC_DATE = re.compile(r"(\d{1,4})([-/. 年년]) ?(\d\d?)[-/. 月월] ?(\d{1,4})[.日일]?")
+
+
+class DateReader:
+    """Reads one file's times. With `learns`, a date such as 25/12/2024 settles the order for the others."""
+
+    def __init__(self, settings: ReadSettings, note: Callable[[str], None], *, learns: bool) -> None:
+        self.order: str | None = settings.date_order
+        self.undecided: str | None = None
+        """The first date that could not be read without knowing the order."""
+        self._learns = learns and self.order is None
+        self._zone = settings.zone()
+        self._note = note
+        self._zone_note = f"Times without a zone were taken as {settings.timezone or 'UTC (see --timezone)'}."
+        self._read_number: Callable[[float], int] = _unix_time
+
+    def read(self, value: Time | None) -> int | None:
+        if value is None:
+            return None
+        try:
+            if isinstance(value, datetime):
+                time = self._instant(value)
+            elif not isinstance(value, str):
+                time = _unix_time(value)
+            elif text := value.strip():
+                time = self._read_text(text)
+            else:
+                return None
+        except (ValueError, OverflowError):
+            raise UnreadableError("not a date and time", value) from None
+        if not _EARLIEST <= time <= _LATEST:
+            raise UnreadableError("the time is out of range", value)
+        return time
+
+    def fit_numbers(self, cells: Sequence[str]) -> None:
+        """Numbers are Unix times, unless all those of a column are a spreadsheet's days, or dates like 20240301."""
+        numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
+        if numbers and all(float(cell.replace(",", ".")) // 1 in _SPREADSHEET_DAYS for cell in numbers):
+            self._read_number = self._spreadsheet_time
+            self._note("Numbers in the time column were taken as a spreadsheet's days since 1900.")
+        elif numbers and all(map(_PACKED_DATE.fullmatch, numbers)):
+            self._read_number = self._packed_time
+        else:
+            self._read_number = _unix_time
+
+    def _read_text(self, text: str) -> int:
+        if len(text) > 100:
+            raise ValueError
+        if (text[4:5] == "-" and not text[-1].isalpha()) or text[-1] == "Z":
+            try:
+                return self._instant(_iso(text))
+            except ValueError:
+                pass
+        if number := _NUMBER.fullmatch(text):
+            if number[2] and is_rounded_for_display(number[1], int(number[2])):
+                raise UnreadableError("the time was saved as a rounded number, as spreadsheets do", text)
+            return self._read_number(int(text) if text.isdigit() else float(text.replace(",", ".")))
+        return self._instant(self._read_spelled(text))
+
+    def _read_spelled(self, text: str) -> datetime:
+        clock = _CLOCK.search(text)
+        day = self._read_day((f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text).strip(" ,-"))
+        if not clock:
+            return datetime(day.year, day.month, day.day)
+        hour, minute, second, fraction, half, label = clock.groups()
+        hours = int(hour) % 12 + 12 * (half in "Pp") if half else int(hour)
+        micros = int(fraction[:6].ljust(6, "0")) if fraction else 0
+        moment = datetime(day.year, day.month, day.day, hours, int(minute), int(second or 0), micros)
+        return datetime.combine(day, moment.time(), zone_of_label(label, moment, self._zone)) if label else moment
+
+    def _read_day(self, text: str) -> date:
+        readings = _possible_days(text)
+        if None in readings:
+            return readings[None]
+        shown = [order for order in readings if order != "ymd"]
+        if self._learns and len(shown) == 1:
+            if self.order not in (None, shown[0]):
+                raise StreamerError(f"some dates have the day first and some the month, as {text}: pass --date-order")
+            self.order = shown[0]
+        if self.order in readings:
+            return readings[self.order]
+        if self.order or not shown:
+            raise UnreadableError("the date does not fit the order of day and month (see --date-order)", text)
+        if len({readings[order] for order in shown}) == 1:
+            return readings[shown[0]]
+        self.undecided = self.undecided or text
+        raise UnreadableError("the date may have the day or the month first; pass --date-order dmy or mdy", text)
+
+    def _instant(self, moment: datetime) -> int:
+        if moment.tzinfo is None:
+            self._note(self._zone_note)
+            moment = datetime.combine(moment, moment.time(), self._zone)  # quicker than replace
+        return from_datetime(moment)
+
+    def _spreadsheet_time(self, days: float) -> int:
+        return self._instant(_SPREADSHEET_DAY_ZERO + timedelta(milliseconds=round(days * 86_400_000)))
+
+    def _packed_time(self, digits: float) -> int:
+        text = str(digits)
+        return self._instant(datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}"))
+
+
+def _iso(text: str) -> datetime:
+    """`fromisoformat` takes any character for the T, so it would read the offset of 2024-03-01+02:00 as a clock."""
+    if text[10:11] in ("+", "-"):
+        raise ValueError
+    return datetime.fromisoformat(text)
+
+
+def _unix_time(number: float) -> int:
+    """Seconds, milliseconds, microseconds or nanoseconds: each unit's range ends in the year 5138."""
+    size = abs(number)
+    if size < 1e11:
+        return round(number * SECOND)
+    if size < 1e14:
+        return round(number * 1_000)
+    return round(number) if size < 1e17 else int(number) // 1_000
+
+
+@lru_cache(maxsize=4_096)
+def _possible_days(text: str) -> dict[str | None, date]:
+    """The day under each order that gives one, or under None where the order is plain."""
+    found = _NUMERIC_DATE.fullmatch(text)
+    if not found:
+        return {None: _day_with_month_name(text)}
+    first, second, third = int(found[1]), int(found[3]), int(found[4])
+    if len(found[1]) == 4:
+        return {None: date(first, second, third)}
+    orders = {"dmy": (third, second, first), "mdy": (third, first, second), "ymd": (first, second, third)}
+    if found[2] == "." and second <= 12:
+        del orders["mdy"]  # where dates are written with dots, the day comes first
+    days: dict[str | None, date] = {}
+    for order, (year, month, day) in orders.items():
+        try:
+            days[order] = date(year if year > 99 else year + (2000 if year < 70 else 1900), month, day)
+        except ValueError:
+            continue
+    if not days:
+        raise ValueError
+    return days
+
+
+def _day_with_month_name(text: str) -> date:
+    from dateutil.parser import parse
+
+    if not re.search(r"[A-Za-z]{3}", text):
+        raise ValueError
+    # The parser fills in what is missing from its default, so only a whole date is the same under two.
+    one, other = (parse(text, default=datetime(2000 + n * 4, 1 + n * 2, 1 + n), ignoretz=True) for n in (0, 1))
+    if one != other or one.hour or one.minute or re.search(r"\b(?!AM|PM)[A-Z]{3,5}$", text):
+        raise ValueError
+    return date(one.year, one.month, one.day)

@@ -1,0 +1,19 @@
+"""Plain text from entities and from HTML."""
+
+import re
+from html import unescape
+
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_BREAK = re.compile(r"<br\b[^<>]*>|</li>", re.IGNORECASE)
+_PARAGRAPH_END = re.compile(r"</(?:p|div|blockquote|pre|h[1-6]|ul|ol)>", re.IGNORECASE)
+_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
+
+
+def decode_entities(text: str) -> str:
+    """Only whole entities: `html.unescape` alone would find one in a link's ?a=1&copy=2."""
+    return _ENTITY.sub(lambda entity: unescape(entity[0]), text) if "&" in text else text
+
+
+def html_to_text(html: str) -> str:
+    """Inline tags leave no space, as one link may be split over several spans."""
+    return decode_entities(_TAG.sub("", _PARAGRAPH_END.sub("\n\n", _BREAK.sub("\n", html)))).strip()

@@ -1,0 +1,145 @@
+"""Streamer's own records, read and written."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from streamer.readers.context import Context
+from streamer.readers.faults import FAULTS, MAX_URL_BYTES, UnreadableError
+from streamer.readers.ids import Id, exact_id, optional_id
+from streamer.records import MAX_ID_BYTES, MAX_TEXT_CHARACTERS, Delete, DeleteAuthor, Post, Record
+from streamer.times import to_datetime
+
+FIELDS = frozenset(Post.__struct_fields__)
+
+_MAX_EXTRA_FIELDS = 200
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+_Name = Annotated[str, Meta(min_length=1, max_length=MAX_ID_BYTES // 4)]
+_Moment = datetime | int | float | None
+
+
+class _PlainPost(Struct, gc=False, forbid_unknown_fields=True):
+    """A post that the decoder alone can show to be in this format and within the limits."""
+
+    id: _Name | Annotated[int, Meta(ge=0, le=2**63 - 1)]
+    text: Annotated[str, Meta(max_length=MAX_TEXT_CHARACTERS)]
+    created_at: _Moment = None
+    author: _Name | None = None
+    observed_at: _Moment = None
+    edited_at: _Moment = None
+    repost_of: _Name | None = None
+    quote_of: _Name | None = None
+    reply_to: _Name | None = None
+    platform: _Name | None = None
+    url: Annotated[str, Meta(min_length=1, max_length=MAX_URL_BYTES // 4)] | None = None
+    shared: bool = False
+
+
+class _AnyRecord(Struct, gc=False):
+    id: Id | None = None
+    text: str | None = None
+    created_at: str | int | float | None = None
+    author: Id | None = None
+    observed_at: str | int | float | None = None
+    edited_at: str | int | float | None = None
+    repost_of: Id | None = None
+    quote_of: Id | None = None
+    reply_to: Id | None = None
+    platform: str | None = None
+    url: str | None = None
+    shared: Any = False
+    delete: Id | None = None
+    delete_author: Id | None = None
+
+
+_decode = msgspec.json.Decoder(_AnyRecord).decode
+_encode = msgspec.json.Encoder().encode
+
+
+class PlainPostReader:
+    """The quick way, for whole blocks. It declines whatever is unusual, and `read` then takes each line."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._extra_fields: set[str] = set()
+        self._decode_lines = msgspec.json.Decoder(_PlainPost).decode_lines
+
+    def allow(self, fields: Iterable[str]) -> None:
+        """An unknown field may be the mark of another format, until it has been seen in a post of this one."""
+        extra = self._extra_fields.union(fields).difference(_AnyRecord.__struct_fields__)
+        extra = {name for name in extra if name.isprintable() and '"' not in name and "\\" not in name}
+        if len(self._extra_fields) < len(extra) <= _MAX_EXTRA_FIELDS:
+            self._extra_fields = extra
+            names = {f"extra_{number}": name for number, name in enumerate(extra)}
+            skipped = [(field, msgspec.Raw, None) for field in names]
+            wider = msgspec.defstruct("_WiderPost", skipped, bases=(_PlainPost,), rename=names)
+            self._decode_lines = msgspec.json.Decoder(wider).decode_lines  # type: ignore[assignment]
+
+    def read(self, lines: bytes) -> list[Record] | None:
+        time = self._context.dates.read
+        try:
+            # The commonest id and time are converted in line: two more calls would cost a fifth of the speed.
+            return [
+                Post(
+                    post.id if type(post.id) is str and "+" not in post.id else exact_id(post.id),
+                    post.text,
+                    (at - _EPOCH) // _MICROSECOND
+                    if type(at := post.created_at) is datetime and at.tzinfo is UTC
+                    else time(at),
+                    post.author,
+                    None if post.observed_at is None else time(post.observed_at),
+                    None if post.edited_at is None else time(post.edited_at),
+                    post.repost_of,
+                    post.quote_of,
+                    post.reply_to,
+                    post.platform,
+                    post.url,
+                    post.shared,
+                )
+                for post in self._decode_lines(lines)
+            ]
+        except FAULTS:
+            return None
+
+
+def read(source: bytes, context: Context) -> list[Record]:
+    record = _decode(source)
+    if record.delete is not None:
+        return [Delete(exact_id(record.delete))]
+    if record.delete_author is not None:
+        return [DeleteAuthor(exact_id(record.delete_author))]
+    if record.id is None:
+        raise UnreadableError("the record has no id")
+    repost_of = optional_id(record.repost_of)
+    shared = record.shared is True or (repost_of is None and bool(record.repost_of))
+    if record.text is None and not (repost_of or shared):
+        raise UnreadableError("the record has no text")
+    post = Post(
+        id=exact_id(record.id),
+        text=record.text or "",
+        created_at=context.dates.read(record.created_at),
+        author=optional_id(record.author),
+        observed_at=context.dates.read(record.observed_at),
+        edited_at=context.dates.read(record.edited_at),
+        repost_of=repost_of,
+        quote_of=optional_id(record.quote_of),
+        reply_to=optional_id(record.reply_to),
+        platform=record.platform or None,
+        url=record.url or None,
+        shared=shared,
+    )
+    return [post]
+
+
+def encode_record(record: Record) -> bytes:
+    """One line of JSON, without its line end, that reads back to the identical record."""
+    fields = msgspec.to_builtins(record)
+    for name in ("created_at", "observed_at", "edited_at"):
+        if name in fields:
+            fields[name] = to_datetime(fields[name])
+    return _encode(fields)

@@ -1,0 +1,129 @@
+"""Put the posts of files in time order, each wording once."""
+
+from array import array
+from collections.abc import Callable, Iterator
+from itertools import groupby, islice, pairwise
+from operator import lt
+from typing import TYPE_CHECKING
+
+from streamer.readers.spool import Spool
+from streamer.readers.versions import Arrival, settle_versions
+from streamer.records import Post
+
+if TYPE_CHECKING:
+    from numpy import bool_, int64
+    from numpy.typing import NDArray
+
+_NO_TIME = -(2**62)
+_MAX_SET_SIZE = 1_000_000
+
+
+class PostSorter:
+    def __init__(self, note: Callable[[str], None]) -> None:
+        self.posts = Spool(Post, _weigh)
+        self.text_bytes = 0
+        self._note = note
+        self._times = array("q")
+        self._id_hashes = array("q")
+        self._untimed = 0
+        self._file_starts: list[int] = []
+
+    @property
+    def timed(self) -> bool:
+        return self._untimed < len(self._times)
+
+    def start_file(self) -> None:
+        self._file_starts.append(len(self._times))
+
+    def add(self, posts: list[Post]) -> None:
+        times = [
+            post.created_at if post.observed_at is None and post.edited_at is None else post.time for post in posts
+        ]
+        if untimed := times.count(None):
+            times = [_NO_TIME if time is None else time for time in times]
+        self._untimed += untimed
+        self._times.fromlist(times)  # type: ignore[arg-type]
+        self._id_hashes.fromlist([hash(post.id) for post in posts])
+        text_bytes = sum([len(text) if (text := post.text).isascii() else len(text.encode()) for post in posts])
+        self.text_bytes += text_bytes
+        self.posts.extend(posts, text_bytes)
+
+    def finish(self, *, ids_may_clash: bool) -> None:
+        """After this, `posts` is in its final order."""
+        count = len(self._times)
+        is_plain = count <= _MAX_SET_SIZE and len(set(self._id_hashes)) == count and self._untimed in (0, count)
+        was_changed = not is_plain and self._settle(ids_may_clash)
+        if self.timed and (was_changed or not all(map(lt, self._times, islice(self._times, 1, None)))):
+            self.posts.sort(lambda post: (post.time, len(post.id), post.id))
+
+    def _settle(self, ids_may_clash: bool) -> bool:
+        """Date the posts that have no time, and reduce those that share an id to their versions."""
+        import numpy as np
+
+        hashes = np.frombuffer(self._id_hashes, np.int64)
+        ordered = np.sort(hashes)
+        is_repeated = np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]])
+        if not is_repeated.any() and not (self.timed and self._untimed):
+            return False
+        if self.timed and self._untimed:
+            self._note(f"Posts without a time ({self._untimed:,}) were dated by their place among the others.")
+        with self.posts as unsettled, Spool(Arrival, _weigh_arrival) as aside:
+            self.posts, self.text_bytes = Spool(Post, _weigh), 0
+            aside.fill(self._set_aside(unsettled, is_repeated))
+            unsettled.close()
+            aside.sort(lambda arrival: (arrival.post.id, arrival.post.time or 0, arrival.rank))
+            with Spool(Arrival, _weigh_arrival) as settled:
+                for _, group in groupby(aside, lambda arrival: arrival.post.id):
+                    settled.extend(list(settle_versions(group, ids_may_clash=ids_may_clash, note=self._note)))
+                aside.close()
+                settled.sort(lambda arrival: 0 if self.timed else arrival.rank)
+                for arrival in settled:
+                    self._keep(arrival.post)
+        return True
+
+    def _set_aside(self, posts: Spool[Post], is_repeated: "NDArray[bool_]") -> Iterator[Arrival]:
+        """Keep the posts whose id is their own. Without times, all go aside, to be put back by their rank."""
+        ranks, clocks = self._arrivals(is_repeated)
+        timed = self.timed
+        for post, repeated, rank, clock in zip(posts, is_repeated.data, ranks.data, clocks.data, strict=True):
+            if timed and post.time is None:
+                post.observed_at = clock
+            if repeated or not timed:
+                yield Arrival(post, rank, clock if timed else None)
+            else:
+                self._keep(post)
+
+    def _keep(self, post: Post) -> None:
+        size = len(post.text.encode())
+        self.text_bytes += size
+        self.posts.extend([post], size)
+
+    def _arrivals(self, is_repeated: "NDArray[bool_]") -> tuple["NDArray[int64]", "NDArray[int64]"]:
+        """Each post's rank and clock, as `Arrival` has them."""
+        import numpy as np
+
+        times = np.frombuffer(self._times, np.int64)
+        steps = np.arange(len(times))
+        ranks = steps.copy()
+        for start, end in pairwise([*self._file_starts, len(times)]):
+            # An edit carries its post's old time, which says nothing of the direction.
+            if _is_newest_first(times[start:end][~is_repeated[start:end]]):
+                ranks[start:end] = steps[start:end][::-1]
+        # Turning round twice is no change, so the ranks lead both to arrival order and back.
+        arrived = times[ranks] - steps
+        arrived[0] = arrived[np.argmax(times[ranks] != _NO_TIME)]
+        return ranks, (np.maximum.accumulate(arrived) + steps)[ranks]
+
+
+def _is_newest_first(times: "NDArray[int64]") -> bool:
+    """Most steps go back in time. In a shuffled file about half do, and it is taken as it stands."""
+    known = times[times != _NO_TIME]
+    return bool((known[1:] < known[:-1]).sum() > 2 * (known[1:] > known[:-1]).sum())
+
+
+def _weigh(post: Post) -> int:
+    return len(post.text)
+
+
+def _weigh_arrival(arrival: Arrival) -> int:
+    return len(arrival.post.text) + 100

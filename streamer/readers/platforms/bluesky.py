@@ -1,0 +1,166 @@
+"""Bluesky events in the envelopes of Jetstream v1, Jetstream v2 and Tap."""
+
+from collections.abc import Mapping
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+from streamer.readers.context import Context
+from streamer.readers.faults import UnreadableError
+from streamer.records import Delete, DeleteAuthor, Post, Record
+
+POSTS = "app.bsky.feed.post"
+REPOSTS = "app.bsky.feed.repost"
+
+_STILL_PRESENT = ("desynchronized", "throttled")
+
+
+class _Link(Struct, gc=False):
+    uri: str | None = None
+    record: "_Link | None" = None
+    parent: "_Link | None" = None
+
+
+class _Content(Struct, gc=False):
+    text: str = ""
+    created_at: str | None = field(default=None, name="createdAt")
+    subject: _Link | None = None
+    embed: _Link | None = None
+    reply: _Link | None = None
+    facets: Raw = Raw(b"null")
+
+
+class _Span(Struct, gc=False, rename="camel"):
+    byte_start: int
+    byte_end: int
+
+
+class _Feature(Struct, gc=False):
+    did: str | None = None
+
+
+class _Facet(Struct, gc=False):
+    index: _Span
+    features: list[_Feature]
+
+
+class _Account(Struct, gc=False):
+    active: bool = True
+    status: str | None = None
+
+
+class _TapIdentity(Struct, gc=False):
+    did: str
+    is_active: bool = True
+    status: str | None = None
+
+
+class _Event(Struct, gc=False):
+    """The three envelopes nest the same fields differently, so one type serves for every level."""
+
+    did: str | None = None
+    time_us: int | None = None
+    time: str | None = None
+    cursor: int | None = None
+    seq: int | None = None
+    commit: "_Event | None" = None
+    payload: "_Event | None" = None
+    account: _Account | None = None
+    collection: str | None = None
+    rkey: str | None = None
+    operation: str | None = None
+    action: str | None = None
+    record: Raw = Raw()
+    frame: str | None = field(default=None, name="$type")
+
+
+_decode_event = msgspec.json.Decoder(_Event).decode
+_decode_content = msgspec.json.Decoder(_Content).decode
+_decode_facets = msgspec.json.Decoder(list[_Facet] | None).decode
+
+
+def recognises(fields: Mapping[str, Raw]) -> bool:
+    if "text" in fields:
+        return False
+    is_tap = "type" in fields and b'"did"' in bytes(fields.get("record", fields.get("identity", b"")))
+    is_frame = ("$type" in fields and "error" in fields) or b"subscribeEvents#" in bytes(fields.get("payload", b""))
+    return {"did", "kind"} <= fields.keys() or is_frame or is_tap
+
+
+def cursor_of(source: bytes) -> int | None:
+    """The position from which Jetstream would send this event again."""
+    event = _decode_event(source)
+    return event.payload.seq if event.payload else event.cursor or event.time_us
+
+
+def read(source: bytes, context: Context) -> list[Record]:
+    event = _unwrap(source)
+    commit = event.commit or event
+    if event.account and event.did:
+        is_gone = not event.account.active and event.account.status not in _STILL_PRESENT
+        return [DeleteAuthor(event.did)] if is_gone else []
+    if commit.collection not in (POSTS, REPOSTS):
+        return []
+    if not event.did or not commit.rkey:
+        raise UnreadableError("the Bluesky event has no did or no rkey")
+    uri = f"at://{event.did}/{commit.collection}/{commit.rkey}"
+    operation = commit.operation or commit.action
+    if operation == "delete":
+        return [Delete(uri)]
+    observed_at = context.dates.read(event.time_us or event.time)
+    post = _post(uri, event.did, _decode_content(commit.record or b"null"), observed_at, context)
+    if commit.collection == POSTS:
+        post.url = f"https://bsky.app/profile/{event.did}/post/{commit.rkey}"
+    if operation == "update":
+        post.edited_at = observed_at
+    return [post]
+
+
+def _unwrap(source: bytes) -> _Event:
+    event = _decode_event(source)
+    if event.did and (event.commit or event.account):
+        return event
+    if event.payload and event.payload.frame:
+        return event.payload
+    fields = msgspec.json.decode(source, type=dict[str, Raw])
+    if not recognises(fields):
+        raise UnreadableError("not a Bluesky event")
+    if "type" in fields and "identity" in fields:
+        identity = msgspec.json.decode(fields["identity"], type=_TapIdentity)
+        return _Event(did=identity.did, account=_Account(identity.is_active, identity.status))
+    return _decode_event(event.record) if event.record else event
+
+
+def _post(uri: str, did: str, content: _Content, observed_at: int | None, context: Context) -> Post:
+    try:
+        created_at = context.dates.read(content.created_at)
+    except UnreadableError:
+        if observed_at is None:
+            raise
+        created_at = None  # a client can write anything there, and the observed time decides the order
+    quoted = content.embed.record if content.embed else None
+    quoted_uri = (quoted.record or quoted).uri if quoted else None
+    return Post(
+        id=uri,
+        text=_with_mentions_by_did(content) if context.settings.pseudonymise else content.text,
+        created_at=created_at,
+        author=did,
+        observed_at=observed_at,
+        repost_of=content.subject.uri if content.subject else None,
+        quote_of=quoted_uri if quoted_uri and f"/{POSTS}/" in quoted_uri else None,  # feeds and lists embed alike
+        reply_to=content.reply.parent.uri if content.reply and content.reply.parent else None,
+        platform="bluesky",
+    )
+
+
+def _with_mentions_by_did(content: _Content) -> str:
+    """So that a mention gets its author's pseudonym. Facets count bytes, and may overlap or run backwards."""
+    text = content.text.encode()
+    pieces, done = [], 0
+    for facet in sorted(_decode_facets(content.facets) or (), key=lambda facet: facet.index.byte_start):
+        start, end = facet.index.byte_start, facet.index.byte_end
+        did = next((feature.did for feature in facet.features if feature.did), None)
+        if did and done <= start < end and text[start : start + 1] == b"@" and not text[end : end + 1].isalnum():
+            pieces += [text[done:start], f"@{did}".encode()]
+            done = end
+    return b"".join([*pieces, text[done:]]).decode(errors="ignore")

@@ -1,0 +1,87 @@
+"""Reddit submissions and comments, from the Pushshift and Arctic Shift dumps and APIs."""
+
+from collections.abc import Mapping
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+from streamer.readers.context import Context
+from streamer.readers.faults import UnreadableError
+from streamer.readers.markup import decode_entities
+from streamer.records import Delete, Post, Record
+
+REMOVED = frozenset({"[removed]", "[deleted]", "[ Removed by Reddit ]", "[deleted by user]"})
+
+
+class _Meta(Struct, gc=False):
+    was_deleted_later: bool | None = None
+    was_initially_deleted: bool | None = None
+    removal_type: str | None = None
+
+
+class _Thing(Struct, gc=False):
+    id: str
+    created_utc: int | float | str
+    body: str | None = None
+    title: str | None = None
+    selftext: str | None = None
+    author: str | None = None
+    edited: bool | int | float | str | None = None
+    parent_id: str | int | None = None
+    link_id: str | None = None
+    crosspost_parent: str | None = None
+    permalink: str | None = None
+    removed_by_category: str | None = None
+    meta: _Meta | None = field(default=None, name="_meta")
+
+
+_decode = msgspec.json.Decoder(_Thing).decode
+
+
+def recognises(fields: Mapping[str, Raw]) -> bool:
+    return {"id", "created_utc"} <= fields.keys() and ("body" in fields or "title" in fields) and "text" not in fields
+
+
+def read(source: bytes, context: Context) -> list[Record]:
+    thing = _decode(source)
+    if thing.body is None and thing.title is None:
+        raise UnreadableError("not a Reddit post: it has no body and no title")
+    prefix = "t3_" if thing.body is None else "t1_"
+    name = prefix + thing.id.removeprefix(prefix)
+    if _is_removed(thing):
+        context.note("Reddit posts marked as removed or deleted were taken as deletions.")
+        return [Delete(name)]
+    text = decode_entities(f"{thing.title}\n\n{thing.selftext or ''}".strip() if thing.body is None else thing.body)
+    parent = _parent(thing)
+    post = Post(
+        id=name,
+        text=text,
+        created_at=context.dates.read(thing.created_utc),
+        author=None if thing.author in REMOVED else thing.author or None,
+        edited_at=context.dates.read(thing.edited) if thing.edited and thing.edited is not True else None,
+        repost_of=thing.crosspost_parent or None,
+        quote_of=parent if text.startswith(">") or "\n>" in text else None,
+        reply_to=parent,
+        platform="reddit",
+        url=f"https://www.reddit.com{thing.permalink}" if thing.permalink else None,
+    )
+    return [post]
+
+
+def _is_removed(thing: _Thing) -> bool:
+    if thing.meta and (
+        thing.meta.was_deleted_later or (thing.meta.removal_type and not thing.meta.was_initially_deleted)
+    ):
+        return True
+    return bool(thing.removed_by_category) or not REMOVED.isdisjoint((thing.body, thing.selftext, thing.title))
+
+
+def _parent(thing: _Thing) -> str | None:
+    """Pushshift's API gives the parent comment as a number, and null where the parent is the submission."""
+    if not isinstance(thing.parent_id, int):
+        return thing.parent_id or thing.link_id
+    number, digits = thing.parent_id, ""
+    while number > 0:
+        number, digit = divmod(number, 36)
+        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
+    return f"t1_{digits}"

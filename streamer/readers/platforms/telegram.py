@@ -1,0 +1,111 @@
+"""Telegram Desktop's `result.json`, of one chat or of a whole account."""
+
+from collections.abc import Mapping
+from string import ascii_lowercase
+from typing import Any
+
+import msgspec
+from msgspec import UNSET, Raw, Struct, UnsetType, field
+
+from streamer.readers.context import Context
+from streamer.readers.faults import UnreadableError
+from streamer.records import Post, Record
+
+
+class _Entity(Struct, gc=False):
+    text: str = ""
+    user_id: int | None = None
+
+
+class _Message(Struct, gc=False):
+    id: int | str
+    type: str = "message"
+    date: str | None = None
+    date_unixtime: str | int | None = None
+    edited: str | None = None
+    edited_unixtime: str | int | None = None
+    name: str | None = field(default=None, name="from")
+    from_id: str | int | None = None
+    text: str | list[str | _Entity] | None = None
+    text_entities: list[_Entity] | None = None
+    rich_message: Any = None
+    forwarded_from: str | UnsetType | None = UNSET
+    forwarded_from_id: str | int | None = None
+    reply_to_message_id: int | None = None
+    reply_to_peer_id: str | int | None = None
+
+
+class _Chats(Struct, gc=False):
+    chats: "list[_Export]" = field(default_factory=list, name="list")
+
+
+class _Export(Struct, gc=False):
+    id: int | str | None = None
+    messages: list[Raw] | None = None
+    chats: _Chats | None = None
+    left_chats: _Chats | None = None
+
+
+_decode_export = msgspec.json.Decoder(_Export).decode
+_decode_message = msgspec.json.Decoder(_Message).decode
+
+
+def recognises(fields: Mapping[str, Raw]) -> bool:
+    return "text" not in fields and ({"id", "type", "messages"} <= fields.keys() or "chats" in fields)
+
+
+def read(source: bytes, context: Context) -> list[Record]:
+    export = _decode_export(source)
+    if export.messages is not None and export.id is not None:
+        return _read_chat(export, context)
+    if not export.chats:
+        raise UnreadableError("not a Telegram export: it has no chat with an id and messages")
+    chats = export.chats.chats + (export.left_chats.chats if export.left_chats else [])
+    return [record for chat in chats for record in _read_chat(chat, context)]
+
+
+def _read_chat(chat: _Export, context: Context) -> list[Record]:
+    return context.read_each(chat.messages or (), lambda source: _read_message(source, chat.id, context))
+
+
+def _read_message(source: Raw, chat_id: int | str | None, context: Context) -> list[Record]:
+    message = _decode_message(source)
+    if message.type != "message":
+        return []
+    reply_chat = str(message.reply_to_peer_id or chat_id).lstrip(ascii_lowercase)
+    post = Post(
+        id=f"telegram:{chat_id}:{message.id}",
+        text=_text(message, names_by_id=context.settings.pseudonymise),
+        created_at=context.dates.read(message.date_unixtime or message.date),
+        author=str(message.from_id) if message.from_id else message.name,
+        edited_at=context.dates.read(message.edited_unixtime or message.edited),
+        reply_to=f"telegram:{reply_chat}:{message.reply_to_message_id}" if message.reply_to_message_id else None,
+        platform="telegram",
+        shared=message.forwarded_from is not UNSET or message.forwarded_from_id is not None,
+    )
+    if post.edited_at is not None and post.created_at is not None and post.edited_at <= post.created_at:
+        post.edited_at = None  # old exports write 1970 for a message that was never edited
+    return [post]
+
+
+def _text(message: _Message, *, names_by_id: bool) -> str:
+    """A mention of someone without a handle is their bare name, which only its entity marks as an account."""
+    parts = message.text_entities or message.text
+    if not parts:
+        return _rich_text(message.rich_message).strip()
+    if isinstance(parts, str):
+        return parts
+    return "".join(
+        part if isinstance(part, str) else f"@user{part.user_id}" if names_by_id and part.user_id else part.text
+        for part in parts
+    )
+
+
+def _rich_text(node: object, *, inline: bool = True) -> str:
+    """The words of nested blocks, whatever their kinds: runs under `text` are joined, and blocks get a line each."""
+    if isinstance(node, list):
+        return ("" if inline else "\n").join(filter(None, (_rich_text(child) for child in node)))
+    if not isinstance(node, dict):
+        return node if isinstance(node, str) else ""
+    children = ((name, child) for name, child in node.items() if name == "text" or isinstance(child, list | dict))
+    return "\n".join(filter(None, (_rich_text(child, inline=name == "text") for name, child in children)))

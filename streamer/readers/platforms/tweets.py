@@ -1,0 +1,32 @@
+"""What all the forms of a post on X have in common."""
+
+from streamer.readers.context import Context
+from streamer.records import Post
+
+PLATFORM = "twitter"
+
+_EPOCH_MILLISECONDS = 1_288_834_974_657
+_IDS_WITH_TIME = range(2**40, 2**63)
+
+
+def time_in_id(tweet_id: str) -> int | None:
+    """Ids since November 2010 begin with the milliseconds since Twitter's own epoch."""
+    if not tweet_id.isdecimal() or len(tweet_id) > 19 or int(tweet_id) not in _IDS_WITH_TIME:
+        return None
+    return ((int(tweet_id) >> 22) + _EPOCH_MILLISECONDS) * 1_000
+
+
+def finish_tweet(post: Post, context: Context, *, first_id: str | None, user_id: str | None) -> Post:
+    """X gives each edit a new id, under which it would look like a copy. Deletions name accounts by number."""
+    post.platform = PLATFORM
+    post.url = f"https://x.com/i/status/{post.id}"
+    if post.created_at is None:
+        post.created_at = time_in_id(post.id)
+    if post.author and user_id:
+        context.author_aliases.remember(user_id, post.author)
+    post.author = post.author or user_id
+    if first_id and first_id != post.id:
+        context.post_aliases.remember(post.id, first_id)
+        post.id, post.edited_at = first_id, post.created_at
+        post.created_at = min(filter(None, (time_in_id(first_id), post.edited_at)), default=None)
+    return post

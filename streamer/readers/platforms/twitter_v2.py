@@ -1,0 +1,135 @@
+"""X's API v2: pages and stream lines as twarc2 saves them, flattened tweets, and compliance events."""
+
+import re
+from collections.abc import Mapping
+
+import msgspec
+from msgspec import Raw, Struct
+
+from streamer.readers.context import Context
+from streamer.readers.faults import UnreadableError
+from streamer.readers.markup import decode_entities
+from streamer.readers.platforms.tweets import finish_tweet
+from streamer.records import Delete, DeleteAuthor, Post, Record
+
+_MARKS = {"referenced_tweets", "edit_history_tweet_ids", "note_tweet", "__twarc", "matching_rules"}
+_IN_DATA = re.compile(rb'"(?:author_id|edit_history_tweet_ids|referenced_tweets|event_at)"\s*:')
+
+
+class _Account(Struct, gc=False):
+    id: str | None = None
+    username: str | None = None
+
+
+class _Note(Struct, gc=False):
+    text: str | None = None
+
+
+class _Subject(Struct, gc=False):
+    id: str
+
+
+class _Removal(Struct, gc=False):
+    tweet: _Subject | None = None
+    user: _Subject | None = None
+
+
+class _Tweet(Struct, gc=False):
+    """A tweet, a reference to one (with its `type`), or a compliance event."""
+
+    id: str | None = None
+    text: str | None = None
+    note_tweet: _Note | None = None
+    created_at: str | int | None = None
+    author_id: str | None = None
+    author: _Account | None = None
+    referenced_tweets: "list[_Tweet] | None" = None
+    edit_history_tweet_ids: list[str] | None = None
+    type: str | None = None
+    action: str | None = None
+    delete: _Removal | None = None
+    user_delete: _Removal | None = None
+    user_suspend: _Removal | None = None
+    user_protect: _Removal | None = None
+
+    def whole_text(self) -> str | None:
+        return (self.note_tweet.text if self.note_tweet else None) or self.text
+
+    def first_id(self) -> str | None:
+        return self.edit_history_tweet_ids[0] if self.edit_history_tweet_ids else self.id
+
+
+class _Includes(Struct, gc=False):
+    users: list[_Account] = []
+    tweets: list[_Tweet] = []
+
+
+class _Line(_Tweet, gc=False):
+    data: Raw = Raw()
+    includes: _Includes | None = None
+
+
+_decode_line = msgspec.json.Decoder(_Line).decode
+_decode_tweet = msgspec.json.Decoder(_Tweet).decode
+_decode_list = msgspec.json.Decoder(list[Raw]).decode
+_decode_fields = msgspec.json.Decoder(dict[str, Raw]).decode
+
+
+def recognises(fields: Mapping[str, Raw]) -> bool:
+    if not _MARKS.isdisjoint(fields):
+        return True
+    if "text" in fields:
+        return bytes(fields.get("author_id", b"")).startswith(b'"') and bytes(fields.get("author", b"{"))[:1] == b"{"
+    if "data" in fields:
+        return "includes" in fields or _has_count(fields) or bool(_IN_DATA.search(bytes(fields["data"])))
+    return {"id", "action"} <= fields.keys() or fields.keys() == {"errors"} or _has_count(fields)
+
+
+def _has_count(fields: Mapping[str, Raw]) -> bool:
+    return b'"result_count"' in bytes(fields.get("meta", b""))
+
+
+def read(source: bytes, context: Context) -> list[Record]:
+    line = _decode_line(source)
+    is_plain = line.includes or (line.author and line.author_id) or context.settings.format
+    if not is_plain and not recognises(_decode_fields(source)):
+        raise UnreadableError("not a record of X's API v2")
+    page = _Page(line.includes or _Includes(), context)
+    if not line.data:
+        return page.read(line) if line.id or line.text else []
+    tweets = _decode_list(line.data) if bytes(line.data).startswith(b"[") else [line.data]
+    return context.read_each(tweets, lambda tweet: page.read(_decode_tweet(tweet)))
+
+
+class _Page:
+    def __init__(self, includes: _Includes, context: Context) -> None:
+        self._usernames = {user.id: user.username for user in includes.users}
+        self._tweets = {tweet.id: tweet for tweet in includes.tweets}
+        self._context = context
+
+    def read(self, tweet: _Tweet) -> list[Record]:
+        if removal := tweet.delete or tweet.user_delete or tweet.user_suspend or tweet.user_protect:
+            return (
+                [Delete(removal.tweet.id)] if removal.tweet else [DeleteAuthor(removal.user.id if removal.user else "")]
+            )
+        if tweet.id is None and tweet.text is None:
+            return []  # a compliance event that removes nothing
+        if tweet.id and tweet.text is None and tweet.action in ("delete", "scrub_geo"):
+            return [Delete(tweet.id)] if tweet.action == "delete" else []
+        if tweet.id is None or tweet.text is None:
+            raise UnreadableError("not a tweet of API v2: it has no id or no text")
+        return [self._post(tweet.id, tweet)]
+
+    def _post(self, tweet_id: str, tweet: _Tweet) -> Post:
+        related = {other.type: self._tweets.get(other.id, other) for other in tweet.referenced_tweets or ()}
+        ids = {kind: other.first_id() for kind, other in related.items()}
+        post = Post(
+            id=tweet_id,
+            text=decode_entities(related.get("retweeted", tweet).whole_text() or tweet.whole_text() or ""),
+            created_at=self._context.dates.read(tweet.created_at),
+            author=tweet.author.username if tweet.author else self._usernames.get(tweet.author_id),
+            repost_of=ids.get("retweeted"),
+            quote_of=ids.get("quoted"),
+            reply_to=ids.get("replied_to"),
+        )
+        return finish_tweet(post, self._context, first_id=tweet.first_id(), user_id=tweet.author_id)

@@ -1,0 +1,62 @@
+"""Which layout a header has, and which of its columns plays each role."""
+
+from collections.abc import Sequence
+
+from streamer.readers.settings import NO_COLUMN, ReadSettings
+from streamer.readers.tables import cnt, crowdtangle, fourcat, generic, meta, twarc_csv
+from streamer.readers.tables.layout import Layout, Role, plain_name
+
+LAYOUTS = (
+    twarc_csv.LAYOUT, fourcat.LAYOUT, cnt.LAYOUT, crowdtangle.GROUP_LAYOUT, crowdtangle.LAYOUT, meta.LAYOUT,
+    generic.LAYOUT,
+)  # fmt: skip
+
+
+def chosen_columns(settings: ReadSettings) -> dict[Role, str]:
+    """The roles that flags decide. Each flag is named after its role."""
+    flags: dict[Role, str | None] = {
+        "text": settings.text_column,
+        "id": settings.id_column,
+        "time": settings.time_column,
+        "author": settings.author_column,
+        "repost": settings.repost_column,
+    }
+    return {role: name for role, name in flags.items() if name}
+
+
+class Columns:
+    def __init__(self, header: Sequence[str], settings: ReadSettings) -> None:
+        self.header = header
+        self.positions = {plain_name(name): at for at, name in reversed(list(enumerate(header)))}
+        self.positions.pop("", None)
+        self.layout = self._layout(settings)
+        self.roles = {role: found for role, names in self.layout.columns.items() if (found := self._find(names))}
+        self.chosen = chosen_columns(settings)
+        self.missing: list[Role] = []
+        """Roles whose flag names a column that is not there."""
+        for role, name in self.chosen.items():
+            self._choose(role, name)
+        if self.roles.get("time") == [self.positions.get("date")] and "time" in self.positions:
+            self.roles["clock"] = [self.positions["time"]]
+
+    def _layout(self, settings: ReadSettings) -> Layout:
+        named = [layout for layout in LAYOUTS if layout.name == settings.format] or list(LAYOUTS)
+        return next((layout for layout in named if layout.fits(self.positions)), named[-1])
+
+    def _find(self, names: str) -> list[int]:
+        for group in names.split():
+            if found := [self.positions[name] for name in group.split("+") if name in self.positions]:
+                return found
+        return []
+
+    def _choose(self, role: Role, name: str) -> None:
+        self.roles.pop(role, None)
+        if name in self.header:
+            self.roles[role] = [self.header.index(name)]
+        elif plain_name(name) in self.positions:
+            self.roles[role] = [self.positions[plain_name(name)]]
+        elif name != NO_COLUMN:
+            self.missing.append(role)
+        elif role == "time":
+            self.roles.pop("observed", None)
+            self.roles.pop("edited", None)

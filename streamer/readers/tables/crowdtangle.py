@@ -1,0 +1,40 @@
+"""CrowdTangle's CSV exports of Facebook and Instagram.
+
+A link's title and description are the publisher's words, and would make copiers of all who share the link.
+"""
+
+import re
+
+from streamer.readers.context import Context
+from streamer.readers.tables.layout import Cell, Layout
+from streamer.records import Post
+
+_EXPANDED_LINK = re.compile(r":=:\s*https?://\S*")
+_ID_IN_QUERY = re.compile(r"[?&](?:story_fbid|fbid|v)=(\w+)")
+
+
+def _finish(post: Post, cell: Cell, _: Context) -> None:
+    url = cell("url")
+    if post.id == url:
+        in_query = _ID_IN_QUERY.search(url)
+        post.id = in_query[1] if in_query else url.partition("?")[0].rstrip("/").rpartition("/")[2]
+    post.text = _EXPANDED_LINK.sub("", post.text)
+    post.platform = "instagram" if "instagram.com/" in url else "facebook"
+
+
+# A group's file does not say who posted, and the group is not an author.
+LAYOUT = Layout(
+    name="crowdtangle",
+    marks=("url postcreated", "url created facebookid", "url created totalinteractions"),
+    columns={
+        "id": "url",
+        "text": "message+imagetext description",
+        "time": "postcreated created",
+        "author": "username+pagename+account+name+facebookid",
+        "url": "url",
+    },
+    finish=_finish,
+)
+GROUP_LAYOUT = LAYOUT._replace(
+    marks=tuple(f"{group} groupname" for group in LAYOUT.marks), columns={**LAYOUT.columns, "author": ""}
+)

@@ -1,0 +1,35 @@
+"""4CAT's CSV exports. They say that a post is a retweet or a forward, but not of which post."""
+
+from streamer.readers.context import Context
+from streamer.readers.markup import decode_entities
+from streamer.readers.tables.layout import Cell, Layout
+from streamer.records import Post
+
+
+def _finish(post: Post, cell: Cell, _: Context) -> None:
+    post.text = decode_entities(post.text)
+    post.shared = post.shared or bool(cell("authorforwardedfromid") or cell("authorforwardedfromname"))
+    if post.author == "REDACTED":
+        post.author = None
+    if (chat := cell("chat")) and post.id.isdecimal():  # Telegram numbers the messages of each chat from 1
+        post.id = f"{chat}-{post.id}"
+    if chat and post.reply_to and post.reply_to.isdecimal():
+        post.reply_to = f"{post.id.rpartition('-')[0]}-{post.reply_to}"
+
+
+LAYOUT = Layout(
+    name="4cat",
+    marks=("id threadid body",),
+    columns={
+        "id": "id",
+        "text": "body",
+        "time": "unixtimestamp+timestamp",
+        "author": "author",
+        "edited": "unixtimestampedited",
+        "shared": "isretweet isrepost",
+        "quote": "quotetweetid quotedpost",
+        "reply": "repliedtopost replyto",
+        "url": "link url",
+    },
+    finish=_finish,
+)

@@ -1,0 +1,28 @@
+"""Any table whose columns have names in common use."""
+
+from streamer.readers.tables.layout import Layout
+
+LAYOUT = Layout(
+    name="table",
+    marks=("",),
+    columns={
+        "id": "id idstr postid tweetid statusid messageid commentid msgid contentid uri",
+        "text": "extendedtweetfulltext+fulltext+text tweettext posttext messagetext commenttext rawcontent message body"
+        " content tweet tweets post comment caption postcontent tweetcontent texte texto testo tekst текст title",
+        "time": "createdat createdutc createdtime creationtime unixtimestamp timestamp datetime tweettime posttime"
+        " createtime publishedat publishdate postedat postdate datecreated createddate timestamputc created published"
+        " posted sentat date time datum fecha",
+        "author": "author authorusername username screenname userscreenname userusername authorhandle handle authorname"
+        " user account accountname sender from poster autor auteur authorid userid useridstr accountid fromid",
+        "observed": "observedat",
+        "edited": "editedat",
+        "repost": "repostof repostid retweetid retweetedid retweetof retweetedstatusidstr retweetedstatusid"
+        " retweetstatusid retweettweetid retweetedtweetid sharedpostid crosspostparent",
+        "shared": "isretweet isrepost isforward isshare shared retweet repost",
+        "quote": "quoteof quoteid quotedid quotedstatusidstr quotedstatusid quotedtweetid quotedtweettweetid",
+        "reply": "replyto replyid replytoid inreplytoid inreplytostatusidstr inreplytostatusid inreplytotweetid"
+        " replytostatusid parentid",
+        "platform": "platform",
+        "url": "url permalink posturl tweeturl statusurl",
+    },
+)

@@ -1,0 +1,72 @@
+"""JSON objects as the rows of a table, for records that are in no platform's shape."""
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from streamer.readers import native
+from streamer.readers.context import Context
+from streamer.readers.faults import FAULTS, UnreadableError
+from streamer.readers.tables.columns import Columns
+from streamer.readers.tables.numbering import RowNumbers
+from streamer.readers.tables.rows import RowReader, cell_text
+from streamer.records import Record
+
+_MAX_DEPTH = 3
+_decode = msgspec.json.Decoder(dict[str, Any]).decode
+
+
+class JsonRowReader:
+    def __init__(self, context: Context, numbers: RowNumbers | None) -> None:
+        self.format = "table"
+        self._context = context
+        self._numbers = numbers
+        self._reader = lru_cache(maxsize=256)(self._make_reader)
+
+    def require_ids_if_any(self, sample: Iterable[bytes]) -> None:
+        """In a file whose records have ids, one without is at fault. Only a file with none gets row numbers."""
+        for source in sample:
+            try:
+                names = tuple(_decode(source))
+            except FAULTS:
+                continue
+            if "id" in Columns(names, self._context.settings).roles:
+                self._numbers = None
+                return
+
+    def is_native(self, fields: Collection[str]) -> bool:
+        """Whether reading the record as a row would use no more than Streamer's own fields."""
+        columns = self._reader(tuple(fields)).columns
+        used = {columns.header[positions[0]] for positions in columns.roles.values()}
+        return "id" in fields and used <= native.FIELDS
+
+    def read(self, source: bytes) -> list[Record]:
+        cells = _decode(source)
+        if dict in map(type, cells.values()):
+            cells = dict(_flatten(cells))
+        reader = self._reader(tuple(cells))
+        columns, values = reader.columns, list(cells.values())
+        self.format = columns.layout.name
+        if "text" not in columns.roles:
+            raise UnreadableError("no field is known to hold the text; name it with --text-column")
+        for role in columns.missing:
+            if role in ("id", "time"):
+                raise UnreadableError(f"the record lacks the field that --{role}-column names")
+        if not isinstance(values[columns.roles["text"][0]], str | None):
+            raise UnreadableError("the text is not a string")
+        if "id" in columns.roles and isinstance(values[columns.roles["id"][0]], list | bool):
+            raise UnreadableError("the id is neither a string nor a number")
+        return reader.read([value if type(value) is str else cell_text(value) for value in values])
+
+    def _make_reader(self, names: tuple[str, ...]) -> RowReader:
+        return RowReader(Columns(names, self._context.settings), self._context, self._numbers)
+
+
+def _flatten(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in fields.items():
+        if not isinstance(value, dict):
+            yield prefix + name, value
+        elif prefix.count(".") < _MAX_DEPTH:
+            yield from _flatten(value, f"{prefix}{name}.")

@@ -1,0 +1,43 @@
+"""What the columns of a kind of table mean."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Literal, NamedTuple
+
+from streamer.readers.context import Context
+from streamer.records import Post
+
+Role = Literal[
+    "id",
+    "text",
+    "time",
+    "clock",
+    "author",
+    "observed",
+    "edited",
+    "repost",
+    "shared",
+    "quote",
+    "reply",
+    "platform",
+    "url",
+]
+Cell = Callable[[str], str]
+"""The cell of a row under a column's plain name, or an empty string."""
+
+
+def plain_name(name: str) -> str:
+    """`Created At`, `created_at` and `createdAt` are one name."""
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+class Layout(NamedTuple):
+    name: str
+    marks: tuple[str, ...]
+    """Groups of plain column names. A table that has all of one group has this layout."""
+    columns: Mapping[Role, str]
+    """Plain column names, best first. Only the first found counts, or where they are joined by +, the first filled."""
+    finish: Callable[[Post, Cell, Context], None] | None = None
+    """What the export needs beyond its columns' values."""
+
+    def fits(self, names: Collection[str]) -> bool:
+        return any(all(name in names for name in group.split()) for group in self.marks)

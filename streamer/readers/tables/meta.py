@@ -1,0 +1,27 @@
+"""The Meta Content Library's CSV downloads. Their ids are the library's own."""
+
+from streamer.readers.context import Context
+from streamer.readers.tables.layout import Cell, Layout
+from streamer.records import Post
+
+
+def _finish(post: Post, _cell: Cell, _: Context) -> None:
+    post.platform = "meta"
+    if post.edited_at == post.created_at:
+        post.edited_at = None
+
+
+LAYOUT = Layout(
+    name="meta",
+    marks=("id creationtime postownerid", "id creationtime postownerusername"),
+    columns={
+        "id": "id",
+        "text": "text",
+        "time": "creationtime",
+        "author": "postownerusername+postownerid",
+        "edited": "modifiedtime",
+        "repost": "sharedpostid",
+        "url": "mclurl",
+    },
+    finish=_finish,
+)

@@ -1,0 +1,36 @@
+"""twarc-csv's tables. A retweet there has its original's text with no `RT @`, so only its reference tells."""
+
+import re
+
+from streamer.readers.context import Context
+from streamer.readers.ids import optional_id
+from streamer.readers.markup import decode_entities
+from streamer.readers.platforms.tweets import finish_tweet
+from streamer.readers.tables.layout import Cell, Layout
+from streamer.records import Post
+
+
+def _finish(post: Post, cell: Cell, context: Context) -> None:
+    post.text = decode_entities(post.text.replace("\\n", "\n"))
+    first_id = re.search(r"\d+", cell("edithistorytweetids"))
+    is_numbered = post.id != cell("id")
+    user_id = optional_id(cell("authorid"), in_cell=True)
+    finish_tweet(post, context, first_id=first_id[0] if first_id and not is_numbered else None, user_id=user_id)
+    if is_numbered:
+        post.url = None
+
+
+LAYOUT = Layout(
+    name="twarc-csv",
+    marks=("text referencedtweetsretweetedid", "text authorusername conversationid"),
+    columns={
+        "id": "id",
+        "text": "notetweettext+text",
+        "time": "createdat",
+        "author": "authorusername",
+        "repost": "referencedtweetsretweetedid",
+        "quote": "referencedtweetsquotedid",
+        "reply": "referencedtweetsrepliedtoid",
+    },
+    finish=_finish,
+)

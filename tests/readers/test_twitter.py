@@ -1,0 +1,104 @@
+import pytest
+
+from streamer.records import Delete, DeleteAuthor
+from tests.readers.invented import LONG_ID, NOON, page, tweet_v1, tweet_v2
+
+WHOLE = "the ferry is late again and nobody at the pier knows why"
+EDIT_ID = "1763534999999999999"
+
+
+def test_v1_keeps_the_id_exact_and_decodes_entities(read):
+    found = read([tweet_v1(text="fish &amp; chips &lt;3 https://a.example/?x=1&copy=2")])
+    (post,) = found.posts
+    assert (found.format, post.id, post.author, post.created_at) == ("twitter-v1", LONG_ID, "ana", NOON)
+    assert post.text == "fish & chips <3 https://a.example/?x=1&copy=2"
+
+
+@pytest.mark.parametrize("fields", [{"full_text": WHOLE}, {"extended_tweet": {"full_text": WHOLE}}])
+def test_v1_prefers_the_full_text_also_inside_a_retweet(read, fields):
+    original = tweet_v1("1", "the ferry is…", **fields)
+    found = read([original, tweet_v1("2", "RT @ana: the fe…", retweeted_status=original)])
+    assert [(post.text, post.repost_of) for post in found.posts] == [(WHOLE, None), (WHOLE, "1")]
+
+
+def test_v1_says_when_only_the_cut_text_was_collected(read):
+    assert "compatibility mode" in read([tweet_v1(text="the ferry…", truncated=True)]).notes
+
+
+def test_v1_stream_has_quotes_replies_deletions_and_notices(read):
+    reply = tweet_v1(quoted_status={"id_str": "3"}, in_reply_to_status_id_str="4")
+    notices = [{"limit": {"track": 5}}, {"scrub_geo": {"user_id": 7}}, {"disconnect": {"code": 4}}]
+    found = read([*notices, reply, b"", {"delete": {"status": {"id_str": "9", "user_id_str": "7"}}}])
+    assert (found.posts[0].quote_of, found.posts[0].reply_to) == ("3", "4")
+    assert (found.deletions, found.rejected) == ([Delete("9")], [])
+
+
+def test_v1_search_answer_is_unwrapped(read):
+    assert read([{"statuses": [tweet_v1("2"), tweet_v1("1")], "search_metadata": {}}]).ids == ["1", "2"]
+
+
+def test_v2_page_flattened_and_stream_forms_agree(read):
+    original = tweet_v2("1", WHOLE.replace("and", "&amp;"))
+    retweet = tweet_v2(text="RT @bo: the ferry…", referenced_tweets=[{"type": "retweeted", "id": "1"}])
+    flat = {**retweet, "author": {"username": "ana"}, "referenced_tweets": [{"type": "retweeted", **original}]}
+    paged = page(retweet, included=[original])
+    (post,) = read([paged]).posts
+    assert (post.id, post.text, post.repost_of, post.author) == (LONG_ID, WHOLE.replace("and", "&"), "1", "ana")
+    assert read([flat]).posts == read([{**paged, "data": retweet}]).posts == [post]
+
+
+def test_v2_long_post_quote_and_reply(read):
+    references = [{"type": "quoted", "id": "3"}, {"type": "replied_to", "id": "4"}]
+    (post,) = read([page(tweet_v2(text="the…", note_tweet={"text": WHOLE}, referenced_tweets=references))]).posts
+    assert (post.text, post.quote_of, post.reply_to, post.repost_of) == (WHOLE, "3", "4", None)
+
+
+def test_v2_edit_keeps_the_first_id_and_is_deleted_by_either(read):
+    edit = tweet_v2(EDIT_ID, WHOLE, edit_history_tweet_ids=[LONG_ID, EDIT_ID], created_at="2024-03-01T12:05:00Z")
+    found = read([{"id": EDIT_ID, "action": "delete"}, page(edit, tweet_v2())])
+    assert [(post.id, post.time) for post in found.posts] == [(LONG_ID, NOON), (LONG_ID, NOON + 300 * 10**6)]
+    assert found.deletions == [Delete(LONG_ID)]
+
+
+def test_v2_without_requested_fields_takes_its_time_from_the_id(read):
+    tweet_id = str((NOON // 1000 - 1_288_834_974_657) << 22)
+    (post,) = read([{"data": [{"id": tweet_id, "text": "a"}], "meta": {"result_count": 1}}]).posts
+    assert (post.created_at, post.author) == (NOON, None)
+
+
+def test_v2_compliance_events_and_lines_without_tweets(read):
+    found = read(
+        [
+            {"errors": [{"title": "Not Found"}]},
+            {"meta": {"result_count": 0}},
+            {"data": {"delete": {"tweet": {"id": "1"}, "event_at": "2024-03-01T12:00:00Z"}}},
+            {"data": {"user_delete": {"user": {"id": "7"}, "event_at": "2024-03-01T12:00:00Z"}}},
+            {"id": "2", "action": "delete", "reason": "protected"},
+            {"id": "3", "action": "scrub_geo"},
+            page(tweet_v2()),
+        ]
+    )
+    assert (found.deletions, found.rejected) == ([DeleteAuthor("ana"), Delete("1"), Delete("2")], [])
+
+
+def test_one_bad_tweet_does_not_cost_its_page(read):
+    found = read([page(tweet_v2("1"), tweet_v2("2", text=5), tweet_v2("3"))])
+    assert (found.ids, len(found.rejected)) == (["1", "3"], 1)
+
+
+def test_zeeschuimer_reads_the_post_and_not_the_time_of_collection(read):
+    original = {"tweet": {"rest_id": "1", "legacy": {"full_text": WHOLE}}}
+    legacy = {
+        "full_text": "RT @bo: the…",
+        "created_at": "Fri Mar 01 12:00:00 +0000 2024",
+        "retweeted_status_result": {"result": original},
+    }
+    core = {"user_results": {"result": {"legacy": {"screen_name": "ana"}}}}
+    capture = {
+        "source_platform": "x.com",
+        "timestamp_collected": 1,
+        "data": {"rest_id": "2", "legacy": legacy, "core": core},
+    }
+    found = read([capture, {**capture, "source_platform": "tiktok.com"}])
+    assert [(p.id, p.text, p.repost_of, p.author, p.time) for p in found.posts] == [("2", WHOLE, "1", "ana", NOON)]
+    assert "4CAT" in found.rejected[0].reason
