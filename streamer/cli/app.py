@@ -1,5 +1,7 @@
 """The `streamer` command."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -43,6 +45,11 @@ for position, (name, summary) in enumerate(COMMANDS.items()):
 
 
 def main() -> None:
+    # No step multiplies dense matrices, and a pool of idle threads takes time to start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and batches make many objects and few cycles, so looking for cycles is mostly wasted, at exit wholly.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(exit_on_error=False)
     except CycloptsError:

@@ -1,11 +1,18 @@
 """Records with everything worked out that needs no store."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
+
+import numpy as np
 
 from streamer.copies.wordings import WordingReader
 from streamer.records import Delete, DeleteAuthor, Post, Record
 from streamer.store.keys import digest
-from streamer.store.postings import as_keys
+from streamer.store.postings import as_keys, as_numbers
+from streamer.store.rows import OWN, RELAYED, PostRow
+
+_RETWEET = re.compile(r"(?<!\w)[Rr][Tt]:? ?@\w")
 
 
 class Batch:
@@ -21,5 +28,37 @@ class Batch:
         self.keys = [digest(post.id) for post in self.posts]
         self.times = [post.time for post in self.posts]
         self.wordings = reader.read([post.text for post in self.posts])
-        self.variants = as_keys(self.wordings.ids)
         self.word_counts = self.wordings.word_counts()
+        # A text too slight to trace is a variant of its own post alone.
+        self.variants = as_keys(np.where(self.wordings.ids, self.wordings.ids, as_numbers(self.keys)))
+        counts = Counter(self.keys) if len(set(self.keys)) < len(self.keys) else {}
+        self.repeated_keys = {key for key, count in counts.items() if count > 1}
+        self._unused_rows: list[PostRow] | None = self._new_rows()
+
+    def rows(self) -> list[PostRow]:
+        """The posts as they would be stored if new. Each try at a transaction gets its own, to change as it needs."""
+        rows, self._unused_rows = self._unused_rows, None
+        return self._new_rows() if rows is None else rows
+
+    def _new_rows(self) -> list[PostRow]:
+        return [
+            PostRow(
+                post.id,
+                post.text,
+                time or 0,
+                variant,
+                post.author,
+                RELAYED if post.repost_of or post.shared or ("@" in post.text and _RETWEET.search(post.text)) else OWN,
+                post.repost_of if post.repost_of and post.repost_of != post.id else None,
+                0,
+                post.url,
+                post.platform,
+                None if post.created_at == time else post.created_at,
+                post.reply_to,
+                post.quote_of,
+                time is not None,
+                0,
+                post.edited_at,
+            )
+            for post, time, variant in zip(self.posts, self.times, self.variants, strict=True)
+        ]

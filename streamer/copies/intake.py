@@ -1,19 +1,18 @@
 """Decides what each record means for the store: a new post, a redelivery, an edit, a deletion, or too old to keep."""
 
-import re
+import math
 import time
 from dataclasses import dataclass, field
 
 from streamer.copies.batch import Batch
 from streamer.copies.ledger import Ledger
 from streamer.copies.watermark import latest_plausible
-from streamer.records import Post
 from streamer.store.keys import author_digest, digest
-from streamer.store.rows import RELAYED, Awaited, PostRow, Tombstone
+from streamer.store.rows import Awaited, PostRow, Tombstone
 from streamer.store.store import Store
+from streamer.store.view import Transaction
 from streamer.times import SECOND
 
-_RETWEET = re.compile(r"\bRT:? ?@\w", re.IGNORECASE)
 _FORMER_TEXTS_KEPT = 16
 
 
@@ -26,60 +25,81 @@ class Intake:
 
 
 def take_in(store: Store, ledger: Ledger, batch: Batch) -> Intake:
-    transaction, intake = ledger.transaction, Intake()
-    state = transaction.state
-    state.has_deleted_authors |= bool(batch.deleted_authors)
-    authors = {post.author for post in batch.posts} if state.has_deleted_authors else set()
-    author_keys = {author: author_digest(author) for author in authors if author is not None}
-    originals = [digest(post.repost_of) for post in batch.posts if post.repost_of is not None]
-    transaction.posts.load([*batch.keys, *batch.deleted, *originals, *author_keys.values()])
-    own_variants = [
-        v if words else key for v, words, key in zip(batch.variants, batch.word_counts, batch.keys, strict=True)
-    ]
-    transaction.variants.load(own_variants + [post.variant for post in transaction.load_posts(originals).values()])
+    transaction, intake, drafts = ledger.transaction, Intake(), batch.rows()
+    state, known = transaction.state, transaction.posts.rows
+    state.timed = state.timed or any(row.timed for row in drafts)
+    originals = [digest(row.repost_of) for row in drafts if row.repost_of is not None]
+    transaction.posts.load([*batch.keys, *batch.deleted, *originals])
+    transaction.variants.load(batch.variants + [post.variant for post in transaction.load_posts(originals).values()])
     if batch.deleted or batch.deleted_authors:
         _delete(store, ledger, batch)
-    silenced = {author for author, key in author_keys.items() if transaction.posts.get(key)}
+    silenced = _deleted_authors(transaction, drafts)
+    horizon = state.clock - store.retention if store.retention and state.clock is not None else -math.inf
+    present = latest_plausible()
 
-    horizon = state.clock - store.retention if store.retention and state.clock is not None else None
-    state.timed = state.timed or any(moment is not None for moment in batch.times)
-    rows, present = transaction.posts.rows, latest_plausible()
-    for position, (post, key, moment) in enumerate(zip(batch.posts, batch.keys, batch.times, strict=True)):
-        known = rows[key]
-        if type(known) is Tombstone or post.author in silenced:
-            continue
-        if type(known) is PostRow and not _is_edit(post, known):
-            intake.redelivered.append(key)
-            continue
-        row = _row(post, (state.newest or 0) + 1 if moment is None else moment, batch.variants[position])
-        row.timed = moment is not None
-        if type(known) is PostRow:
-            _carry_over(row, known, state.newest)
-            ledger.remove([key])
-        elif horizon is not None and row.timed and row.time < horizon:
-            intake.too_old.append(row)
-            continue
-        if type(awaited := rows[key]) is Awaited:
-            row.reposts = awaited.reposts
-        if (state.newest is None or row.time > state.newest) and row.time <= present:
-            state.newest = row.time
-        ledger.place(key, row, batch.word_counts[position], position)
-        intake.arrived[key] = position
+    # Most posts are new in every way, and are placed together.
+    founders = {
+        row.variant: position
+        for position, key, row in zip(range(len(drafts) - 1, -1, -1), batch.keys[::-1], drafts[::-1], strict=True)
+        if known[key] is None and row.timed and row.repost_of is None and horizon <= row.time <= present
+    }
+    variants, repeated = transaction.variants.rows, batch.repeated_keys
+    positions = sorted(
+        position
+        for variant, position in founders.items()
+        if variants[variant] is None
+        and batch.keys[position] not in repeated
+        and drafts[position].author not in silenced
+    )
+    keys = [batch.keys[position] for position in positions]
+    ledger.found(keys, [drafts[at] for at in positions], [batch.word_counts[at] for at in positions], positions)
+    intake.arrived.update(zip(keys, positions, strict=True))
+
+    placed, newest = set(positions), state.newest or 0
+    for position, row in enumerate(drafts):
+        if position not in placed:
+            key = batch.keys[position]
+            if row.author in silenced or not _admit(ledger, intake, key, row, newest, horizon):
+                continue
+            ledger.place(key, row, batch.word_counts[position], position)
+            intake.arrived[key] = position
+        if newest < row.time <= present:
+            newest = row.time
+    state.newest = newest or state.newest
     return intake
 
 
-def _row(post: Post, moment: int, variant: bytes) -> PostRow:
-    repost_of = None if post.repost_of == post.id else post.repost_of
-    text = post.text
-    relayed = repost_of is not None or post.shared or ("@" in text and _RETWEET.search(text))
-    claimed_at = None if post.created_at == moment else post.created_at
-    row = PostRow(post.id, text, moment, variant, post.author, RELAYED if relayed else 0, repost_of, 0, post.url)
-    row.platform, row.claimed_at, row.edited_at = post.platform, claimed_at, post.edited_at
-    row.reply_to, row.quote_of = post.reply_to, post.quote_of
-    return row
+def _admit(ledger: Ledger, intake: Intake, key: bytes, row: PostRow, newest: int, horizon: float) -> bool:
+    """Whether this post is to be placed. If it is an edit, its earlier wording is removed."""
+    rows = ledger.transaction.posts.rows
+    known = rows[key]
+    if not row.timed:
+        row.time = newest + 1
+    if isinstance(known, Tombstone):
+        return False
+    if isinstance(known, PostRow):
+        if not _is_edit(row, known):
+            intake.redelivered.append(key)
+            return False
+        _carry_over(row, known, newest)
+        ledger.remove([key])
+    elif row.timed and row.time < horizon:
+        intake.too_old.append(row)
+        return False
+    if isinstance(awaited := rows[key], Awaited):
+        row.reposts = awaited.reposts
+    return True
 
 
-def _is_edit(post: Post, known: PostRow) -> bool:
+def _deleted_authors(transaction: Transaction, posts: list[PostRow]) -> set[str]:
+    if not transaction.state.has_deleted_authors:
+        return set()
+    keys = {author: author_digest(author) for author in {post.author for post in posts} if author is not None}
+    transaction.posts.load(keys.values())
+    return {author for author, key in keys.items() if transaction.posts.get(key)}
+
+
+def _is_edit(post: PostRow, known: PostRow) -> bool:
     if post.text == known.text:
         return False
     if post.edited_at is not None:
@@ -88,15 +108,16 @@ def _is_edit(post: Post, known: PostRow) -> bool:
     return known.edited_at is None and digest(post.text) not in known.former_texts
 
 
-def _carry_over(row: PostRow, known: PostRow, newest: int | None) -> None:
+def _carry_over(row: PostRow, known: PostRow, newest: int) -> None:
     row.revision = known.revision
     row.former_texts = (*known.former_texts, digest(known.text))[-_FORMER_TEXTS_KEPT:]
-    if row.edited_at is None and row.time <= (newest or 0):
-        row.claimed_at, row.time = row.claimed_at or row.time, (newest or 0) + 1
+    if row.edited_at is None and row.time <= newest:
+        row.claimed_at, row.time = row.claimed_at or row.time, newest + 1
 
 
 def _delete(store: Store, ledger: Ledger, batch: Batch) -> None:
     transaction, authors = ledger.transaction, set(batch.deleted_authors)
+    transaction.state.has_deleted_authors |= bool(authors)
     now = transaction.state.newest
     tombstone = Tombstone(round(time.time() * SECOND) if now is None else now)
     written = transaction.load_posts(store.author_index.candidates(list(authors))) if authors else {}

@@ -1,6 +1,6 @@
 """Keeps each post in the variant of its wording, and each repost with its original, as posts come and go."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
 
 from msgspec.structs import replace
@@ -37,8 +37,8 @@ class Ledger:
         self.created: set[bytes] = set()
         self.before: dict[bytes, VariantRow | None] = {}
         """Variants that changed, as they were; but not new ones that have just their one post."""
-        self.led_by: dict[bytes, tuple[bytes, int | None]] = {}
-        """Variants with a new first post: its rank, and its place in the batch if it has one."""
+        self.led_by: dict[bytes, int | None] = {}
+        """Variants with a new first post, and its place in the batch if it has one."""
         self.lost: set[bytes] = set()
         """Variants whose first post was deleted or edited, so that what copies them must be looked at again."""
         self.emptied: dict[bytes, str] = {}
@@ -63,17 +63,22 @@ class Ledger:
             self._follow_original(key, post, post.repost_of)
         if not words and post.role != ATTACHED:
             post.variant = key
-        self.transaction.posts.put(key, post)
-        self.placed[key] = post
-        variants, own_rank = self.transaction.variants, rank(post.time, post.id)
-        if variants.get(post.variant) is None:
-            variants.put(post.variant, VariantRow(own_rank, words))
-            self.created.add(post.variant)
-            self.led_by[post.variant] = own_rank, position
+        if self.transaction.variants.get(post.variant) is None:
+            self.found([key], [post], [words], [position])
         else:
-            self._join(post, own_rank, position)
+            self._join(key, post, position)
         if post.reposts and post.repost_of is None:
             self._move_reposts([key])
+
+    def found(self, keys: list[bytes], posts: list[PostRow], words: list[int], positions: Sequence[int | None]) -> None:
+        """Adds posts that each begin a variant."""
+        variants, ranks = [post.variant for post in posts], [rank(post.time, post.id) for post in posts]
+        placed = dict(zip(keys, posts, strict=True))
+        self.placed |= placed
+        self.transaction.posts.put_all(placed)
+        self.transaction.variants.put_all(dict(zip(variants, map(VariantRow, ranks, words), strict=True)))
+        self.created.update(variants)
+        self.led_by.update(zip(variants, positions, strict=True))
 
     def remove(self, keys: Iterable[bytes], successor: Tombstone | None = None, *, expired: bool = False) -> None:
         """Takes posts out, leaving a tombstone if one is given. Their reposts stay, each on its own."""
@@ -117,13 +122,15 @@ class Ledger:
             posts.put(original, None if row == Awaited() else row)
             (reposts.add if change > 0 else reposts.remove)(original, repost)
 
-    def _join(self, post: PostRow, own_rank: bytes, position: int | None) -> None:
-        row, follower = self.change(post.variant), post
+    def _join(self, key: bytes, post: PostRow, position: int | None) -> None:
+        self.transaction.posts.put(key, post)
+        self.placed[key] = post
+        row, follower, own_rank = self.change(post.variant), post, rank(post.time, post.id)
         row.posts += 1
         if post.role != ATTACHED and own_rank < row.first:
             follower = self.transaction.stored_post(rank_key(row.first))
             row.first = own_rank
-            self.led_by[post.variant] = own_rank, position
+            self.led_by[post.variant] = position
         self.transaction.variant_posts.add(post.variant, member(follower))
 
     def _unplace(self, posts: dict[bytes, PostRow], expired: bool) -> None:
@@ -159,7 +166,7 @@ class Ledger:
                 transaction.variant_posts.remove(variant, heirs[variant][0])
                 transaction.variants[variant].first = member_rank(heirs[variant][0])
                 if not expired:
-                    self.led_by[variant] = transaction.variants[variant].first, None
+                    self.led_by[variant] = None
             else:
                 transaction.variants.put(variant, None)
                 self.emptied[variant] = text

@@ -1,5 +1,6 @@
 """One transaction's work on a batch, or on the posts that expire. The commit order is in `Update.finish`."""
 
+from collections.abc import Callable, Sized
 from concurrent.futures import Executor, Future
 
 import numpy as np
@@ -19,6 +20,9 @@ from streamer.store.postings import as_numbers
 from streamer.store.rows import Link
 from streamer.store.store import Store
 from streamer.store.view import Transaction
+
+
+_WORTH_A_THREAD = 200
 
 
 class Update:
@@ -45,17 +49,13 @@ class Update:
         """Places the posts, indexes the new wordings and finds their sources, reusing what holds of an earlier try."""
         ledger, self._earlier = self.ledger, earlier
         self.intake = take_in(self._store, ledger, batch)
-        unindexed = {
-            key: ledger.placed[key] for key in self.intake.arrived if not earlier or key not in earlier.intake.arrived
-        }
-        self._indexing.append(self._background.submit(self._store.author_index.add, unindexed))
+        arrived = self.intake.arrived.keys() - earlier.intake.arrived.keys() if earlier else self.intake.arrived
+        self._in_background(self._store.author_index.add, list(arrived), [ledger.placed[key] for key in arrived])
 
-        counts = batch.word_counts
-        led = sorted(
-            (rank, variant, at) for variant, (rank, at) in ledger.led_by.items() if at is not None and counts[at]
-        )
-        texts = np.array([at for _, _, at in led], np.int64)
-        subjects = Subjects([variant for _, variant, _ in led], [rank for rank, _, _ in led], texts, batch.wordings)
+        led = [variant for variant, at in ledger.led_by.items() if at is not None and batch.word_counts[at]]
+        ranks = [row.first for row in map(self.transaction.variants.rows.get, led) if row]
+        texts = np.array([ledger.led_by[variant] for variant in led], np.int64)
+        subjects = Subjects(led, ranks, texts, batch.wordings).only(sorted(range(len(led)), key=ranks.__getitem__))
         self._touched_keys.append(subjects.wordings.keys(texts)[0])
         self._match(self._not_matched_yet(subjects, earlier) if earlier else subjects)
         self._subjects = subjects
@@ -74,6 +74,13 @@ class Update:
         for indexing in self._indexing:
             indexing.result()
 
+    def _in_background(self, write: Callable[..., None], keys: Sized, *values: object) -> None:
+        """Redis indexes while Python compares, where there is enough to repay waking a thread."""
+        if len(keys) < _WORTH_A_THREAD:
+            write(keys, *values)
+        else:
+            self._indexing.append(self._background.submit(write, keys, *values))
+
     def _match(self, subjects: Subjects, *, again: bool = False) -> None:
         if not subjects.variants:
             return
@@ -81,11 +88,12 @@ class Update:
         if again:
             self.wait()
         candidates = self._matcher.offer(index, subjects)
-        self._indexing.append(self._background.submit(index.add, *candidates.additions))
+        self._in_background(index.add, *candidates.additions)
+        created = self.ledger.created
         linked = [
             (position, link.source)
             for position, variant in enumerate(subjects.variants)
-            if (row := rows[variant]) and row.links
+            if variant not in created and (row := rows[variant])
             for link in row.links
         ]
         self._findings.forget(subjects.variants if again else ())
@@ -117,7 +125,7 @@ class Update:
 
     def _all_links(self) -> dict[bytes, tuple[Link, ...]]:
         ledger, transaction = self.ledger, self.transaction
-        promoted = [variant for variant, (_, position) in ledger.led_by.items() if position is None]
+        promoted = [variant for variant, position in ledger.led_by.items() if position is None]
         self._match_stored(promoted)
         orphans = transaction.variant_children.members(ledger.lost).values()
         followers = self._findings.followers.values()
@@ -125,7 +133,7 @@ class Update:
         self._match_stored(
             list(affected | ({v for vs in followers for v in vs} & ledger.led_by.keys() if promoted else set()))
         )
-        looked_at = affected | {variant for variant in ledger.led_by if variant not in ledger.created}
+        looked_at = affected | (ledger.led_by.keys() - ledger.created)
         return dict.fromkeys(looked_at, ()) | self._findings.links
 
     def _match_stored(self, variants: list[bytes]) -> None:
@@ -137,8 +145,8 @@ class Update:
     def _tidy(self) -> None:
         store, transaction, ledger = self._store, self.transaction, self.ledger
         writes, index = transaction.other_writes, store.window_index
-        for keys, holders in self._findings.evictions:
-            writes += index.removal(keys, holders)
+        for evicted in self._findings.evictions:
+            writes += index.removal(*evicted)
         # What an earlier try indexed may have been deleted since.
         tried = self._earlier.ledger.placed if self._earlier else {}
         texts = {post.variant: post.text for key, post in tried.items() if key not in ledger.placed} | ledger.emptied
@@ -152,9 +160,8 @@ class Update:
         left = {key: post for key, post in tried.items() if key not in ledger.placed} | ledger.departed
         if left:
             staying = transaction.load_posts(left)
-            writes += store.author_index.removal(
-                {key: post for key, post in left.items() if key not in staying or staying[key].author != post.author}
-            )
+            keys = [key for key, post in left.items() if key not in staying or staying[key].author != post.author]
+            writes += store.author_index.removal(keys, [left[key] for key in keys])
         for key, post in ledger.departed.items():
             for watch_id in post.watched if key not in ledger.placed or key in self.intake.arrived else ():
                 transaction.listings.remove(WATCH_HITS, post.rank + watch_id)

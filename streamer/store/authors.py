@@ -1,6 +1,6 @@
 """Each author's posts, for `delete_author`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -19,12 +19,12 @@ class AuthorIndex:
     def __init__(self, postings: Postings) -> None:
         self.postings = postings
 
-    def add(self, posts: Mapping[bytes, PostRow]) -> None:
-        keys, holders = self._entries(posts)
-        self.postings.add(keys, holders, np.zeros_like(keys))
+    def add(self, keys: list[bytes], posts: list[PostRow]) -> None:
+        index_keys, holders = self._entries(keys, posts)
+        self.postings.add(index_keys, holders, np.zeros_like(holders))
 
-    def removal(self, posts: Mapping[bytes, PostRow]) -> Iterator[Write]:
-        return self.postings.removal(*self._entries(posts))
+    def removal(self, keys: list[bytes], posts: list[PostRow]) -> Iterator[Write]:
+        return self.postings.removal(*self._entries(keys, posts))
 
     def candidates(self, authors: list[str]) -> list[bytes]:
         """The keys of these authors' posts, and rarely of someone else's."""
@@ -32,9 +32,9 @@ class AuthorIndex:
         _, entries = self.postings.read(self.postings.keys_of(hashes.ravel()))
         return as_keys(np.unique(entries["holder"]))
 
-    def _entries(self, posts: Mapping[bytes, PostRow]) -> tuple[Ints, Ints]:
-        authors = {key: post.author for key, post in posts.items() if post.author is not None}
-        digests = {author: author_digest(author) for author in set(authors.values())}
-        holders = as_numbers(list(authors))
-        hashes = as_numbers([digests[author] for author in authors.values()]) + holders % _SPREAD * _STRIDE
-        return self.postings.keys_of(hashes), holders
+    def _entries(self, keys: list[bytes], posts: list[PostRow]) -> tuple[Ints, Ints]:
+        authors = [post.author for post in posts]
+        digests = {author: bytes(8) if author is None else author_digest(author) for author in set(authors)}
+        hashes, holders = as_numbers(list(map(digests.__getitem__, authors))), as_numbers(keys)
+        named = hashes != 0
+        return self.postings.keys_of(hashes[named] + holders[named] % _SPREAD * _STRIDE), holders[named]

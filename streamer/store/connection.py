@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
+import hiredis
 import redis
 from redis.backoff import NoBackoff
 from redis.exceptions import AuthenticationError, NoPermissionError, RedisClusterException, RedisError
@@ -16,7 +17,17 @@ Command = Sequence[bytes | str | int | float]
 
 DAMAGED = "Redis has lost writes: some of its shards are older than others"
 
+
+class _Packer:
+    """The library's own packer inspects each argument in Python first, and a batch has a hundred thousand."""
+
+    def pack(self, *arguments: Any) -> list[bytes]:
+        name = arguments[0]
+        return [hiredis.pack_command((*name.split(), *arguments[1:]) if isinstance(name, str) else arguments)]
+
+
 _OPTIONS: dict[str, Any] = {
+    "command_packer": _Packer(),
     "protocol": 2,
     "socket_connect_timeout": 5,
     "socket_timeout": 30,

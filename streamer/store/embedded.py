@@ -19,7 +19,7 @@ exec 3<&0
 wait $server
 if [ -e "$scratch/dismissed" ]; then rm -rf "$scratch"; else kill $listener; fi
 """
-_PRIVATE = ["--port", "0", "--unixsocketperm", "700", "--save", "", "--latency-tracking", "no"]
+_PRIVATE = ["--port", "0", "--unixsocketperm", "700", "--save", "", "--latency-tracking", "no", "--hz", "100"]
 # Plain commands in the log, with no binary preamble, can be read by every version of Redis and Valkey.
 _DURABLE = ["--appendonly", "yes", "--aof-use-rdb-preamble", "no"]
 _HANDOVER_SECONDS = 30

@@ -1,7 +1,7 @@
 """Sharded collections as one transaction sees them: read in bulk, remembered, and changed only in memory until commit."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
 from msgspec import msgpack
@@ -37,10 +37,12 @@ class Table(Generic[Row]):
     def load(self, keys: Iterable[bytes]) -> None:
         """Reads those not read yet, in one round trip."""
         rows, decode = self.rows, self._decode
-        parts = list(self._by_shard({key for key in keys if key not in rows}))
+        parts = list(self._by_shard(set(keys).difference(rows)))
         replies = self._connection.run([("HMGET", name, *part) for _, name, part in parts])
         for (_, _, part), values in zip(parts, replies, strict=True):
-            rows.update(zip(part, [value and decode(value) for value in values], strict=True))
+            rows.update(
+                zip(part, [value and decode(value) for value in values] if any(values) else values, strict=True)
+            )
 
     def get(self, key: bytes) -> Row | None:
         if key not in self.rows:
@@ -58,6 +60,10 @@ class Table(Generic[Row]):
         self.rows[key] = row
         self.changed.add(key)
 
+    def put_all(self, rows: Mapping[bytes, Row]) -> None:
+        self.rows.update(rows)
+        self.changed.update(rows)
+
     def scan(self) -> Iterator[tuple[bytes, Row]]:
         """Every committed row, in no order, without remembering them. A row may come twice while others write."""
         for prefix in self._keys.prefixes:
@@ -67,12 +73,14 @@ class Table(Generic[Row]):
                 yield from ((key, self._decode(value)) for key, value in found.items())
 
     def writes(self) -> Iterator[Write]:
-        rows = self.rows
-        for shard, name, part in self._by_shard([key for key in self.changed if rows[key] is not None]):
+        # In the order in which they were made, which is that of their memory too.
+        changed = self.changed
+        encoded = {key: _encode(row) for key, row in self.rows.items() if row is not None and key in changed}
+        for shard, name, part in self._by_shard(encoded):
             command: list[Any] = ["HSET", name, *part, *part]
-            command[2::2], command[3::2] = part, [_encode(rows[key]) for key in part]
+            command[2::2], command[3::2] = part, map(encoded.__getitem__, part)
             yield shard, command
-        for shard, name, part in self._by_shard([key for key in self.changed if rows[key] is None]):
+        for shard, name, part in self._by_shard(changed.difference(encoded) if len(encoded) < len(changed) else ()):
             yield shard, ("HDEL", name, *part)
 
     def _by_shard(self, keys: Iterable[bytes]) -> Iterator[tuple[int, bytes, list[bytes]]]:
