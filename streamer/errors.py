@@ -19,3 +19,7 @@ class StoreMismatchError(StreamerError):
 
 class StoreDamagedError(StreamerError):
     """Some shards hold an older state than others, so the store must be cleared and filled again."""
+
+
+class StoreBehindError(StreamerError):
+    """The store lacks records that came before this batch, as after a restart from an old snapshot."""

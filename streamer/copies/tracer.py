@@ -64,11 +64,16 @@ class Tracer:
         return Batch(records, self._reader)
 
     def process(
-        self, records: Sequence[Record] | Batch, watermark: int | None = None, offsets: Mapping[str, int] | None = None
+        self,
+        records: Sequence[Record] | Batch,
+        watermark: int | None = None,
+        offsets: Mapping[str, int] | None = None,
+        since: Mapping[str, int] | None = None,
     ) -> Outcome:
         """Takes effect whole or not at all, and is safe to repeat.
 
-        `watermark` is the stream's present time, by which `sweep` expires posts. `offsets` are saved in the same commit.
+        `watermark` is the stream's present time, by which `sweep` expires posts. `offsets` are saved in the same
+        commit, which is refused if the saved ones are short of `since`: it would hide that Redis has lost writes.
         """
         batch = records if isinstance(records, Batch) else self.prepare(records)
         ahead = self._update(self.store.begin())
@@ -78,6 +83,8 @@ class Tracer:
             ahead.transaction.basis = None
 
         def work(transaction: Transaction) -> Outcome:
+            if since:
+                self.store.require_offsets(since)
             update = ahead
             if transaction is not ahead.transaction:
                 update = self._update(transaction)
@@ -92,8 +99,10 @@ class Tracer:
     def sweep(self, watermark: int | None = None) -> bool:
         """Expires some of what is older than the retention. True if there may be more."""
         store = self.store
+        if store.retention is None:
+            return False
         clock = max((time for time in (watermark, store.state().clock) if time is not None), default=None)
-        if store.retention is None or clock is None:
+        if clock is None:
             return False
         horizon = clock - store.retention
         if not store.timeline.older_than(horizon, 1) and not store.deletions.older_than(horizon, 1):

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from msgspec import json, msgpack
 
-from streamer.errors import StoreDamagedError, StoreMismatchError, StoreUnavailableError
+from streamer.errors import StoreBehindError, StoreDamagedError, StoreMismatchError, StoreUnavailableError
 from streamer.store import keys as names
 from streamer.store.authors import AuthorIndex
 from streamer.store.connection import Connection
@@ -75,6 +75,11 @@ class Store:
     def offsets(self) -> dict[str, int]:
         """What callers have recorded of their progress, in the same commits as its effects."""
         return {name.decode(): int(at) for name, at in self.connection.call("HGETALL", self.keys.offsets).items()}
+
+    def require_offsets(self, least: Mapping[str, int]) -> None:
+        saved = self.connection.call("HMGET", self.keys.offsets, *least)
+        if any(int(at or 0) < wanted for at, wanted in zip(saved, least.values(), strict=True)):
+            raise StoreBehindError(f"Redis at {self.connection.address} lacks records that came before these")
 
     def begin(self) -> Transaction:
         """A transaction to work in ahead of the lock. `transact` carries on with it if nothing else was committed."""
