@@ -236,9 +236,8 @@ def measure_memory(name: str, count: int, path: Path) -> None:
     write(map(shape, generate(count, shuffled=True)), path)
     seconds = seconds_to_read(path, count)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    print(
-        f"{name}: {count:,} posts out of order, {path.stat().st_size / 1e6:,.0f} MB: {seconds:.0f} s, peak {peak / 1e6:,.0f} MB"
-    )
+    size = path.stat().st_size
+    print(f"{name}: {count:,} posts out of order, {size / 1e6:,.0f} MB: {seconds:.0f} s, peak {peak / 1e6:,.0f} MB")
 
 
 def main() -> None:

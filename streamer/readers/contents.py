@@ -5,17 +5,21 @@ import io
 import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
+from typing import TYPE_CHECKING, get_args
 
 from streamer.errors import StreamerError
 from streamer.readers.context import Context
 from streamer.readers.date_order import read_once_order_is_known
 from streamer.readers.faults import UnreadableError
-from streamer.readers.json_records import PLATFORMS, JsonReader, is_json_lines
+from streamer.readers.json_records import JsonReader, is_json_lines
 from streamer.readers.json_values import split_values
+from streamer.readers.numbering import RowNumbers
+from streamer.readers.settings import JsonFormat
 from streamer.readers.sources import HEAD_BYTES, Input, as_utf8
-from streamer.readers.tables.numbering import RowNumbers
-from streamer.readers.tables.reader import TableReader
 from streamer.records import Record
+
+if TYPE_CHECKING:
+    from streamer.readers.tables.reader import TableReader
 
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -35,6 +39,7 @@ def read_contents(
         raise StreamerError(f"{file.name}: not {context.settings.encoding} text; check --encoding") from None
     except StreamerError as error:
         raise StreamerError(f"{file.name}: {error}") from None
+    file.format = context.settings.format or ", ".join(context.formats) or file.format
     if file.damage:
         context.line = None
         context.reject(UnreadableError(f"the compressed data is damaged or cut off ({file.damage})"), b"")
@@ -45,45 +50,45 @@ def read_contents(
 def _read_stream(
     file: Input, stream: io.BufferedReader, context: Context, numbers: RowNumbers
 ) -> Iterator[list[Record]]:
-    table = TableReader(context, numbers)
     magic = stream.peek()[:4]
     if magic == _PARQUET or magic in _WORKBOOKS:
+        table = _table_reader(context, numbers)
         with file.seekable(stream) as whole:
             yield from table.read_parquet(whole) if magic == _PARQUET else table.read_workbook(whole)
-        file.format = table.format
         return
     stream = as_utf8(stream, context.settings.encoding)
-    head = stream.peek().removeprefix(codecs.BOM_UTF8)
+    if stream.peek().startswith(codecs.BOM_UTF8):
+        stream.read(len(codecs.BOM_UTF8))
+    head = stream.peek()
     if head[:200].count(0) > len(head[:200]) // 4:
         raise StreamerError("not UTF-8 text; name its encoding, as in --encoding utf-16")
     if _is_json(head, context.settings.format):
-        reader = JsonReader(context, numbers)
-        stream.read(len(stream.peek()) - len(head))
-        yield from _read_json(stream, head, reader, context, numbers)
-        file.format = context.settings.format or ", ".join(reader.formats) or "json"
+        yield from _read_json(stream, head, context, numbers)
     else:
-        yield from table.read_delimited(stream)
-        file.format = table.format
+        yield from _table_reader(context, numbers).read_delimited(stream)
+
+
+def _table_reader(context: Context, numbers: RowNumbers) -> "TableReader":
+    from streamer.readers.tables.reader import TableReader
+
+    return TableReader(context, numbers)
 
 
 def _is_json(head: bytes, stated_format: str | None) -> bool:
     """A first line may be broken or a comment. In a table's quoted cell, JSON would have its quotes doubled."""
-    if stated_format in PLATFORMS or stated_format == "streamer" or _JSON_START.match(head):
+    if stated_format in get_args(JsonFormat) or _JSON_START.match(head):
         return True
     return bool(re.search(rb'(?m)^\{ ?"[^"\n]+" ?:[^\n]*\}\r?$', head))
 
 
-def _read_json(
-    stream: io.BufferedReader, head: bytes, reader: JsonReader, context: Context, numbers: RowNumbers
-) -> Iterator[list[Record]]:
+def _read_json(stream: io.BufferedReader, head: bytes, context: Context, numbers: RowNumbers) -> Iterator[list[Record]]:
     if is_json_lines(head):
-        reader.rows.require_ids_if_any(
-            line.rstrip(b",\r") for line in head.split(b"\n", _SAMPLE_RECORDS)[:_SAMPLE_RECORDS]
-        )
+        sample = (value for _, value in islice(split_values(io.BytesIO(head).read), _SAMPLE_RECORDS))
+        reader = JsonReader(context, numbers, sample)
         return read_once_order_is_known(_line_blocks(stream), lambda block: reader.read_lines(*block), context, numbers)
     values = split_values(stream.read)
     first = list(islice(values, _SAMPLE_RECORDS))
-    reader.rows.require_ids_if_any(value for _, value in first)
+    reader = JsonReader(context, numbers, [value for _, value in first])
     blocks = chain([first], iter(lambda: list(islice(values, _SAMPLE_RECORDS)), []))
     return read_once_order_is_known(blocks, reader.read_values, context, numbers)
 

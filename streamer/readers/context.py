@@ -21,6 +21,8 @@ class Context:
         self.rejected: list[Rejected] = []
         self.file: str | None = None
         self.line: int | None = None
+        self.formats: dict[str, None] = {}
+        """Those met in this file, the first first."""
         self.dates = DateReader(settings, self.note, learns=False)
         self._pseudonyms = None
         self.post_aliases, self.author_aliases = Aliases(), Aliases()
@@ -32,7 +34,7 @@ class Context:
             self.author_aliases = Aliases(self._pseudonyms.account)
 
     def start_file(self, name: str) -> None:
-        self.file, self.line = name, None
+        self.file, self.line, self.formats = name, None, {}
         self.dates = DateReader(self.settings, self.note, learns=True)
 
     def note(self, sentence: str) -> None:

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from streamer.errors import StreamerError
 from streamer.readers.context import Context
+from streamer.readers.numbering import RowNumbers
 from streamer.readers.spool import Spool
-from streamer.readers.tables.numbering import RowNumbers
 from streamer.records import Record
 
 Block = TypeVar("Block", bound=list[Any] | tuple[Any, ...])

@@ -25,6 +25,7 @@ _CLOCK = re.compile(
     r"(?:(?<=\d)T|\bat |\b)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?:\s*([AaPp])\.?[Mm]\b\.?)?"
     r"(?:\s*((?:UTC|GMT)?\s?[+-]\d\d?(?::?\d\d)?\b|[A-Z][A-Za-z]{1,3}T\b|UTC\b|MSK\b|Z\b))?(?:\s*[(\[].*[)\]])?"
 )
+_PAST_THE_HOUR = re.compile(r":([0-5]\d):([0-5]\d)")
 _NUMERIC_DATE = re.compile(r"(\d{1,4})([-/. 年년]) ?(\d\d?)[-/. 月월] ?(\d{1,4})[.日일]?")
 
 
@@ -40,6 +41,8 @@ class DateReader:
         self._note = note
         self._zone_note = f"Times without a zone were taken as {settings.timezone or 'UTC (see --timezone)'}."
         self._read_number: Callable[[float], int] = _unix_time
+        # Spelled times are slow to read, and many posts share an hour.
+        self._read_whole_hour = lru_cache(maxsize=20_000)(lambda text: self._instant(self._read_spelled(text)))
 
     def read(self, value: Time | None) -> int | None:
         if value is None:
@@ -73,15 +76,21 @@ class DateReader:
     def _read_text(self, text: str) -> int:
         if len(text) > 100:
             raise ValueError
-        if (text[4:5] == "-" and not text[-1].isalpha()) or text[-1] == "Z":
+        if text.isdecimal():
+            return self._read_number(int(text))
+        # `fromisoformat` takes any character for the T, so it would read the offset of 2024-03-01+02:00 as a clock.
+        if text[-1] == "Z" or (text[4:5] == "-" and not text[-1].isalpha() and text[10:11] not in ("+", "-")):
             try:
-                return self._instant(_iso(text))
+                return self._instant(datetime.fromisoformat(text))
             except ValueError:
                 pass
+        if past := _PAST_THE_HOUR.search(text):
+            seconds = 60 * int(past[1]) + int(past[2])
+            return self._read_whole_hour(f"{text[: past.start()]}:00:00{text[past.end() :]}") + seconds * SECOND
         if number := _NUMBER.fullmatch(text):
             if number[2] and is_rounded_for_display(number[1], int(number[2])):
                 raise UnreadableError("the time was saved as a rounded number, as spreadsheets do", text)
-            return self._read_number(int(text) if text.isdigit() else float(text.replace(",", ".")))
+            return self._read_number(float(text.replace(",", ".")))
         return self._instant(self._read_spelled(text))
 
     def _read_spelled(self, text: str) -> datetime:
@@ -123,15 +132,8 @@ class DateReader:
         return self._instant(_SPREADSHEET_DAY_ZERO + timedelta(milliseconds=round(days * 86_400_000)))
 
     def _packed_time(self, digits: float) -> int:
-        text = str(digits)
+        text = f"{digits:.0f}"
         return self._instant(datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}"))
-
-
-def _iso(text: str) -> datetime:
-    """`fromisoformat` takes any character for the T, so it would read the offset of 2024-03-01+02:00 as a clock."""
-    if text[10:11] in ("+", "-"):
-        raise ValueError
-    return datetime.fromisoformat(text)
 
 
 def _unix_time(number: float) -> int:

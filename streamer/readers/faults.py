@@ -44,19 +44,22 @@ def excerpt(record: bytes) -> str:
 
 
 def check_limits(record: Record) -> None:
-    """Encoding each string also finds the surrogates that stand for a table's undecodable bytes."""
-    names: tuple[str | None, ...]
-    if isinstance(record, Post):
-        if len(record.text) > MAX_TEXT_CHARACTERS:
-            raise UnreadableError(f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters")
-        record.text.encode()
-        if record.url and len(record.url.encode()) > MAX_URL_BYTES:
-            raise UnreadableError(f"the url is over the limit of {MAX_URL_BYTES:,} bytes")
-        names = (record.id, record.author, record.repost_of, record.quote_of, record.reply_to, record.platform)
-    else:
-        names = (record.delete if isinstance(record, Delete) else record.delete_author,)
-    if not names[0]:
+    """Encoding a string also finds the surrogates that stand for a table's undecodable bytes."""
+    if not isinstance(record, Post):
+        _check_names(record.delete if isinstance(record, Delete) else record.delete_author)
+        return
+    if len(record.text) > MAX_TEXT_CHARACTERS:
+        raise UnreadableError(f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters")
+    record.text.encode()
+    if record.url and len(record.url.encode()) > MAX_URL_BYTES:
+        raise UnreadableError(f"the url is over the limit of {MAX_URL_BYTES:,} bytes")
+    names = (record.id, record.author, record.repost_of, record.quote_of, record.reply_to, record.platform)
+    if not record.id or len("".join(filter(None, names)).encode()) > MAX_ID_BYTES:  # together they nearly always fit
+        _check_names(*names)
+
+
+def _check_names(first: str | None, *others: str | None) -> None:
+    if not first:
         raise UnreadableError("the id is empty")
-    for name in names:
-        if name and len(name.encode()) > MAX_ID_BYTES:
-            raise UnreadableError(f"an id or a name is over the limit of {MAX_ID_BYTES:,} bytes")
+    if any(len(name.encode()) > MAX_ID_BYTES for name in (first, *others) if name):
+        raise UnreadableError(f"an id or a name is over the limit of {MAX_ID_BYTES:,} bytes")

@@ -8,11 +8,11 @@ from typing import Self
 from streamer.errors import StreamerError, UsageError
 from streamer.readers.contents import read_contents
 from streamer.readers.context import Context
+from streamer.readers.numbering import RowNumbers
 from streamer.readers.ordering import PostSorter
 from streamer.readers.settings import ReadSettings
 from streamer.readers.sources import Input
 from streamer.readers.spool import Spool
-from streamer.readers.tables.numbering import RowNumbers
 from streamer.records import Delete, DeleteAuthor, Post, Record, Rejected
 
 __all__ = ["Input", "Progress", "Reading", "read_files"]

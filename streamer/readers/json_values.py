@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 
 _READ_BYTES = 2**20
 # Everything up to the next bracket that is outside a string. A string that is never closed ends with its line.
-_TO_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"(?:[^"\\\n]++|\\[^\n])*+(?:"|\\?(?=\n)))*+[\[\]{}]')
+_PLAIN = rb'[^"\[\]{}]*+'
+_TO_BRACKET = re.compile(rb'%b(?:"[^"\\\n]*+(?:\\[^\n][^"\\\n]*+)*+(?:"|\\?(?=\n))%b)*+[\[\]{}]' % (_PLAIN, _PLAIN))
 _SCALAR = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"|[^\s,][^\n,]*')
 _CHAT_START = re.compile(rb'(?s)(?=.*"id"\s*:)(?=.*"type"\s*:).*"messages"\s*:\s*\[')
 _OPEN_OBJECT, _OPEN_ARRAY, _CLOSE_ARRAY = b"{[]"

@@ -34,13 +34,13 @@ class MessageReader:
 
     def read(self, value: bytes) -> Outcome:
         """One record, JSON Lines or a JSON array. A rejection has its `line` in the message."""
-        records = self._json.read_plain(value)
+        records = self._json.plain.read(value)
         if records is None:
             value = value.removeprefix(codecs.BOM_UTF8)
-            if is_json_lines(value) or b"\n" not in value.strip() or not value.lstrip().startswith((b"{", b"[")):
+            if b"\n" not in value.strip() or is_json_lines(value) or not value.lstrip().startswith((b"{", b"[")):
                 records = self._json.read_lines(value)
             else:
-                records = self._json.read_values(split_values(io.BytesIO(value).read))
+                records = self._json.read_values(list(split_values(io.BytesIO(value).read)))
         return self._outcome(records)
 
     def read_objects(self, objects: Iterable[Any]) -> Outcome:

@@ -65,6 +65,8 @@ class PlainPostReader:
     """The quick way, for whole blocks. It declines whatever is unusual, and `read` then takes each line."""
 
     def __init__(self, context: Context) -> None:
+        settings = context.settings
+        self.applies = settings.format == "streamer" or not (settings.format or settings.chosen_columns())
         self._context = context
         self._extra_fields: set[str] = set()
         self._decode_lines = msgspec.json.Decoder(_PlainPost).decode_lines
@@ -81,10 +83,12 @@ class PlainPostReader:
             self._decode_lines = msgspec.json.Decoder(wider).decode_lines  # type: ignore[assignment]
 
     def read(self, lines: bytes) -> list[Record] | None:
+        if not self.applies:
+            return None
         time = self._context.dates.read
         try:
             # The commonest id and time are converted in line: two more calls would cost a fifth of the speed.
-            return [
+            posts: list[Record] = [
                 Post(
                     post.id if type(post.id) is str and "+" not in post.id else exact_id(post.id),
                     post.text,
@@ -105,6 +109,9 @@ class PlainPostReader:
             ]
         except FAULTS:
             return None
+        if posts:
+            self._context.formats["streamer"] = None
+        return posts
 
 
 def read(source: bytes, context: Context) -> list[Record]:

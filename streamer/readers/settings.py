@@ -3,14 +3,13 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
-from typing import Literal
+from typing import Literal, get_args
 
 from streamer.errors import UsageError
 
-Format = Literal[
-    "streamer", "twitter-v1", "twitter-v2", "zeeschuimer", "bluesky", "mastodon", "reddit", "telegram",
-    "twarc-csv", "4cat", "cnt", "crowdtangle", "meta", "table",
-]  # fmt: skip
+JsonFormat = Literal["streamer", "twitter-v1", "twitter-v2", "zeeschuimer", "bluesky", "mastodon", "reddit", "telegram"]
+Format = Literal[JsonFormat, "twarc-csv", "4cat", "cnt", "crowdtangle", "meta", "table"]
+ChosenRole = Literal["text", "id", "time", "author", "repost"]
 NO_COLUMN = "none"
 
 
@@ -38,11 +37,16 @@ class ReadSettings:
     """Replace accounts with pseudonyms, keyed by STREAMER_PSEUDONYM_KEY, before anything is stored."""
 
     def __post_init__(self) -> None:
+        if self.format not in (None, *get_args(Format)):
+            raise UsageError(f"--format must be one of {', '.join(get_args(Format))}")
         try:
             "".encode(self.encoding)
         except LookupError:
             raise UsageError(f"--encoding {self.encoding} is not a known text encoding") from None
         self.zone()
+
+    def chosen_columns(self) -> dict[ChosenRole, str]:
+        return {role: name for role in get_args(ChosenRole) if (name := getattr(self, f"{role}_column"))}
 
     def zone(self) -> tzinfo:
         if self.timezone is None or self.timezone.upper() == "UTC":

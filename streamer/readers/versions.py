@@ -34,6 +34,7 @@ def settle_versions(
         earlier = versions.setdefault(owner, [])
         if not _absorb(post, earlier, seen.get(post.text) if earlier else None):
             if earlier:
+                note("Records with a known id and another text were taken as edits.")
                 _date_edit(arrival, earlier[-1].post)
             earlier.append(arrival)
             seen[post.text] = arrival

@@ -183,3 +183,13 @@ def test_a_cut_last_line_is_rejected(read, cut):
 
 def test_unquoted_tsv_keeps_its_quotation_marks_and_nul(read):
     assert read('id\ttext\n1\t"Late" she said\n2\t"so\n3\ta\0b\n').texts == ['"Late" she said', '"so', "a\0b"]
+
+
+def test_zero_refers_to_no_post_unless_one_has_that_id(read):
+    assert [(p.repost_of, p.shared) for p in read("id,text,retweet_id\n1,a,0\n2,b,-1\n").posts] == [(None, False)] * 2
+    assert read("id,text,retweet_id\n0,a,\n1,a,0\n").posts[1].repost_of == "0"
+
+
+def test_a_count_of_retweets_does_not_make_a_retweet(read):
+    assert [post.shared for post in read("text,retweet\na,1\nb,0\n").posts] == [True, False]
+    assert [post.shared for post in read("text,retweet\na,1\nb,12\n").posts] == [False, False]

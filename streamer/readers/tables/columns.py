@@ -2,26 +2,14 @@
 
 from collections.abc import Sequence
 
-from streamer.readers.settings import NO_COLUMN, ReadSettings
+from streamer.readers.settings import NO_COLUMN, ChosenRole, ReadSettings
 from streamer.readers.tables import cnt, crowdtangle, fourcat, generic, meta, twarc_csv
-from streamer.readers.tables.layout import Layout, Role, plain_name
+from streamer.readers.tables.layout import Layout, plain_name
 
 LAYOUTS = (
     twarc_csv.LAYOUT, fourcat.LAYOUT, cnt.LAYOUT, crowdtangle.GROUP_LAYOUT, crowdtangle.LAYOUT, meta.LAYOUT,
     generic.LAYOUT,
 )  # fmt: skip
-
-
-def chosen_columns(settings: ReadSettings) -> dict[Role, str]:
-    """The roles that flags decide. Each flag is named after its role."""
-    flags: dict[Role, str | None] = {
-        "text": settings.text_column,
-        "id": settings.id_column,
-        "time": settings.time_column,
-        "author": settings.author_column,
-        "repost": settings.repost_column,
-    }
-    return {role: name for role, name in flags.items() if name}
 
 
 class Columns:
@@ -31,9 +19,11 @@ class Columns:
         self.positions.pop("", None)
         self.layout = self._layout(settings)
         self.roles = {role: found for role, names in self.layout.columns.items() if (found := self._find(names))}
-        self.chosen = chosen_columns(settings)
-        self.missing: list[Role] = []
+        self.chosen = settings.chosen_columns()
+        self.missing: list[ChosenRole] = []
         """Roles whose flag names a column that is not there."""
+        self.no_reference = {"0", "-1"} if self.layout is generic.LAYOUT else set()
+        """What some tools write where a row refers to no post."""
         for role, name in self.chosen.items():
             self._choose(role, name)
         if self.roles.get("time") == [self.positions.get("date")] and "time" in self.positions:
@@ -49,7 +39,7 @@ class Columns:
                 return found
         return []
 
-    def _choose(self, role: Role, name: str) -> None:
+    def _choose(self, role: ChosenRole, name: str) -> None:
         self.roles.pop(role, None)
         if name in self.header:
             self.roles[role] = [self.header.index(name)]

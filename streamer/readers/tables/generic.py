@@ -8,7 +8,7 @@ LAYOUT = Layout(
     columns={
         "id": "id idstr postid tweetid statusid messageid commentid msgid contentid uri",
         "text": "extendedtweetfulltext+fulltext+text tweettext posttext messagetext commenttext rawcontent message body"
-        " content tweet tweets post comment caption postcontent tweetcontent texte texto testo tekst текст title",
+        " content tweet tweets post comment caption postcontent tweetcontent texte texto testo tekst текст",
         "time": "createdat createdutc createdtime creationtime unixtimestamp timestamp datetime tweettime posttime"
         " createtime publishedat publishdate postedat postdate datecreated createddate timestamputc created published"
         " posted sentat date time datum fecha",

@@ -60,6 +60,8 @@ def fit_to_cells(columns: Columns, sample: Sequence[Row], context: Context) -> N
         del roles["shared"]  # a count of shares
     if columns.layout.name != "table":
         return
+    if "id" in roles:
+        columns.no_reference -= set(_filled(sample, roles["id"][0]))
     if "time" not in roles and "time" not in columns.chosen and "observed" not in roles:
         _find_time_by_content(columns, sample)
     if "time" in roles:

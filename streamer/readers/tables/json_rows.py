@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
+from types import NoneType
 from typing import Any
 
 import msgspec
@@ -9,8 +10,8 @@ import msgspec
 from streamer.readers import native
 from streamer.readers.context import Context
 from streamer.readers.faults import FAULTS, UnreadableError
+from streamer.readers.numbering import RowNumbers
 from streamer.readers.tables.columns import Columns
-from streamer.readers.tables.numbering import RowNumbers
 from streamer.readers.tables.rows import RowReader, cell_text
 from streamer.records import Record
 
@@ -19,22 +20,12 @@ _decode = msgspec.json.Decoder(dict[str, Any]).decode
 
 
 class JsonRowReader:
-    def __init__(self, context: Context, numbers: RowNumbers | None) -> None:
-        self.format = "table"
+    def __init__(self, context: Context, numbers: RowNumbers | None, sample: Iterable[bytes]) -> None:
         self._context = context
-        self._numbers = numbers
+        # In a file whose records have ids, one without is at fault. Only a file with none gets row numbers.
+        self._numbers = None if any(map(self._has_id, sample)) else numbers
         self._reader = lru_cache(maxsize=256)(self._make_reader)
-
-    def require_ids_if_any(self, sample: Iterable[bytes]) -> None:
-        """In a file whose records have ids, one without is at fault. Only a file with none gets row numbers."""
-        for source in sample:
-            try:
-                names = tuple(_decode(source))
-            except FAULTS:
-                continue
-            if "id" in Columns(names, self._context.settings).roles:
-                self._numbers = None
-                return
+        self._last_names: tuple[str, ...] = ()
 
     def is_native(self, fields: Collection[str]) -> bool:
         """Whether reading the record as a row would use no more than Streamer's own fields."""
@@ -44,20 +35,36 @@ class JsonRowReader:
 
     def read(self, source: bytes) -> list[Record]:
         cells = _decode(source)
+        self._last_names = tuple(cells)
+        return self._read_cells(cells)
+
+    def read_like_last(self, source: bytes, _: Context) -> list[Record]:
+        cells = _decode(source)
+        if tuple(cells) != self._last_names:
+            raise UnreadableError("the record has other fields than the last")
+        return self._read_cells(cells)
+
+    def _has_id(self, source: bytes) -> bool:
+        try:
+            return "id" in Columns(tuple(_decode(source)), self._context.settings).roles
+        except FAULTS:
+            return False
+
+    def _read_cells(self, cells: dict[str, Any]) -> list[Record]:
         if dict in map(type, cells.values()):
             cells = dict(_flatten(cells))
         reader = self._reader(tuple(cells))
         columns, values = reader.columns, list(cells.values())
-        self.format = columns.layout.name
         if "text" not in columns.roles:
             raise UnreadableError("no field is known to hold the text; name it with --text-column")
         for role in columns.missing:
             if role in ("id", "time"):
                 raise UnreadableError(f"the record lacks the field that --{role}-column names")
-        if not isinstance(values[columns.roles["text"][0]], str | None):
+        if not isinstance(values[columns.roles["text"][0]], (str, NoneType)):
             raise UnreadableError("the text is not a string")
-        if "id" in columns.roles and isinstance(values[columns.roles["id"][0]], list | bool):
+        if "id" in columns.roles and isinstance(values[columns.roles["id"][0]], (list, bool)):
             raise UnreadableError("the id is neither a string nor a number")
+        self._context.formats[columns.layout.name] = None
         return reader.read([value if type(value) is str else cell_text(value) for value in values])
 
     def _make_reader(self, names: tuple[str, ...]) -> RowReader:

@@ -9,6 +9,7 @@ from streamer.errors import StreamerError
 from streamer.readers.context import Context
 from streamer.readers.date_order import read_once_order_is_known
 from streamer.readers.faults import UnreadableError
+from streamer.readers.numbering import RowNumbers
 from streamer.readers.tables.delimited import SEPARATORS, NumberedRow, delimited_rows
 from streamer.readers.tables.header import (
     HEADER_WITHIN_ROWS,
@@ -18,7 +19,6 @@ from streamer.readers.tables.header import (
     find_header,
     fit_to_cells,
 )
-from streamer.readers.tables.numbering import RowNumbers
 from streamer.readers.tables.rows import RowReader
 from streamer.readers.tables.typed import parquet_rows, workbook_sheets
 from streamer.records import Post, Record
@@ -28,13 +28,12 @@ _BLOCK_ROWS = 1_000
 
 class TableReader:
     def __init__(self, context: Context, numbers: RowNumbers) -> None:
-        self.format = "table"
         self._context = context
         self._numbers = numbers
         self._first_undecodable_line: int | None = None
 
     def read_delimited(self, file: IO[bytes]) -> Iterator[list[Record]]:
-        lines = io.TextIOWrapper(file, encoding="utf-8-sig", errors="surrogateescape", newline="")
+        lines = io.TextIOWrapper(file, encoding="utf-8", errors="surrogateescape", newline="")
         head = list(islice(lines, 2 * HEADER_WITHIN_ROWS))
 
         def merit(separator: str) -> tuple[bool, int, int]:
@@ -76,8 +75,8 @@ class TableReader:
         check_columns(columns)
         del head[: position + 1]
         fit_to_cells(columns, [cells for _, cells, _ in head], self._context)
-        self.format = columns.layout.name
-        if self.format == "table":
+        self._context.formats[columns.layout.name] = None
+        if columns.layout.name == "table":
             self._context.note(describe(columns))
         reader = RowReader(columns, self._context, self._numbers)
         blocks = chain([head], iter(lambda: list(islice(rows, _BLOCK_ROWS)), []))

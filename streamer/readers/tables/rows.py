@@ -8,10 +8,10 @@ from streamer.errors import StreamerError
 from streamer.readers.context import Context
 from streamer.readers.faults import UnreadableError
 from streamer.readers.ids import RuinedIdError, cell_id, optional_id
+from streamer.readers.numbering import RowNumbers
 from streamer.readers.platforms.reddit import REMOVED
 from streamer.readers.tables.columns import Columns
 from streamer.readers.tables.layout import Role
-from streamer.readers.tables.numbering import RowNumbers
 from streamer.records import Delete, Post, Record
 
 Row = Sequence[str]
@@ -92,6 +92,8 @@ class RowReader:
     def _fill(self, post: Post, role: Role, cell: str) -> None:
         if role == "author":
             post.author = None if cell in REMOVED else optional_id(cell, in_cell=True)
+        elif cell in self.columns.no_reference:
+            return
         elif role == "repost":
             post.repost_of = None if cell.lower() in _ANSWERS else optional_id(cell, in_cell=True)
             post.shared = post.repost_of is None and cell.lower() not in NO
