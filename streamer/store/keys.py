@@ -48,6 +48,7 @@ class Keys:
     """The names in one namespace. Those that are not sharded live in shard 0."""
 
     def __init__(self, namespace: str, shards: int = 1) -> None:
+        self._namespace = namespace.encode()
         self.everything = f"{namespace}:{{*".encode()
         self.prefixes = [f"{namespace}:{{{tag}}}:".encode() for tag in _spread_tags(shards)]
         self.shard_of = [byte % shards for byte in range(256)]
@@ -67,6 +68,10 @@ class Keys:
         self.topics_by_latest = home + b"topics:by-latest"  # an entry goes with its topic
         self.topics_by_size = home + b"topics:by-size"  # an entry goes with its topic
         self.watchlist = home + b"watchlist"  # kept until the user removes an entry
+
+    def lease(self, duty: str) -> bytes:
+        """Who has a duty that one worker does for all. Expires in seconds, and is spared when the store is cleared."""
+        return self._namespace + b":lease:" + duty.encode()
 
     def draft(self, token: str) -> bytes:
         """A journal that is not yet committed. Expires in a minute."""

@@ -32,7 +32,7 @@ class Producer:
         self.names = names
 
     async def send_records(self, records: Iterable[Record], per_message: int = POSTS_PER_MESSAGE) -> None:
-        """To the posts topic, many to a message. Those about one post go to one partition, so edits keep their order."""
+        """To the posts topic, many to a message. A post keeps to one partition, so its edits keep their order."""
         lines = await self._by_partition(self.names.posts, ((_subject(one), encode_record(one)) for one in records))
         await self._send(self.names.posts, {at: list(_packed(part, per_message)) for at, part in lines.items()})
 

@@ -1,0 +1,45 @@
+"""`streamer worker`: trace and cluster the posts on Kafka."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from streamer.cli.options import ReadOptions, StoreOptions, TraceOptions
+from streamer.cli.send import KafkaOptions
+from streamer.copies.settings import TraceSettings
+from streamer.errors import UsageError
+from streamer.readers.settings import ReadSettings
+from streamer.stream.settings import WebhookSettings, WorkerSettings
+from streamer.topics.settings import TopicSettings
+
+
+def worker(
+    *,
+    kafka: KafkaOptions = None,
+    store: StoreOptions = None,
+    running: Annotated[WorkerSettings | None, Parameter(name="*", group="Worker")] = None,
+    webhooks: Annotated[WebhookSettings | None, Parameter(name="*", group="Webhooks")] = None,
+    reading: ReadOptions = None,
+    tracing: TraceOptions = None,
+    topics: Annotated[TopicSettings | None, Parameter(name="*", group="Topics")] = None,
+) -> None:
+    """Trace and cluster the posts on Kafka. Start more workers for more throughput."""
+    if kafka is None or not kafka.servers:
+        raise UsageError("give a broker with --kafka HOST:PORT")
+    if store is None or not (store.redis or store.data):
+        raise UsageError("workers share one store: give --redis URL, or --data DIR on a single machine")
+
+    from streamer.stream.lifetime import live
+    from streamer.stream.worker import Setup
+
+    live(
+        Setup(
+            kafka,
+            store,
+            running or WorkerSettings(),
+            webhooks or WebhookSettings(),
+            reading or ReadSettings(),
+            tracing or TraceSettings(),
+            topics or TopicSettings(),
+        )
+    )

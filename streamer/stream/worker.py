@@ -1,0 +1,206 @@
+"""One worker: its parts, the jobs that run side by side, and how it starts and stops."""
+
+import asyncio
+import gc
+import logging
+import tempfile
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack, aclosing, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from streamer.copies.settings import TraceSettings
+from streamer.errors import StoreUnavailableError, StreamerError
+from streamer.readers.messages import MessageReader
+from streamer.readers.settings import ReadSettings
+from streamer.store.settings import StoreSettings
+from streamer.stream.agent import Agent
+from streamer.stream.broker import TopicNames, declare_topics
+from streamer.stream.clock import StreamClock
+from streamer.stream.clustering import Clustering
+from streamer.stream.clustering_process import Assignment, Request
+from streamer.stream.delivery import drain_outbox
+from streamer.stream.endpoints import serve_endpoints
+from streamer.stream.health import Health
+from streamer.stream.history import Extent, History
+from streamer.stream.lease import Lease
+from streamer.stream.messages import Partition
+from streamer.stream.metrics import Metrics
+from streamer.stream.producer import Producer, open_producer
+from streamer.stream.progress import Progress
+from streamer.stream.settings import KafkaSettings, WebhookSettings, WorkerSettings, seconds
+from streamer.stream.shared_store import SharedStore
+from streamer.stream.tracing import Tracing
+from streamer.stream.warm_up import warm_up
+from streamer.stream.watchdog import Watchdog
+from streamer.stream.webhooks import Webhooks
+from streamer.times import SECOND
+from streamer.topics.settings import TopicSettings
+
+log = logging.getLogger(__name__)
+
+_TICK_SECONDS = 1.0
+_WRITERS = {"tracing", "repair", "expiry", "the store's check"}  # jobs that a damaged store holds up
+_LEAVING_SECONDS = 20  # within the 30 that Kubernetes allows by default
+_SETTLED_SECONDS = 2.0  # topics need not wait for an idle partition as long as expiry, which cannot be undone
+
+
+@dataclass(frozen=True)
+class Setup:
+    kafka: KafkaSettings
+    store: StoreSettings
+    worker: WorkerSettings
+    webhooks: WebhookSettings
+    reading: ReadSettings
+    tracing: TraceSettings
+    topics: TopicSettings
+
+    @property
+    def inputs(self) -> list[str]:
+        return sorted(set(self.worker.topic)) or [TopicNames(self.store.namespace).posts]
+
+
+async def run_worker(setup: Setup, url: str, stopping: asyncio.Event) -> None:
+    """Until `stopping` is set. Raises what it cannot wait out, with nothing acknowledged that is not done."""
+    # A private server that has gone does not come back, but a new worker would start another.
+    health, metrics = Health(waits_for_redis=bool(setup.store.redis)), Metrics()
+    health.troubles["start"] = "not yet in the consumer group"
+    async with AsyncExitStack() as stack:
+        await stack.enter_async_context(serve_endpoints(setup.worker, health, metrics))
+        starting = asyncio.create_task(_assemble(setup, url, health, metrics, stack))
+        await _first_of(starting, asyncio.create_task(stopping.wait()))
+        if not starting.cancel():
+            await starting.result().run(stopping)
+
+
+async def _assemble(setup: Setup, url: str, health: Health, metrics: Metrics, stack: AsyncExitStack) -> "Worker":
+    async def open_kafka() -> Producer:
+        await declare_topics(setup.kafka, [] if setup.worker.topic else setup.inputs, setup.worker.topic)
+        return await stack.enter_async_context(open_producer(setup.kafka, setup.store.namespace, for_posts=False))
+
+    shared = await health.persist("Redis", lambda: asyncio.to_thread(SharedStore, url, setup.store, setup.tracing))
+    await health.persist("Redis", lambda: shared.mend(suspected=True))
+    producer = await health.persist("Kafka", open_kafka)
+    await asyncio.to_thread(warm_up)
+    gc.freeze()  # the libraries' objects would be walked by every full collection
+    return Worker(setup, shared, producer, health, metrics, stack.enter_context(tempfile.TemporaryDirectory()))
+
+
+async def _first_of(*tasks: asyncio.Task[Any]) -> None:
+    for task in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[0]:
+        task.result()
+
+
+class Worker:
+    def __init__(
+        self, setup: Setup, shared: SharedStore, producer: Producer, health: Health, metrics: Metrics, scratch: str
+    ) -> None:
+        self._setup, self._shared, self._producer, self._health, self._metrics = (
+            setup,
+            shared,
+            producer,
+            health,
+            metrics,
+        )
+        group, self._session_seconds = setup.store.namespace, seconds(setup.worker.session_timeout)
+        self._idle_seconds = seconds(setup.worker.idle_timeout)
+        self._agent = agent = Agent(setup.kafka, group, setup.inputs, self._session_seconds, scratch)
+        self._history = History(setup.kafka, group, setup.inputs)
+        reader = MessageReader(setup.reading)
+        self._tracing = Tracing(shared, reader, producer, self._history, health, metrics, lambda: agent.is_rebalancing)
+        self._clustering = Clustering(Assignment(shared.store.url, group, setup.topics), metrics)
+        self._lease = Lease(shared.store, "clustering", self._session_seconds)
+        self._watchdog = Watchdog(seconds(setup.worker.stall_timeout))
+        self._clock = StreamClock()
+        self._extents: dict[Partition, Extent] = {}
+        self._assignment: set[Partition] | None = None
+        self._leads = False
+
+    async def run(self, stopping: asyncio.Event) -> None:
+        feeding = asyncio.create_task(self._agent.feed(self._tracing.handle))
+        chores = [asyncio.create_task(chore) for chore in self._chores()]
+        try:
+            await _first_of(feeding, asyncio.create_task(stopping.wait()), *chores)
+        finally:
+            for chore in chores:
+                chore.cancel()
+            self._clustering.stop()
+        await self._leave(feeding)
+
+    def _chores(self) -> list[Coroutine[None, None, None]]:
+        health, setup = self._health, self._setup
+        periodic = {
+            "the watchdog": self._watch,
+            "the store's check": self._check_store,
+            "repair": self._repair,
+            "expiry": self._tracing.sweep,
+            "clustering": self._cluster,
+            "the outbox": self._drain_outbox,
+        }
+        chores = [health.repeat(job, attempt, _TICK_SECONDS) for job, attempt in periodic.items()]
+        chores += [self._agent.stay_in_group(), health.persist("the look at Kafka", self._follow_extents)]
+        if setup.webhooks.webhook:
+            webhooks = Webhooks(setup.webhooks, setup.kafka, setup.store.namespace, self._metrics)
+            chores.append(Health().persist("the webhook", lambda: webhooks.run(self._session_seconds)))
+        return chores
+
+    async def _leave(self, feeding: asyncio.Task[None]) -> None:
+        log.info("stopping")
+        try:
+            async with asyncio.timeout(_TICK_SECONDS if self._health.troubles else _LEAVING_SECONDS):
+                await _first_of(feeding, asyncio.create_task(self._agent.leave()))
+                with suppress(StreamerError):
+                    await self._lease.release()
+        except TimeoutError:
+            log.warning("leaving unfinished messages for Kafka to deliver again")
+
+    def _own_extents(self) -> dict[Partition, Extent]:
+        return {
+            partition: extent for partition, extent in self._extents.items() if partition in (self._assignment or ())
+        }
+
+    async def _follow_extents(self) -> None:
+        async with aclosing(self._history.extents()) as looks:
+            async for self._extents in looks:
+                self._health.resolve("the look at Kafka")
+                self._metrics.show_lag(self._own_extents())
+                with suppress(StoreUnavailableError):  # the store's check reports it
+                    self._clock.observe(self._extents, Progress(await asyncio.to_thread(self._shared.store.offsets)))
+                self._tracing.watermark = present = self._clock.present(self._idle_seconds)
+                self._metrics.clock.set((present or 0) / SECOND)
+                await asyncio.sleep(_TICK_SECONDS)
+
+    async def _watch(self) -> None:
+        self._agent.check()
+        if (assignment := self._agent.assignment()) not in (None, self._assignment):
+            self._assignment = assignment
+            self._health.troubles.pop("start", None)
+            log.info("reading %s", ", ".join(map(str, sorted(assignment or ()))) or "no partition")
+        if self._health.troubles.keys() - {"start"}:
+            self._watchdog.excuse()
+        else:
+            self._watchdog.check(self._own_extents() or self._extents)
+
+    async def _check_store(self) -> None:
+        store = self._shared.store
+        await self._shared.mend(suspected=bool(self._health.troubles.keys() & _WRITERS))
+        self._metrics.show_store(*await asyncio.to_thread(lambda: (store.counts(), store.connection.memory_reports())))
+
+    async def _repair(self) -> None:
+        if not self._agent.is_rebalancing:
+            await self._tracing.repair(
+                {partition: extent.committed for partition, extent in self._own_extents().items()}
+            )
+
+    async def _cluster(self) -> None:
+        self._leads = await self._lease.take()
+        self._metrics.clusters.set(self._leads)
+        if not self._leads:
+            self._clustering.stop()
+        elif (now := self._clock.present(min(_SETTLED_SECONDS, self._idle_seconds))) is not None:
+            request = Request(now, self._clock.is_quiet(self._idle_seconds))
+            await self._lease.keep_during(self._clustering.advance(request))
+
+    async def _drain_outbox(self) -> None:
+        if self._leads:
+            await drain_outbox(self._producer, self._shared.store)

@@ -1,0 +1,98 @@
+"""One namespace on a real broker and a real Redis, and the clean single run that it must agree with."""
+
+import random
+import time
+import uuid
+from zlib import crc32
+
+from streamer.copies.tracer import Tracer
+from streamer.readers.messages import encode_record
+from streamer.stream.broker import TopicNames
+from tests.support.kafka_workers import KafkaClient, WorkerProcess
+from tests.support.posts import final_events, gibberish, post, results
+from tests.support.redis_servers import wait_until
+
+PARTITIONS = 3
+
+
+def campaigns(size, seed=0, first_id=0, first_second=0, step=1):
+    """Generated posts, half of which copy an earlier one, whole or with more words. No cap is hit."""
+    pick, posts, texts = random.Random(seed), [], []
+    for number in range(size):
+        text = gibberish(f"{seed}-{number}")
+        if texts and pick.random() < 0.5:
+            text = pick.choice(texts) + pick.choice(["", " " + text[:23]])
+        else:
+            texts = [*texts[-200:], text]
+        posts.append(post(first_id + number, text, first_second + number * step, f"user{pick.randrange(50)}"))
+    return posts
+
+
+class Pipeline:
+    def __init__(self, broker, url, folder, new_store, partitions=PARTITIONS):
+        self.namespace = f"n{uuid.uuid4().hex[:10]}"
+        self.names = TopicNames(self.namespace)
+        self.kafka = KafkaClient(broker.address)
+        self.kafka.create(self.names.posts, *self.names.outputs, partitions=partitions)
+        self.url, self.folder, self.workers, self.sent = url, folder, [], []
+        self._partitions, self._new_store, self._tracer = partitions, new_store, None
+
+    def start(self, *arguments, **variables):
+        quick = {"session_timeout": "6s", "idle_timeout": "2s"}
+        chosen = {"kafka": self.kafka.address, "redis": self.url, "namespace": self.namespace} | quick | variables
+        named = {f"STREAMER_{name.upper()}": str(value) for name, value in chosen.items() if value is not None}
+        self.workers.append(WorkerProcess(self.folder / f"worker-{uuid.uuid4().hex}.log", *arguments, variables=named))
+        return self.workers[-1]
+
+    def send(self, records, partition=None, per_message=1, topic=None, **options):
+        self.sent += records
+        lines = [encode_record(record) for record in records]
+        values = [b"\n".join(lines[at : at + per_message]) for at in range(0, len(lines), per_message)]
+        spread = [crc32(value) % self._partitions if partition is None else partition for value in values]
+        messages = [{"value": value, "partition": at} for value, at in zip(values, spread, strict=True)]
+        self.kafka.produce(topic or self.names.posts, messages, **options)
+
+    @property
+    def tracer(self):
+        self._tracer = self._tracer or Tracer(self._new_store(redis=self.url, namespace=self.namespace, retention=None))
+        return self._tracer
+
+    def stored(self):
+        return self.tracer.store.counts().get("posts", 0)
+
+    def lag(self):
+        return self.kafka.lag(self.namespace, self.names.posts)
+
+    def settle(self):
+        """Waits until every message is committed and the outbox is empty."""
+
+        def settled():
+            assert any(worker.process.poll() is None for worker in self.workers), "every worker has exited"
+            time.sleep(0.2)
+            return not self.lag() and not self.tracer.store.outbox.pending()
+
+        wait_until(settled, 180, "the workers to catch up")
+
+    def standing_copies(self):
+        """What a consumer of the copies topic knows, by the rule that the highest revision holds."""
+        events = sorted(self.kafka.events(self.names.copies), key=lambda event: event["revision"])
+        return {post_id: event for post_id, event in {e["post_id"]: e for e in events}.items() if event["matches"]}
+
+    def assert_like_a_clean_run(self):
+        self.settle()
+        clean = Tracer(self._new_store())
+        clean.process(self.sent)
+        expected = results(clean)
+        assert expected[2]["copies"] and not any(clean.store.counts().get(name) for name in _CAPS)
+        wait_until(lambda: self.stored() == expected[2]["posts"], what="the store to hold every post")
+        assert results(self.tracer) == expected
+        self.settle()
+        assert self.standing_copies().keys() >= final_events(clean).keys()
+
+    def close(self):
+        for worker in self.workers:
+            worker.kill()
+            print(worker.log)
+
+
+_CAPS = ("cap_key_holders", "cap_candidates", "cap_passages")

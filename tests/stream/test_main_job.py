@@ -1,0 +1,143 @@
+"""Posts in through a real broker; copies, cascades, topics and rejections out."""
+
+import json
+import random
+import subprocess
+import time
+
+from streamer.readers.messages import encode_record
+from streamer.records import Delete
+from tests.stream.pipeline import campaigns
+from tests.support.kafka_workers import STREAMER
+from tests.support.posts import DAM, VOTE, gibberish, post
+from tests.support.redis_servers import wait_until
+
+
+def story(size, first_second):
+    """Different people's own words about one event."""
+    pick, words = random.Random(1), ["volcano", "eruption", "lava", "ash", "crater", "island", "evacuation"]
+    texts = (" ".join(pick.sample(pick.sample(words, 5) + gibberish(f"s{n}", 4).split(), 9)) for n in range(size))
+    return [post(f"s{number}", text, first_second + number, f"witness{number}") for number, text in enumerate(texts)]
+
+
+def write(path, records):
+    path.write_bytes(b"\n".join(map(encode_record, records)))
+    return path
+
+
+def streamer(*arguments):
+    return subprocess.run([*STREAMER, *map(str, arguments)], capture_output=True, text=True)
+
+
+def links(event):
+    fields = ("source_id", "start", "end", "source_start", "source_end", "score", "lag_seconds")
+    return event["kind"], event["coverage"], [[match[field] for field in fields] for match in event["matches"]]
+
+
+def test_a_worker_writes_the_copies_that_trace_prints_and_a_topic(pipeline, tmp_path):
+    pasted = [post(f"p{number}", DAM, 600 + number, f"bot{number}") for number in range(9)]
+    file = write(tmp_path / "posts.jsonl", campaigns(1500, step=60) + pasted + story(80, 80_000))
+    sent = streamer("send", file, "--kafka", pipeline.kafka.address, "--namespace", pipeline.namespace)
+    assert (sent.returncode, sent.stdout) == (0, ""), sent.stderr
+    worker = pipeline.start().ready()
+    pipeline.settle()
+
+    printed = {event["post_id"]: links(event) for event in map(json.loads, streamer("trace", file).stdout.splitlines())}
+    assert len(printed) > 500
+    assert {post_id: links(event) for post_id, event in pipeline.standing_copies().items()} == printed
+    assert all(
+        one.key.decode() == json.loads(one.value)["post_id"] for one in pipeline.kafka.messages(pipeline.names.copies)
+    )
+    grown = [event for event in pipeline.kafka.events(pipeline.names.cascades) if event["origin_id"] == "p0"]
+    assert max(event["size"] for event in grown) >= 8
+
+    def emerged():
+        events = pipeline.kafka.events(pipeline.names.topics)
+        return [event for event in events if event["event"] == "emerged" and {"volcano", "lava"} & set(event["terms"])]
+
+    assert all(example.startswith("s") for example in wait_until(emerged, 120, "the topic")[0]["example_ids"])
+    assert worker.get("/healthz") == (200, '{"status": "ok"}')
+    assert worker.metric("streamer_posts_total") == 1589
+    assert 0 < worker.metric("streamer_copies_total") <= len(printed)
+    assert worker.metric("streamer_batch_seconds_count") and worker.metric("streamer_clustering_seconds_count")
+    assert worker.stop() == 0
+    assert "ERROR" not in worker.log
+
+
+def test_bad_records_cost_only_themselves(pipeline):
+    def line(post_id, text, **fields):
+        return json.dumps({"id": post_id, "text": text, **fields}).encode()
+
+    passages = [gibberish(f"passage{number}", 9) for number in range(1300)]
+    bad = [
+        b"{not json",
+        b'{"id": "u", "text": "\xff\xfe"}',
+        b'{"id": "s", "text": "\\ud800"}',
+        b'{"id": "t", "text": 5.5, "created_at": []}',
+        b"[" * 200_000,
+        line("big", "x" * 100_001),
+        line("i" * 1001, DAM),
+    ]
+    values = [
+        line("first", DAM, created_at=1_700_000_000),
+        *bad,
+        b"\n".join([line("a", VOTE, created_at=1_700_000_001), b"oops", line("b", VOTE, created_at=1_700_000_002)]),
+        *(line(f"drone{number}", "buzz " * 20_000, created_at=1_700_000_003 + number) for number in range(2)),
+        b"\n".join(line(f"part{number}", text, created_at=1_700_000_005) for number, text in enumerate(passages)),
+        line("quilt", " ".join(passages), created_at=1_700_000_006),
+        line("last", DAM, created_at=1_700_000_009),
+    ]
+    pipeline.kafka.produce(pipeline.names.posts, [{"value": value, "partition": 0} for value in values])
+    worker = pipeline.start(log_format="json").ready()
+    pipeline.settle()
+
+    rejected = pipeline.kafka.events(pipeline.names.rejected)
+    assert sorted(event["offset"] for event in rejected) == list(range(1, len(bad) + 2))
+    assert all(
+        (event["topic"], event["partition"]) == (pipeline.names.posts, 0) and event["reason"] for event in rejected
+    )
+    assert [event["line"] for event in rejected if event["record"] == "oops"] == [2]
+    assert pipeline.standing_copies().keys() >= {"b", "quilt", "last"}
+    assert worker.metric("streamer_rejections_total") == len(bad) + 1
+    wait_until(lambda: worker.metric("streamer_caps_hit"), what="the quilt's cap to be counted")
+    assert all(json.loads(entry)["level"] == "info" for entry in worker.log.splitlines())
+
+
+def test_existing_topics_tombstones_transactions_and_kafka_timestamps(pipeline):
+    own, other = f"{pipeline.namespace}-own", f"{pipeline.namespace}-other"
+    pipeline.kafka.create(own, other, partitions=1)
+    worker = pipeline.start("--topic", own, "--topic", other, stall_timeout="6s").ready()
+    now = round(time.time() * 1000)
+    for number in range(4):
+        value = json.dumps({"id": 9 - number, "text": DAM}).encode()
+        pipeline.kafka.produce(own, [{"value": value, "timestamp_ms": now + number * 1000}], transactional_id=own)
+        wait_until(lambda number=number: pipeline.stored() == number + 1)
+    wait_until(lambda: len(pipeline.standing_copies()) == 3)
+    (match,) = pipeline.standing_copies()["6"]["matches"]
+    assert (match["origin_id"], match["lag_seconds"]) == ("9", 3)
+
+    pipeline.kafka.produce(other, [{"key": b"9", "value": None}, {"value": encode_record(Delete("7"))}])
+    wait_until(lambda: pipeline.standing_copies().keys() == {"6"})
+    assert any(
+        (e["event"], e["origin_id"]) == ("rerooted", "8") for e in pipeline.kafka.events(pipeline.names.cascades)
+    )
+    time.sleep(8)  # the last transaction's marker is never committed, and must not pass for a stall
+    assert worker.process.poll() is None
+    assert worker.metric("streamer_lag_messages") == 0
+
+
+def test_a_missing_topic_is_named_and_not_created(pipeline):
+    worker = pipeline.start("--topic", "misspelt")
+    assert worker.process.wait(120) == 1
+    assert "has no topic misspelt" in worker.log
+    assert "misspelt" not in pipeline.kafka.admin(lambda admin: admin.list_topics())
+
+
+def test_send_keeps_the_posts_pace_and_counts_what_it_rejects(pipeline, tmp_path):
+    file = write(tmp_path / "posts.jsonl", [post(number, DAM, 60 * number) for number in range(3)])
+    file.write_bytes(file.read_bytes() + b"\noops")
+    where = ["--kafka", pipeline.kafka.address, "--namespace", pipeline.namespace]
+    sent = streamer("send", file, *where, "--pace", 60, "--posts-per-message", 1)
+    assert "Posts: 3" in sent.stderr and "Rejected: 1" in sent.stderr
+    times = {message.key: message.timestamp for message in pipeline.kafka.messages(pipeline.names.posts)}
+    assert times[b"0"] < times[b"1"] <= times[b"2"]
