@@ -4,6 +4,7 @@ import uuid
 import pytest
 from hypothesis import HealthCheck, settings
 
+from streamer.compiled import use_machine_code
 from streamer.copies.tracer import Tracer
 from streamer.store.settings import UNLIMITED, StoreSettings
 from streamer.store.store import Store
@@ -13,6 +14,11 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def machine_code():
+    use_machine_code()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -46,7 +52,7 @@ def redis_url(request):
 
 
 def pytest_generate_tests(metafunc):
-    if metafunc.definition.get_closest_marker("on_server_and_cluster"):
+    if metafunc.definition.get_closest_marker("on_server_and_cluster") and "redis_url" in metafunc.fixturenames:
         metafunc.parametrize("redis_url", ["server", "cluster"], indirect=True)
 
 

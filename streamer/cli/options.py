@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from streamer.copies.settings import CoordinationSettings, TraceSettings
 from streamer.readers.settings import ReadSettings
 from streamer.store.settings import StoreSettings
+from streamer.topics.settings import TopicSettings
 
 Files = Annotated[
     list[Path],
@@ -17,3 +18,6 @@ StoreOptions = Annotated[StoreSettings | None, Parameter(name="*", group="Store"
 ReadOptions = Annotated[ReadSettings | None, Parameter(name="*", group="Input")]
 TraceOptions = Annotated[TraceSettings | None, Parameter(name="*", group="Copies")]
 CoordinationOptions = Annotated[CoordinationSettings | None, Parameter(name="*", group="Copies")]
+TopicOptions = Annotated[TopicSettings | None, Parameter(name="*", group="Topics")]
+Out = Annotated[Path, Parameter(help="The folder for the results.")]
+Overwrite = Annotated[bool, Parameter(help="Replace the results that the folder already holds.")]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 
 from rich.console import Console
 from rich.table import Column, Table
@@ -71,7 +72,7 @@ def show_input(reading: Reading) -> None:
 def show_store(store: Store) -> None:
     counts = store.counts()
     if store.retention:
-        kept = f"Posts are kept for {format_duration(store.retention)}: sources and cascades older than that are not shown."
+        kept = f"Posts are kept for {format_duration(store.retention)}: older sources and cascades are not shown."
         console.print(kept, f"{counted(counts.get('too_old', 0), 'post')} came too late to keep.", soft_wrap=True)
     if caps := [f"{counts[name]:,} {meaning}" for name, meaning in _CAPS.items() if counts.get(name)]:
         console.print(f"Caps hit: {'; '.join(caps)}.", style="dim", soft_wrap=True)
@@ -95,3 +96,25 @@ def show_copies(kinds: dict[str, int], cascade_count: int, largest: Iterable[Cas
         )
     if listing.rows:
         console.print(listing)
+
+
+def show_topics(store: Store) -> None:
+    from streamer.topics.queries import count_topics, list_topics
+
+    listing = table(
+        f"\nLargest topics, of {count_topics(store):,}",
+        Column("posts", justify="right", no_wrap=True),
+        Column("emerged (UTC)", no_wrap=True),
+        Column("terms", ratio=1, no_wrap=True),
+    )
+    listing.expand = True
+    for topic in list_topics(store, order="size", limit=_ROWS_SHOWN):
+        emerged = f"{topic.emerged_at:%Y-%m-%d %H:%M}" if topic.emerged_at else "-"
+        listing.add_row(f"{topic.posts:,}", emerged, plain(", ".join(topic.terms)))
+    console.print(listing if listing.rows else "\nNo topic emerged.")
+
+
+def show_folder(folder: Path) -> None:
+    console.print(f"\nThe results are in {folder}. Start with {folder / 'report.html'}", soft_wrap=True)
+    if (folder / "tables.xlsx").exists():
+        console.print("In Excel, open tables.xlsx: it would round these ids if it read them from CSV.", soft_wrap=True)

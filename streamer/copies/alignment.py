@@ -148,14 +148,23 @@ def _pair_up(scratch: Scratch, start: int, end: int, best: int, window: int, par
 
 
 @step
-def _extend(copy: Ints, source: Ints, letters: Letters, partners: Ints) -> None:
-    """Takes in the words beside a match that windows missed: repeated ones, and in long texts typos."""
-    for at in range(1, len(copy)):
-        other = partners[at - 1] + 1
-        if partners[at] == NONE and 0 < other < len(source):
-            same = copy[at, SHAPE] == source[other, SHAPE]
-            if same or (copy[at, WEIGHT] >= WHOLE_WORD and _one_edit_apart(copy[at], source[other], letters)):
+def _extend(copy: Ints, source: Ints, letters: Letters, partners: Ints, direction: int) -> None:
+    """Continues each match word by word. Windows miss repeated words or mix them up, and in long texts miss typos."""
+    for turn in range(1, len(copy)):
+        at = turn if direction > 0 else len(copy) - 1 - turn
+        other = partners[at - direction] + direction
+        if partners[at - direction] == NONE or partners[at] == other or not 0 <= other < len(source):
+            continue
+        if copy[at, SHAPE] == source[other, SHAPE]:
+            leads_on = turn + 1 < len(copy) and partners[at + direction] == partners[at] + direction
+            if partners[at] == NONE or not leads_on:
                 partners[at] = other
+        elif (
+            partners[at] == NONE
+            and copy[at, WEIGHT] >= WHOLE_WORD
+            and _one_edit_apart(copy[at], source[other], letters)
+        ):
+            partners[at] = other
 
 
 @step
@@ -181,7 +190,8 @@ def align(
             held[start] = _pair_up(scratch, start, at + 1, best, window, partners)
             matched = True
     if matched:
-        _extend(copy, source, letters, partners)
+        _extend(copy, source, letters, partners, 1)
+        _extend(copy, source, letters, partners, -1)
     return matched
 
 
@@ -205,7 +215,7 @@ def _is_stray(copy: Ints, partners: Ints, at: int, inward: int) -> bool:
     if partners[at] == NONE:
         return True
     neighbour = partners[at + inward]
-    return bool(copy[at, LENGTH] <= 3 and (neighbour == NONE or abs(neighbour - partners[at]) > 2))
+    return bool(copy[at, LENGTH] <= 3 and (neighbour == NONE or not -1 <= (neighbour - partners[at]) * inward <= 2))
 
 
 @step

@@ -57,7 +57,7 @@ def take_census(ledger: Ledger, lineage: Lineage, *, expiry: bool = False) -> li
         if rooted := transaction.cascade(key):
             rooted.root = variant
             transaction.cascades.put(key, rooted)
-    events = []
+    events: list[CascadeEvent] = []
     for key, row in rows.items():
         origin, posts, _ = before.get(key, (b"", 0, 0))
         heir = key if row.posts else _bequeath(transaction, key, row, lineage.merged if posts > 1 else {})

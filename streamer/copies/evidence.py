@@ -14,6 +14,8 @@ from streamer.store.rows import ATTACHED, Link, PostRow, member_rank, rank, rank
 from streamer.store.view import View
 from streamer.times import SECOND, to_datetime
 
+_NEARLY_ALL = 0.6
+
 
 class Claim(NamedTuple):
     """That a post took these passages, each from the post with that key."""
@@ -24,7 +26,7 @@ class Claim(NamedTuple):
 
 
 def identical(words: int, window: int, cascade: bytes | None) -> Link:
-    """The link between two posts of one wording. There is no source to choose, so every model scores as the multinomial."""
+    """The link between two posts of one wording. With no source to choose, it has the multinomial score."""
     shared = min(words, window) * max(1, words - window + 1)
     return Link(b"", 0, words, 0, words, round(10 * shared * math.log(2)), cascade or b"")
 
@@ -100,10 +102,12 @@ def events_of(view: View, claims: list[Claim], reader: WordingReader) -> list[Co
 
 def passages_of(view: View, posts: Mapping[bytes, PostRow], reader: WordingReader) -> dict[bytes, str]:
     view.variants.load(post.variant for post in posts.values())
-    parts = {}
+    parts: dict[bytes, tuple[int, int]] = {}
     for cascade, post in posts.items():
-        if (row := view.variants.get(post.variant)) and home(row) != cascade:
-            parts |= {cascade: (part.start, part.end) for part in row.links + row.roots if part.cascade == cascade}
+        row = view.variants.get(post.variant)
+        if row and (part := next((part for part in row.links + row.roots if part.cascade == cascade), None)):
+            whole = home(row) == cascade and (row.posts > 1 or part.end - part.start > _NEARLY_ALL * row.words)
+            parts |= {} if whole else {cascade: (part.start, part.end)}
     passages = {cascade: post.text for cascade, post in posts.items()}
     if parts:
         words = reader.words([passages[cascade] for cascade in parts])

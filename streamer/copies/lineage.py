@@ -200,7 +200,7 @@ class Lineage:
                 self._plant(variant, Root(link.start, link.end, link.cascade))
 
     def _give_up_roots(self, variant: bytes, row: VariantRow) -> None:
-        """Passages that turn out to be older join the older cascade. The larger keeps its id, so the fewer posts move."""
+        """A passage that turns out to be older joins that cascade. The larger keeps its id, so fewer posts move."""
         for root in [root for root in row.roots if link_over(row, root.start, root.end)]:
             row.roots = tuple(other for other in row.roots if other is not root)
             row.roots_given_up += 1

@@ -1,4 +1,4 @@
-"""Looks variants up in the index, and finds their sources among the earlier ones and their followers among the later."""
+"""Looks variants up in the index, for their sources among the earlier ones and their followers among the later."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

@@ -49,7 +49,7 @@ class Tracer:
         """A tracer that will add no posts is not `binding`: it leaves a new store's settings for the next to choose."""
         settings = settings or TraceSettings()
         self.store = store
-        defaults = {"model": DEFAULT_MODEL, "window": DEFAULT_WINDOW, "ignore": []}
+        defaults: dict[str, object] = {"model": DEFAULT_MODEL, "window": DEFAULT_WINDOW, "ignore": []}
         wanted = {"model": settings.model, "window": settings.window, "ignore": settings.ignored_phrases()}
         agreed = store.agree(wanted, defaults if binding else {})
         self.settings = {name: agreed[name] or default for name, default in defaults.items()}

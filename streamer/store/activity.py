@@ -2,11 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
+
+import numpy as np
 
 from streamer.store.view import Transaction, View
-from streamer.times import MINUTE
+from streamer.times import HOUR, MINUTE
 
 SERIES = POSTS, COPIES, REPOSTS = "posts", "copies", "reposts"
+
+_MOST_HOURS_BY_NAME = 2000
 
 
 def record(transaction: Transaction, series: str, gained: Iterable[int], lost: Iterable[int]) -> None:
@@ -36,6 +41,23 @@ def per_minute(view: View, start: int, end: int) -> dict[str, list[int]]:
         series: [rows[minute // 60].get(number * 60 + minute % 60, 0) for minute in minutes]
         for number, series in enumerate(SERIES)
     }
+
+
+def per_step(view: View, start: int, step: int, steps: int) -> dict[str, list[int]]:
+    """Each series in steps of whole minutes. A range of years costs no more than the hours in it that have posts."""
+    hours = range(start // HOUR, (start + step * steps - 1) // HOUR + 1)
+    if len(hours) > _MOST_HOURS_BY_NAME:
+        rows = {int.from_bytes(key, "little", signed=True): row for key, row in view.activity.scan()}
+    else:
+        view.activity.load(map(_key, hours))
+        rows = {hour: row for hour in hours if (row := view.activity.rows[_key(hour)])}
+    series, minutes = np.divmod(np.fromiter(chain.from_iterable(rows.values()), np.int64), 60)
+    counts = np.fromiter(chain.from_iterable(row.values() for row in rows.values()), np.int64)
+    times = np.repeat(np.fromiter(rows, np.int64), [len(row) for row in rows.values()]) * HOUR + minutes * MINUTE
+    places = (times - start) // step
+    inside = (places >= 0) & (places < steps)
+    totals = np.bincount((series * steps + places)[inside], counts[inside], len(SERIES) * steps)
+    return dict(zip(SERIES, totals.astype(np.int64).reshape(-1, steps).tolist(), strict=True))
 
 
 def _key(hour: int) -> bytes:

@@ -22,8 +22,8 @@ class _Packer:
     """The library's own packer inspects each argument in Python first, and a batch has a hundred thousand."""
 
     def pack(self, *arguments: Any) -> list[bytes]:
-        name = arguments[0]
-        return [hiredis.pack_command((*name.split(), *arguments[1:]) if isinstance(name, str) else arguments)]
+        command: Any = (*arguments[0].split(), *arguments[1:])  # such as "CLUSTER SLOTS"
+        return [hiredis.pack_command(command)]
 
 
 _OPTIONS: dict[str, Any] = {
@@ -46,7 +46,8 @@ class Connection:
             # The library's message could quote part of a password.
             raise UsageError("--redis takes a URL such as redis://localhost:6379, rediss://… or unix:///path") from None
         with self._explained():
-            if self._client.info("cluster").get("cluster_enabled"):
+            self._clustered = bool(self._client.info("cluster").get("cluster_enabled"))
+            if self._clustered:
                 self._client.close()
                 self._client = redis.RedisCluster.from_url(url, **_OPTIONS)
 
@@ -81,7 +82,7 @@ class Connection:
         self._client.close()
 
     def _primaries(self) -> list[Any]:
-        if isinstance(self._client, redis.RedisCluster):
+        if self._clustered:
             return [self._client.get_redis_connection(node) for node in self._client.get_primaries()]
         return [self._client]
 

@@ -44,7 +44,7 @@ redis.call('SET', KEYS[1], ARGV[1])
 local at, call = 2, redis.call
 while at <= #ARGV do
   local last = at + tonumber(ARGV[at])
-  if ARGV[at + 1] == '{REMOVE_COMMAND}' then unpost(ARGV[at + 2], ARGV[at + 3]) else call(unpack(ARGV, at + 1, last)) end
+  if ARGV[at + 1] == '{REMOVE_COMMAND}' then unpost(ARGV[at + 2], ARGV[last]) else call(unpack(ARGV, at + 1, last)) end
   at = last + 1
 end
 return 1

@@ -61,7 +61,8 @@ else
       part[#part + 1] = string.sub(bucket, at, at + 15)
     end
     for field, part in pairs(parts) do
-      if #part > 0 then redis.call('HSET', KEYS[1], field, table.concat(part)) else redis.call('HDEL', KEYS[1], field) end
+      redis.call('HDEL', KEYS[1], field)
+      if #part > 0 then redis.call('HSET', KEYS[1], field, table.concat(part)) end
     end
     buckets = buckets + 1
   end
@@ -188,7 +189,8 @@ class Postings:
         shards = keys >> 32
         rounds = (1 << (np.frexp(sizes)[1].astype(np.int64) - 1))[shards]
         numbers = keys & (2 * rounds - 1)
-        return shards << 32 | np.where(numbers < sizes[shards], numbers, numbers - rounds)
+        addresses: Ints = shards << 32 | np.where(numbers < sizes[shards], numbers, numbers - rounds)
+        return addresses
 
     def _calls(self, addresses: Ints) -> Iterator[tuple[int, int, list[bytes]]]:
         """Sorted bucket addresses as shard, position and field names, in parts small enough for one call."""

@@ -29,7 +29,7 @@ def rank_time(rank: bytes) -> int:
 
 
 def rank_times(ranks: list[bytes]) -> Ints:
-    return np.array(ranks, "S8").view(">i8") - _TIME_SHIFT
+    return np.array(ranks, "S8").view(">i8").astype(np.int64) - _TIME_SHIFT
 
 
 def rank_id(rank: bytes) -> str:

@@ -1,4 +1,4 @@
-"""Sharded collections as one transaction sees them: read in bulk, remembered, and changed only in memory until commit."""
+"""Sharded collections as one transaction sees them: read in bulk, remembered, and changed in memory until commit."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping

@@ -1,4 +1,4 @@
-"""Posts by time: what expiry and the clusterer's window read. It holds only keys, so it tells nothing of a deleted post."""
+"""Posts by time, for expiry and the clusterer's window. It holds only keys, so it tells nothing of a deleted post."""
 
 from collections.abc import Iterator
 

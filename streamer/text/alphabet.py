@@ -51,6 +51,9 @@ _KINDS = [
 # Boxed, small-capital and stroked letters have no decomposition, but their names say what they are.
 _STYLED_NAME = regex.compile(r"LATIN (?:\w+ )*?(?:LETTER|CAPITAL)(?: SMALL| CAPITAL| DOTLESS)* ([A-Z])(?: WITH .*)?$")
 
+# Letters in everyday use, which come before the archaic ones of their script.
+_SCRIPT_CODE_PAGES = {"GREEK": "iso8859-7", "CYRILLIC": "cp1251"}
+
 _table: Table = np.zeros((0x110000, FOLDED + MOST_LETTERS + 1), np.int32)
 
 
@@ -96,7 +99,7 @@ def _folded(letter: str) -> str:
     if letter.isascii() or _kind(letter) not in (LATIN, FOREIGN):
         return letter
     twin = _cased_twin(letter)
-    if twin and _kind(letter) == FOREIGN and _first_twins(_script(letter))[twin] != letter:
+    if twin and _kind(letter) == FOREIGN and _best_twins(_script(letter))[twin] != letter:
         return letter
     return twin or letter
 
@@ -108,10 +111,15 @@ def _cased_twin(letter: str) -> str | None:
 
 
 @cache
-def _first_twins(script: str) -> dict[str | None, str]:
-    """For each Latin letter, the first letter of this script that passes for it."""
+def _best_twins(script: str) -> dict[str | None, str]:
+    """For each Latin letter, the letter of this script with the best claim to pass for it."""
     letters = {letter.casefold()[0] for letter in _latin_twins() if _script(letter) == script}
-    return {_cased_twin(letter): letter for letter in sorted(letters, reverse=True)}
+
+    def claim(letter: str) -> tuple[bool, bool, int]:
+        everyday = letter.encode(_SCRIPT_CODE_PAGES.get(script, "utf-8"), "ignore")
+        return bool(everyday), letter.upper() != letter and bool(_latin_twin(letter.upper()[0])), -ord(letter)
+
+    return {_cased_twin(letter): letter for letter in sorted(letters, key=claim)}
 
 
 def _script(letter: str) -> str:
@@ -130,7 +138,9 @@ def _latin_twins() -> dict[str, str]:
     twins = {}
     for written, glyphs in confusables_data.items():
         letter = written.strip("\N{LEFT-TO-RIGHT MARK}")
-        bare = "".join(part for part in glyphs[0]["c"] if not unicodedata.combining(part)).replace("rn", "m")
+        bare = glyphs[0]["c"].replace("rn", "m")
+        if letter.islower():  # such as the Greek eta, an n with a tail
+            bare = "".join(part for part in bare if not unicodedata.combining(part))
         if len(letter) == len(bare) == 1 and bare.isascii() and bare.isalpha():
             twins[letter] = bare.lower()
     return twins

@@ -45,7 +45,9 @@ _PIECE_WEIGHT, _LONGEST_PIECE = 6, 7
 _MOST_SUBSTANCE = 8
 _LONGEST_NAME = 64
 _LONGEST_TAG = 24
+_MOST_SYMBOLS = 2
 
+_DASH, _BANG = b"-!"
 _AT, _HASH, _AMPERSAND, _DOLLAR, _DOT, _SLASH, _SEMICOLON, _BLANK, _ZERO = b"@#&$./; 0"
 _A, _H, _I, _L, _P, _R, _S, _T, _W = b"ahilprstw"
 _DIGIT_LETTERS = np.array(list(b"oi2eas6tbg"))
@@ -112,14 +114,15 @@ def _word_end(codes: Codes, table: Table, at: int, stop: int) -> int:
     symbols = 0
     while position < stop:
         kind = table[codes[position], KIND]
-        if TRAILER <= kind <= FOREIGN:
+        if TRAILER <= kind <= FOREIGN or codes[position] == _DOLLAR:
             if codes[position] | 32 == _H and _begins_link(codes, position, stop):
                 break
             end, symbols = position + 1, 0
         elif kind == INVISIBLE:
             end += end == position
-        elif kind == SYMBOL and symbols == 0:
-            symbols = 1
+        elif kind == SYMBOL and symbols < _MOST_SYMBOLS:
+            # One dot or dash may be pushed into a word, but a row of them is a pause between two.
+            symbols += _MOST_SYMBOLS if codes[position] in (_DOT, _DASH, _BANG) else 1
         else:
             break
         position += 1
@@ -130,7 +133,7 @@ def _word_end(codes: Codes, table: Table, at: int, stop: int) -> int:
 def _piece_end(codes: Codes, table: Table, at: int, stop: int) -> int:
     """The end of a syllable, or of a piece of a script without spaces.
 
-    Pieces are cut where two neighbouring letters say so, never by position, so that an edit disturbs only its own piece.
+    Pieces are cut where two neighbouring letters say so, never by position, so an edit disturbs only its own piece.
     """
     joins = table[codes[at], KIND] == UNSPACED
     end, last, length = at + 1, table[codes[at], FOLDED], 1
@@ -164,26 +167,24 @@ def _is_bare_link(codes: Codes, at: int, end: int, stop: int) -> bool:
 
 
 @step
-def _poses_as_latin(codes: Codes, table: Table, at: int, end: int) -> bool:
-    """Whether this word has Latin letters, and its other letters all look Latin."""
-    latin = False
+def _looks_latin(codes: Codes, table: Table, at: int, end: int) -> bool:
     for position in range(at, end):
-        kind = table[codes[position], KIND]
-        if kind == FOREIGN and not table[codes[position], LOOKS]:
+        if table[codes[position], KIND] == FOREIGN and not table[codes[position], LOOKS]:
             return False
-        latin |= kind == LATIN
-    return latin
+    return True
 
 
 @step
-def _fold(codes: Codes, table: Table, at: int, end: int, word: Ints, letters: Letters) -> None:
+def _fold(codes: Codes, table: Table, at: int, end: int, latin_text: bool, word: Ints, letters: Letters) -> None:
     """Fills in a word's hashes and letters."""
-    has_letters = has_foreign = False
+    has_letters = has_latin = has_foreign = False
     for position in range(at, end):
         kind = table[codes[position], KIND]
         has_letters |= kind > DIGIT
+        has_latin |= kind == LATIN
         has_foreign |= kind == FOREIGN
-    posing = has_foreign and _poses_as_latin(codes, table, at, end)
+    # Honest text in another alphabet soon has a letter with no Latin twin.
+    posing = has_foreign and (latin_text or (has_latin and _looks_latin(codes, table, at, end)))
     shape = spelling = accents = np.int64(0)
     first = count = word[FIRST_LETTER]
     for position in range(at, end):
@@ -238,6 +239,7 @@ def scan(codes: Codes, bounds: Ints, table: Table, words: Ints, letters: Letters
     count = letter_count = 0
     for text in range(len(bounds) - 1):
         at, stop, tag_end = bounds[text], bounds[text + 1], -1
+        latin_text = _looks_latin(codes, table, at, stop)
         while at < stop:
             end = _noise_end(codes, table, at, stop)
             if end > at:
@@ -258,7 +260,7 @@ def scan(codes: Codes, bounds: Ints, table: Table, words: Ints, letters: Letters
                     end - bounds[text],
                     letter_count,
                 )
-                _fold(codes, table, at, end, word, letters)
+                _fold(codes, table, at, end, latin_text, word, letters)
                 _weigh(word, kind, marked or at < tag_end)
                 letter_count += word[LENGTH]
                 count += 1

@@ -21,7 +21,7 @@ class Words(NamedTuple):
         return self.rows[self.firsts[text] : self.firsts[text + 1]]
 
     def offsets(self, texts: Ints, starts: Ints, ends: Ints) -> tuple[list[int], list[int]]:
-        """Ranges of words as ranges of code points. An end of 0 is the text's end; a text with no words gives 0 to 0."""
+        """Ranges of words as ranges of code points. An end of 0 is the text's end; with no words, both are 0."""
         first = self.firsts[texts] + starts
         after = np.where(ends, self.firsts[texts] + ends, self.firsts[texts + 1])
         offsets, some = np.zeros((2, len(texts)), np.int64), after > first

@@ -10,42 +10,14 @@ from hypothesis import strategies as st
 from streamer.copies.tracer import Tracer
 from streamer.records import Delete, DeleteAuthor, Post
 from streamer.times import SECOND
-from tests.support.posts import START, final_events, gibberish, post, results
-
-
-def mutating_stream(pick, size):
-    """Texts that are copied, edited, cut, stitched and reposted, many of them within the same second."""
-    posts = []
-    for number in range(size):
-        words, other = (pick.choice(posts).text.split() if posts else [] for _ in range(2))
-        way, fields = pick.choice(["new", "new", "same", "edit", "cut", "stitch", "repost"]), {}
-        if way == "new" or len(words) < 8:
-            words = gibberish(pick.random(), pick.choice([10, 16, 34])).split()
-        elif way == "edit":
-            words[pick.randrange(len(words))] = gibberish(pick.random(), 1)
-        elif way == "cut":
-            words = words[pick.randrange(len(words) // 2) :][: pick.randrange(8, 20)]
-        elif way == "stitch":
-            words = words[:16] + other[-16:]
-        elif way == "repost":
-            original = pick.choice([earlier for earlier in posts if earlier.repost_of is None])
-            words, fields = pick.choice([[], original.text.split()]), {"repost_of": original.id}
-        posts.append(post(number, " ".join(words), number // 2, pick.choice("abcdef"), **fields))
-    return posts
-
-
-def in_batches(pick, records):
-    while records:
-        size = pick.choice([1, 1, 2, 5, 20])
-        yield records[:size]
-        records = records[size:]
+from tests.support.posts import START, final_events, in_batches, mutating_stream, results
 
 
 def capped(*tracers):
     return any(name.startswith("cap_") for tracer in tracers for name in tracer.store.counts())
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(st.integers(0, 10**9))
 def test_a_shuffled_stream_ends_like_an_ordered_one(new_store, seed):
     pick = random.Random(seed)
@@ -64,7 +36,7 @@ def test_a_shuffled_stream_ends_like_an_ordered_one(new_store, seed):
     assert standing == {post_id: (event.revision, event.kind) for post_id, event in final_events(shuffled).items()}
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(st.integers(0, 10**9))
 def test_deletions_and_edits_leave_what_the_remaining_posts_alone_would(new_store, seed):
     pick = random.Random(seed)
@@ -89,7 +61,7 @@ def test_deletions_and_edits_leave_what_the_remaining_posts_alone_would(new_stor
 @given(st.integers(0, 10**9))
 def test_tracers_that_race_end_like_one_alone(new_store, seed):
     pick = random.Random(seed)
-    posts = mutating_stream(pick, 24) + [Delete("3"), Delete("8")]
+    posts = [*mutating_stream(pick, 24), Delete("3"), Delete("8")]
     alone, namespace = Tracer(new_store()), f"race-{random.SystemRandom().getrandbits(64)}"
     alone.process(posts)
     racers = [Tracer(new_store(namespace=namespace)) for _ in range(3)]

@@ -24,6 +24,34 @@ def gibberish(seed, words=14):
     return " ".join("".join(pick.choices("bcdfghjkmnpqrstvwxz", k=7)) for _ in range(words))
 
 
+def mutating_stream(pick, size):
+    """Texts that are copied, edited, cut, stitched and reposted, many of them within the same second."""
+    posts = []
+    for number in range(size):
+        words, other = (pick.choice(posts).text.split() if posts else [] for _ in range(2))
+        way, fields = pick.choice(["new", "new", "same", "edit", "cut", "stitch", "repost"]), {}
+        if way == "new" or len(words) < 8:
+            words = gibberish(pick.random(), pick.choice([10, 16, 34])).split()
+        elif way == "edit":
+            words[pick.randrange(len(words))] = gibberish(pick.random(), 1)
+        elif way == "cut":
+            words = words[pick.randrange(len(words) // 2) :][: pick.randrange(8, 20)]
+        elif way == "stitch":
+            words = words[:16] + other[-16:]
+        elif way == "repost":
+            original = pick.choice([earlier for earlier in posts if earlier.repost_of is None])
+            words, fields = pick.choice([[], original.text.split()]), {"repost_of": original.id}
+        posts.append(post(number, " ".join(words), number // 2, pick.choice("abcdef"), **fields))
+    return posts
+
+
+def in_batches(pick, records):
+    while records:
+        size = pick.choice([1, 1, 2, 5, 20])
+        yield records[:size]
+        records = records[size:]
+
+
 def final_events(tracer):
     view = tracer.store.view()
     posts = [row for _, row in view.posts.scan() if isinstance(row, PostRow)]

@@ -1,0 +1,41 @@
+"""`streamer run`: the whole job on files."""
+
+from streamer.cli.options import (
+    CoordinationOptions,
+    Files,
+    Out,
+    Overwrite,
+    ReadOptions,
+    StoreOptions,
+    TopicOptions,
+    TraceOptions,
+)
+
+
+def run(
+    files: Files,
+    /,
+    *,
+    out: Out,
+    overwrite: Overwrite = False,
+    reading: ReadOptions = None,
+    tracing: TraceOptions = None,
+    coordination: CoordinationOptions = None,
+    clustering: TopicOptions = None,
+    store: StoreOptions = None,
+) -> None:
+    """Find copies, cascades and topics in files, and write tables, graphs and a report."""
+    from streamer.cli import summary
+    from streamer.exports.folder import result_folder
+    from streamer.jobs.files import file_job
+    from streamer.results import run_job
+
+    with (
+        summary.progress_bar() as report,
+        result_folder(out, overwrite) as folder,
+        file_job(files, reading, tracing, store, report) as job,
+    ):
+        run_job(job, folder, reading, clustering, coordination)
+        summary.show_job(job)
+        summary.show_topics(job.tracer.store)
+    summary.show_folder(out)
