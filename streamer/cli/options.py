@@ -12,7 +12,7 @@ from streamer.topics.settings import TopicSettings
 
 Files = Annotated[
     list[Path],
-    Parameter(help="Exports or JSON Lines, plain or compressed; - is standard input.", allow_leading_hyphen=True),
+    Parameter(help="Exports or JSON Lines, plain or compressed; - is standard input."),
 ]
 StoreOptions = Annotated[StoreSettings | None, Parameter(name="*", group="Store")]
 ReadOptions = Annotated[ReadSettings | None, Parameter(name="*", group="Input")]

@@ -23,7 +23,7 @@ _LONGEST_GAP = 4
 _LONGEST_JUMP = 12
 _SHORTEST_WITH_TYPO = 4
 _MOST_PAIRS_FOR_TYPOS = 40_000
-_MOST_OCCURRENCES = 64
+MOST_OCCURRENCES = 64  # of one word that are looked at, which bounds the time that a long text takes
 
 
 class Scratch(NamedTuple):
@@ -117,7 +117,7 @@ def _repeats(twins: Ints, at: int, start: int, end: int) -> bool:
 def _count(scratch: Scratch, twin: int, change: int, window: int, last_window: int, best: int) -> int:
     """Counts a word into or out of every source window that holds it. Returns the best window so far."""
     shared, below = scratch.shared, last_window + 1
-    for _ in range(_MOST_OCCURRENCES):
+    for _ in range(MOST_OCCURRENCES):
         if twin == NONE:
             break
         lowest = max(0, twin - window + 1)
@@ -135,9 +135,11 @@ def _pair_up(scratch: Scratch, start: int, end: int, best: int, window: int, par
     held = 0
     for at in range(start, end):
         twin = scratch.twins[at]
-        while twin >= best + window:
+        for _ in range(MOST_OCCURRENCES):
+            if twin < best + window:
+                break
             twin = scratch.previous[twin]
-        if twin < best:
+        if not best <= twin < best + window:
             continue
         held |= (not _repeats(scratch.twins, at, start, at)) << (at - start)
         while scratch.previous[twin] >= best + at - start:  # a repeated word takes the occurrence across from it

@@ -6,7 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.compiled import Floats, Ints, kernel, step
-from streamer.copies.alignment import NONE, Scratch, accept, align, find_slot, next_passage, scratch_for
+from streamer.copies.alignment import (
+    MOST_OCCURRENCES,
+    NONE,
+    Scratch,
+    accept,
+    align,
+    find_slot,
+    next_passage,
+    scratch_for,
+)
 from streamer.copies.bayes import BERNOULLI, IDF, log_likelihood
 from streamer.text.scan import SHAPE, SPELLING, Letters
 from streamer.text.words import Words
@@ -94,7 +103,9 @@ def _count_holders(scratch: Scratch, length: int, source_length: int, window: in
     """Adds how many windows of the source just aligned hold each word of the copy."""
     for at in range(length):
         twin, below = scratch.twins[at], max(1, source_length - window + 1)
-        while twin != NONE and below > 0:
+        for _ in range(MOST_OCCURRENCES):
+            if twin == NONE:
+                break
             lowest = max(0, twin - window + 1)
             holders[at] += max(0, min(twin + 1, below) - lowest)
             below, twin = min(below, lowest), scratch.previous[twin]
@@ -144,9 +155,8 @@ def _screen(
     size = method.window
     vocabulary = max(size, _vocabulary_size(rows, firsts, sources, space)) if method.model == BERNOULLI else size
     # Each model is linear in the words shared, so its odds against a class that shares none add up word by word.
-    return log_likelihood(method.model, 1.0, 0.0, size, size, vocabulary) - log_likelihood(
-        method.model, 0.0, 0.0, size, size, vocabulary
-    )
+    one_word = log_likelihood(method.model, 1.0, 0.0, size, size, vocabulary)
+    return float(one_word - log_likelihood(method.model, 0.0, 0.0, size, size, vocabulary))
 
 
 @step

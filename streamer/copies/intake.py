@@ -20,7 +20,7 @@ _FORMER_TEXTS_KEPT = 16
 class Intake:
     arrived: dict[bytes, int] = field(default_factory=dict)
     """New and edited posts, and their places in the batch."""
-    redelivered: list[bytes] = field(default_factory=list)
+    redelivered: dict[bytes, int] = field(default_factory=dict)
     too_old: list[PostRow] = field(default_factory=list)
 
 
@@ -59,7 +59,7 @@ def take_in(store: Store, ledger: Ledger, batch: Batch) -> Intake:
     for position, row in enumerate(drafts):
         if position not in placed:
             key = batch.keys[position]
-            if row.author in silenced or not _admit(ledger, intake, key, row, newest, horizon):
+            if row.author in silenced or not _admit(ledger, intake, position, key, row, newest, horizon):
                 continue
             ledger.place(key, row, batch.word_counts[position], position)
             intake.arrived[key] = position
@@ -69,7 +69,9 @@ def take_in(store: Store, ledger: Ledger, batch: Batch) -> Intake:
     return intake
 
 
-def _admit(ledger: Ledger, intake: Intake, key: bytes, row: PostRow, newest: int, horizon: float) -> bool:
+def _admit(
+    ledger: Ledger, intake: Intake, position: int, key: bytes, row: PostRow, newest: int, horizon: float
+) -> bool:
     """Whether this post is to be placed. If it is an edit, its earlier wording is removed."""
     rows = ledger.transaction.posts.rows
     known = rows[key]
@@ -79,7 +81,7 @@ def _admit(ledger: Ledger, intake: Intake, key: bytes, row: PostRow, newest: int
         return False
     if isinstance(known, PostRow):
         if not _is_edit(row, known):
-            intake.redelivered.append(key)
+            intake.redelivered.setdefault(key, position)
             return False
         _carry_over(row, known, newest)
         ledger.remove([key])
@@ -111,7 +113,9 @@ def _is_edit(post: PostRow, known: PostRow) -> bool:
 def _carry_over(row: PostRow, known: PostRow, newest: int) -> None:
     row.revision = known.revision
     row.former_texts = (*known.former_texts, digest(known.text))[-_FORMER_TEXTS_KEPT:]
-    if row.edited_at is None and row.time <= newest:
+    if row.variant == known.variant != digest(row.id):  # a link or a comma changed, and the words are as old as before
+        row.claimed_at, row.time = known.claimed_at, known.time
+    elif row.edited_at is None and row.time <= newest:
         row.claimed_at, row.time = row.claimed_at or row.time, newest + 1
 
 

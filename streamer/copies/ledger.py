@@ -57,6 +57,10 @@ class Ledger:
             return self.before[variant]
         return None if variant in self.created else self.transaction.variants.get(variant)
 
+    def linked_posts(self) -> list[bytes]:
+        """The placed posts that may be in a cascade. Most are not."""
+        return [key for key, post in self.placed.items() if post.variant in self.before]
+
     def place(self, key: bytes, post: PostRow, words: int, position: int | None) -> None:
         """Adds a post whose `variant` is that of its own text. `words` is 0 where that is too slight to trace."""
         if post.repost_of is not None:

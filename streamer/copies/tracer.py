@@ -147,9 +147,10 @@ class Tracer:
         revised = revisions.revise(ledger)
         revised_events = self.events(transaction, revised.values())
         revised_events += revisions.withdrawals(ledger, revised, revised_events)
-        linked = [key for key in intake.arrived if ledger.placed[key].variant in ledger.before and key not in revised]
-        again = [key for key in intake.redelivered if key not in revised and key not in intake.arrived]
-        copies = self.events(transaction, transaction.load_posts(linked + again).values())
+        linked = {key: intake.arrived[key] for key in intake.arrived.keys() & ledger.linked_posts()}
+        places = intake.redelivered | linked
+        own = sorted(places.keys() - revised.keys(), key=places.__getitem__)
+        copies = self.events(transaction, transaction.load_posts(own).values())
         if self.store.keeps_feed:
             transaction.copied = [key for event in copies if (key := digest(event.post_id)) in intake.arrived]
         if intake.too_old:

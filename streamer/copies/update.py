@@ -21,7 +21,6 @@ from streamer.store.rows import Link
 from streamer.store.store import Store
 from streamer.store.view import Transaction
 
-
 _WORTH_A_THREAD = 200
 
 

@@ -51,8 +51,8 @@ _STORY = (
     ),
     ("evacuate now", "police say evacuate", "evacuation buses waiting", "we have to evacuate", "shelter is open"),
 )
-_ASIDES = """stay safe|unbelievable|call your folks|so scared|anyone near there?|just heard|my aunt lives there|horrible|
-no power here|please share|roads jammed|can't believe it|helicopters overhead|bring pets""".replace("\n", "").split("|")
+_ASIDES = """stay safe|unbelievable|call your folks|so scared|anyone near there?|just heard|my aunt lives there|
+horrible|no power here|please share|roads jammed|can't believe it|helicopters overhead|bring pets""".replace("\n", "").split("|")
 _WARNING = "Residents below Alder dam must evacuate to Hilltop School immediately. Do not drive through flood water."
 _CAMPAIGN = (
     "They knew the Alder dam was cracked for months and the council buried the engineers' report to save money",

@@ -74,11 +74,11 @@ class Tracing:
         self._spool.close()
 
     def _brought_up_to_date(self, records: list[Record], spooled: list[CopyEvent]) -> list[CopyEvent]:
-        posts = {digest(record.id): record for record in records if isinstance(record, Post)}
+        posts = [(digest(record.id), record) for record in records if isinstance(record, Post)]
         view = self._tracer.store.view()
-        stored = view.load_posts(posts)
+        stored = view.load_posts(key for key, _ in posts)
         # An edited post has its place where its present text was read.
-        ids = [post.id for key, post in posts.items() if key not in stored or stored[key].text == post.text]
+        ids = [post.id for key, post in posts if key not in stored or stored[key].text == post.text]
         present = {event.post_id: event for event in self._tracer.events(view, stored.values())}
         first = {event.post_id: event for event in spooled}
         final = []

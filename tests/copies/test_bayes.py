@@ -20,16 +20,14 @@ A, B, C, D, E = sliding_windows(["the", "quick", "brown", "fox", "jumped", "over
 )
 def test_the_worked_example(model, expected):
     classifier = WindowClassifier([B, C, D], model)
-    assert [exp(classifier.log_score(A, number)) for number in range(3)] == pytest.approx(expected, rel=1e-12, abs=0)
+    assert list(map(exp, classifier.log_scores(A))) == pytest.approx(expected, rel=1e-12, abs=0)
     assert classifier.classify(A) == 0
 
 
 @pytest.mark.parametrize(("model", "tie"), [("multinomial", Fraction(1, 746496)), ("idf", Fraction(1, 3))])
 def test_unseen_words_tie_and_are_no_match(model, tie):
     classifier, unseen = WindowClassifier([B, C, D], model), ["one", "two", "three", "four", "five"]
-    assert [exp(classifier.log_score(unseen, number)) for number in range(3)] == pytest.approx(
-        [tie] * 3, rel=1e-12, abs=0
-    )
+    assert list(map(exp, classifier.log_scores(unseen))) == pytest.approx([tie] * 3, rel=1e-12, abs=0)
     assert classifier.classify(unseen) is None
 
 
@@ -41,4 +39,4 @@ def test_bernoulli_equals_its_product_over_the_whole_vocabulary(classes, window)
     vocabulary = frozenset().union(*classes)
     chance = {word: Fraction(1 + (word in classes[0]), len(classes[0]) + len(vocabulary)) for word in vocabulary}
     expected = prod(chance[word] if word in window else 1 - chance[word] for word in vocabulary) / len(classes)
-    assert exp(WindowClassifier(classes, "bernoulli").log_score(window, 0)) == pytest.approx(expected, rel=1e-9, abs=0)
+    assert exp(WindowClassifier(classes, "bernoulli").log_scores(window)[0]) == pytest.approx(expected, rel=1e-9, abs=0)

@@ -64,7 +64,14 @@ def test_an_old_post_edited_to_hold_new_text_cannot_take_the_origin(tracer, edit
     assert sources(tracer) == {"old": "new"}
 
 
-def test_nor_can_a_backdated_post(tracer):
+def test_an_edit_that_keeps_the_words_keeps_their_time(tracer):
+    tracer.process(
+        [post(1, DAM), post(2, DAM, 60), post(1, f"{DAM}! https://example.org", edited_at=START + 90 * SECOND)]
+    )
+    assert sources(tracer) == {"2": "1"}
+
+
+def test_a_backdated_post_cannot_take_the_origin(tracer):
     tracer.process([post("real", DAM, 10), post("forged", DAM, -9999, observed_at=START + 20 * SECOND)])
     assert sources(tracer) == {"forged": "real"}
 
