@@ -81,6 +81,7 @@ def build_app(settings: KafkaSettings, group: str, session_seconds: float, scrat
         value_serializer="raw",
         stream_buffer_maxsize=_BUFFERED_MESSAGES,
         stream_wait_empty=True,
+        table_standby_replicas=0,  # which selects round-robin assignment, over all the topics
         topic_allow_declare=False,
         topic_disable_leader=True,  # it has no fencing; leases in Redis do its job
         web_enabled=False,

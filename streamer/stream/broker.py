@@ -7,6 +7,7 @@ from typing import Any
 
 from aiokafka import errors
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.conn import collect_hosts, create_conn
 
 from streamer.errors import StreamerError, UsageError
 from streamer.stream.settings import KafkaSettings
@@ -74,10 +75,29 @@ def explained(settings: KafkaSettings, request: str) -> Iterator[None]:
 async def open_admin(settings: KafkaSettings) -> AsyncIterator[AIOKafkaAdminClient]:
     admin = AIOKafkaAdminClient(**client_options(settings))
     try:
-        await admin.start()
+        try:
+            await admin.start()
+        except errors.KafkaConnectionError:
+            await _connect_again(settings)
+            raise
         yield admin
     finally:
         await admin.close()
+
+
+async def _connect_again(settings: KafkaSettings) -> None:
+    """To raise the reason, which a client that fails to start only logs."""
+    options = client_options(settings)
+    host, port, _ = collect_hosts(options.pop("bootstrap_servers"))[0]
+    try:
+        (await create_conn(host, port, **options)).close()
+    except ssl.SSLCertVerificationError as error:
+        raise KafkaRefusedError(f"Kafka at {settings.kafka} is not trusted; see --kafka-ca: {error}") from None
+    except (ssl.SSLError, ConnectionResetError, errors.KafkaConnectionError) as error:
+        hint = f"check that it listens there {'with' if settings.encrypted else 'without'} TLS"
+        raise KafkaUnavailableError(
+            f"Kafka at {settings.kafka} is unavailable, or hung up; {hint}: {error!r}"
+        ) from None
 
 
 async def declare_topics(settings: KafkaSettings, own: Iterable[str], required: Iterable[str] = ()) -> None:

@@ -16,6 +16,7 @@ from streamer.stream.metrics import Metrics
 log = logging.getLogger(__name__)
 
 _PAUSE_AFTER_FAILURE_SECONDS = 3
+_PATIENCE_SECONDS = 600
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
@@ -29,7 +30,10 @@ class Clustering:
     async def advance(self, request: Request) -> None:
         """Makes the runs that are due. Their events are left in the outbox."""
         try:
-            line = await self._ask(request)
+            line = await asyncio.wait_for(self._ask(request), _PATIENCE_SECONDS)
+        except TimeoutError:
+            self.stop()
+            line = b""
         except BaseException:
             self.stop()  # its answer would be taken for the next request's
             raise

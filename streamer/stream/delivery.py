@@ -1,15 +1,20 @@
 """Events to their Kafka topics."""
 
 import asyncio
+import logging
 from collections.abc import Iterable
 
 from msgspec.json import Encoder
+from msgspec.structs import replace
 
 from streamer.events import CascadeEvent, CopyEvent, Event, TopicEvent
 from streamer.records import Rejected
 from streamer.store.store import Store
 from streamer.stream.producer import Keyed, Producer
 
+log = logging.getLogger(__name__)
+
+_LARGEST_EVENT_BYTES = 1_000_000
 # A younger parcel is probably being delivered by the worker that made it.
 _ABANDONED_SECONDS = 2.0
 
@@ -29,7 +34,7 @@ async def deliver(producer: Producer, events: Iterable[Event | Rejected]) -> Non
                 topic, key = names.topics, event.topic_id
             case Rejected():
                 topic, key = names.rejected, f"{event.topic}/{event.partition}/{event.offset}/{event.line or 1}"
-        by_topic[topic].append((key.encode(), _encode(event)))
+        by_topic[topic].append((key.encode(), _encoded(event)))
     for topic, messages in by_topic.items():
         await producer.publish(topic, messages)
 
@@ -39,3 +44,12 @@ async def drain_outbox(producer: Producer, store: Store) -> None:
     if parcels := await asyncio.to_thread(store.outbox.pending, _ABANDONED_SECONDS):
         await deliver(producer, (event for events in parcels.values() for event in events))
         await asyncio.to_thread(store.outbox.delivered, *parcels)
+
+
+def _encoded(event: Event | Rejected) -> bytes:
+    """Ids of control characters grow sixfold in JSON, and an event that Kafka refuses would stop every worker."""
+    value = _encode(event)
+    if len(value) <= _LARGEST_EVENT_BYTES or not isinstance(event, CopyEvent):
+        return value
+    log.warning("a copy event of %d bytes goes out with half of its %d matches", len(value), len(event.matches))
+    return _encoded(replace(event, matches=event.matches[: len(event.matches) // 2]))

@@ -34,7 +34,7 @@ async def _status(setup: Setup, url: str) -> int:
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     try:
         await run_worker(setup, url, stopping)
-    except Exception as error:
+    except (Exception, asyncio.CancelledError) as error:
         log.error("exiting: %s", error, exc_info=not isinstance(error, StreamerError))
         return 2 if isinstance(error, UsageError) else 1
     return 0

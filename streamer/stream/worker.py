@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from streamer.copies.settings import TraceSettings
+from streamer.copies.warm_up import warm_up
 from streamer.errors import StoreUnavailableError, StreamerError
 from streamer.readers.messages import MessageReader
 from streamer.readers.settings import ReadSettings
@@ -31,7 +32,6 @@ from streamer.stream.progress import Progress
 from streamer.stream.settings import KafkaSettings, WebhookSettings, WorkerSettings, seconds
 from streamer.stream.shared_store import SharedStore
 from streamer.stream.tracing import Tracing
-from streamer.stream.warm_up import warm_up
 from streamer.stream.watchdog import Watchdog
 from streamer.stream.webhooks import Webhooks
 from streamer.times import SECOND
@@ -41,6 +41,7 @@ log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 1.0
 _WRITERS = {"tracing", "repair", "expiry", "the store's check"}  # jobs that a damaged store holds up
+_NO_EXCUSE = {"start", "delivery", "the outbox"}  # if only these wait, Kafka is up, and new clients may do better
 _LEAVING_SECONDS = 20  # within the 30 that Kubernetes allows by default
 _SETTLED_SECONDS = 2.0  # topics need not wait for an idle partition as long as expiry, which cannot be undone
 
@@ -176,7 +177,7 @@ class Worker:
             self._assignment = assignment
             self._health.troubles.pop("start", None)
             log.info("reading %s", ", ".join(map(str, sorted(assignment or ()))) or "no partition")
-        if self._health.troubles.keys() - {"start"}:
+        if self._health.troubles.keys() - _NO_EXCUSE:
             self._watchdog.excuse()
         else:
             self._watchdog.check(self._own_extents() or self._extents)

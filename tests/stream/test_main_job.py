@@ -103,6 +103,15 @@ def test_bad_records_cost_only_themselves(pipeline):
     assert all(json.loads(entry)["level"] == "info" for entry in worker.log.splitlines())
 
 
+def test_the_largest_possible_event_is_one_that_kafka_accepts(pipeline):
+    names = [f"{number:03}".ljust(1000, "\x01") for number in range(100)]
+    sources = [post(name, gibberish(name, 12), author=name) for name in names]
+    pipeline.send([*sources, post("quilt", " ".join(source.text for source in sources), 1)], partition=0)
+    pipeline.start().says("goes out with half of its 100 matches")
+    pipeline.settle()
+    assert len(pipeline.standing_copies()["quilt"]["matches"]) == 50
+
+
 def test_existing_topics_tombstones_transactions_and_kafka_timestamps(pipeline):
     own, other = f"{pipeline.namespace}-own", f"{pipeline.namespace}-other"
     pipeline.kafka.create(own, other, partitions=1)

@@ -1,0 +1,94 @@
+"""What needs no broker."""
+
+import asyncio
+import time
+
+import pytest
+
+from streamer.errors import UsageError
+from streamer.stream.clock import StreamClock
+from streamer.stream.history import Extent
+from streamer.stream.inbox import BATCH_BYTES, Inbox
+from streamer.stream.messages import Partition
+from streamer.stream.pace import paced
+from streamer.stream.progress import Progress
+from streamer.stream.settings import KafkaSettings, WebhookSettings, WorkerSettings
+from tests.support.posts import DAM, post
+
+A, B = Partition("posts", 0), Partition("posts", 1)
+
+
+def test_an_idle_partition_stops_holding_the_clock_back():
+    saved = {"posts/0": 5, "posts/0/time": 100, "posts/1": 5, "posts/1/time": 900}
+    clock = StreamClock()
+    clock.observe({A: Extent(5, 5), B: Extent(5, 9)}, Progress(saved))
+    time.sleep(0.01)
+    clock.observe({A: Extent(5, 5), B: Extent(5, 9)}, Progress(saved))
+    assert (clock.present(3600), clock.present(0.01)) == (100, 900)
+
+
+@pytest.mark.parametrize(
+    ("extent", "saved", "expected"),
+    [
+        (Extent(5, 9), {"posts/0": 5, "posts/0/time": 100}, 100),
+        (Extent(9, 9), {"posts/0": 5, "posts/0/time": 100}, 100),
+        (Extent(0, 9), {}, None),
+    ],
+    ids=["lagging", "being replayed", "not begun"],
+)
+def test_an_unfinished_partition_holds_the_clock_however_long_it_is_silent(extent, saved, expected):
+    clock = StreamClock()
+    for _ in range(2):
+        time.sleep(0.01)
+        clock.observe({A: extent, B: Extent(5, 5)}, Progress(saved | {"posts/1": 5, "posts/1/time": 900}))
+    assert clock.present(0.01) == expected
+
+
+def test_a_replay_resumes_at_the_batch_whose_events_may_not_have_been_sent():
+    assert Progress({"posts/0": 9, "posts/0/unsent": 4}).done(A) == 4
+    assert Progress({"posts/0": 9, "posts/0/unsent": -1}).done(A) == 9
+
+
+def test_a_full_inbox_makes_its_writer_wait_and_keeps_the_order():
+    async def run():
+        inbox = Inbox()
+
+        async def fill():
+            for number in range(20):
+                await inbox.put(number, BATCH_BYTES // 2)
+
+        writer = asyncio.create_task(fill())
+        await asyncio.sleep(0.01)
+        assert not writer.done()
+        return [await inbox.take() for _ in range(10)]
+
+    assert asyncio.run(run()) == [[number, number + 1] for number in range(0, 20, 2)]
+
+
+def test_no_paced_post_comes_before_its_time():
+    async def run():
+        started, posts = time.monotonic(), [post(number, DAM, 6 * number) for number in range(4)]
+        return [
+            (one.id, time.monotonic() - started) async for batch in paced([posts[:3], posts[3:]], 60) for one in batch
+        ]
+
+    arrivals = asyncio.run(run())
+    assert [post_id for post_id, _ in arrivals] == ["0", "1", "2", "3"]
+    assert all(elapsed >= int(post_id) / 10 - 0.001 for post_id, elapsed in arrivals)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        lambda: KafkaSettings(kafka="ana:Hx42@broker:9092"),
+        lambda: KafkaSettings(kafka="broker:9092", kafka_password="Hx42"),
+        lambda: WorkerSettings(topic=("two words",)),
+        lambda: WorkerSettings(stall_timeout="soon"),
+        lambda: WebhookSettings(webhook="https://receiver.example/Hx42"),
+        lambda: WebhookSettings(webhook="file:///Hx42", webhook_secret="long-enough-to-be-a-key"),
+    ],
+)
+def test_wrong_settings_are_refused_without_showing_secrets(settings):
+    with pytest.raises(UsageError) as refusal:
+        settings()
+    assert "Hx42" not in str(refusal.value)
