@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(rb'\s*(?:\{\s*["}]|\[\s*(?:[\[{\]]|$))')
+_JSON_LINE_START = re.compile(rb'(?m)^(?:\[\s*+)?\{\s*+"[^"\n]++" ?:')
+_MAX_LINES_BEFORE_JSON = 10
 _SAMPLE_RECORDS = 100
 
 
@@ -78,7 +80,8 @@ def _is_json(head: bytes, stated_format: str | None) -> bool:
     """A first line may be broken or a comment. In a table's quoted cell, JSON would have its quotes doubled."""
     if stated_format in get_args(JsonFormat) or _JSON_START.match(head):
         return True
-    return bool(re.search(rb'(?m)^\{ ?"[^"\n]+" ?:[^\n]*\}\r?$', head))
+    found = _JSON_LINE_START.search(head)
+    return found is not None and head.count(b"\n", 0, found.start()) <= _MAX_LINES_BEFORE_JSON
 
 
 def _read_json(stream: io.BufferedReader, head: bytes, context: Context, numbers: RowNumbers) -> Iterator[list[Record]]:

@@ -36,7 +36,8 @@ class JsonReader:
     def read_lines(self, lines: bytes, first_line: int = 1) -> list[Record]:
         records = self.plain.read(lines)
         if records is None:
-            records = self._read_numbered(enumerate(lines.splitlines(), first_line), self._read_line)
+            each_line = io.BytesIO(lines) if b"\n" in lines else lines.splitlines()  # the first is far quicker
+            records = self._read_numbered(enumerate(each_line, first_line), self._read_line)
         return records
 
     def read_values(self, values: Sequence[NumberedValue]) -> list[Record]:
@@ -59,7 +60,7 @@ class JsonReader:
 
     def _read_line(self, line: bytes) -> list[Record]:
         """A line may also be part of an array, a whole array, or several objects."""
-        line = line.removeprefix(codecs.BOM_UTF8).strip(b", \t\0\x1a\x1e")
+        line = line.removeprefix(codecs.BOM_UTF8).strip(b", \t\r\n\0\x1a\x1e")
         if line in (b"", b"[", b"]"):
             return []
         if not _ARRAY_OF_OBJECTS.match(line):

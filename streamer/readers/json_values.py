@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 
 _READ_BYTES = 2**20
-# Everything up to the next bracket that is outside a string. A string that is never closed ends with its line.
 _PLAIN = rb'[^"\[\]{}]*+'
+# Everything up to the next bracket that is outside a string. A string that is never closed ends with its line.
 _TO_BRACKET = re.compile(rb'%b(?:"[^"\\\n]*+(?:\\[^\n][^"\\\n]*+)*+(?:"|\\?(?=\n))%b)*+[\[\]{}]' % (_PLAIN, _PLAIN))
 _SCALAR = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"|[^\s,][^\n,]*')
 _CHAT_START = re.compile(rb'(?s)(?=.*"id"\s*:)(?=.*"type"\s*:).*"messages"\s*:\s*\[')
@@ -35,6 +35,8 @@ def split_values(read: Callable[[int], bytes]) -> Iterator[tuple[int, bytes]]:
                 depth = int(bracket == _OPEN_OBJECT)
                 done = position - depth
                 chat = None if bracket == _CLOSE_ARRAY else chat
+                if chat and depth:
+                    position = _closing_line(buffer, before, position)
             elif bracket == _OPEN_OBJECT:
                 depth += 1
             elif bracket == _OPEN_ARRAY:
@@ -49,6 +51,14 @@ def split_values(read: Callable[[int], bytes]) -> Iterator[tuple[int, bytes]]:
                 line, start = line + buffer.count(b"\n", start, done), done
     if rest := buffer[start:].strip(b", \t\r\n"):
         yield line, rest
+
+
+def _closing_line(buffer: bytes, before: int, opened: int) -> int:
+    """Telegram indents its export, so a message's end can be found without looking at what it holds."""
+    indent = buffer[before : opened - 1].lstrip(b",\r")
+    if len(indent) < 2 or not indent.startswith(b"\n") or buffer[opened : opened + 1] not in (b"\n", b"\r"):
+        return opened
+    return max(opened, buffer.find(indent + b"}", opened))
 
 
 def _scalars(between: bytes, line: int) -> Iterator[tuple[int, bytes]]:

@@ -31,7 +31,8 @@ _ACCOUNT = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_MAY_NAME_ACCOUNT = re.compile(r"[@＠/]|did:")
+# The pattern above is slow, so it sees only the words that have one of its signs and are not X's short links.
+_SUSPECT_WORD = re.compile(r" (?!https?://t\.co/\w+(?: |$))[^ @＠/:]*+[@＠/:][^ ]*")
 _SITES_OF_PLAIN_NAMES = ("tiktok.com", "youtube.com", "threads.net", "threads.com", "medium.com")
 _OPAQUE_ID = re.compile(r"[A-Za-z]?\d+|t[13]_[a-z0-9]+")
 _NUMBERED_ID = re.compile(r"(.+)(:\d{1,9})", re.DOTALL)
@@ -68,8 +69,7 @@ class Pseudonyms:
         post.quote_of = post.quote_of and self.post_id(post.quote_of)
         post.reply_to = post.reply_to and self.post_id(post.reply_to)
         post.url = None
-        if _MAY_NAME_ACCOUNT.search(post.text):
-            post.text = _ACCOUNT.sub(self._replace, post.text)
+        post.text = _SUSPECT_WORD.sub(lambda word: _ACCOUNT.sub(self._replace, word[0]), f" {post.text}")[1:]
         return post
 
     def _replace(self, found: re.Match[str]) -> str:

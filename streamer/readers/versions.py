@@ -11,7 +11,7 @@ from streamer.records import Post
 _CUT_END = re.compile(r"(?:…|\.\.\.)(?: https://t\.co/\w+)?$")
 _RETWEET_START = re.compile(r"^RT @\w+: ")
 _DETAILS = ("author", "repost_of", "quote_of", "reply_to", "platform", "url", "shared")
-_MAX_CUT_CANDIDATES = 8
+_MAX_CANDIDATES = 16  # keeps the work linear where a whole file has one id
 
 
 class Arrival(Struct, gc=False, array_like=True):
@@ -26,33 +26,51 @@ def settle_versions(
     arrivals: Iterable[Arrival], *, ids_may_clash: bool, note: Callable[[str], None]
 ) -> Iterator[Arrival]:
     """`arrivals` have one id, and come in the order of their own times, then of their ranks."""
-    versions: dict[object, list[Arrival]] = {}
-    seen: dict[str, Arrival] = {}
+    posts = _tell_apart(arrivals) if ids_may_clash else [arrivals]
+    for number, records in enumerate(posts, 1):
+        versions = _versions(records)
+        if len(versions) > 1:
+            note("Records with a known id and another text were taken as edits.")
+        if number > 1:
+            note("Different posts in a table had the same id. They were kept apart, as ID, ID#2 and so on.")
+            for version in versions:
+                version.post.id += f"#{number}"
+        yield from versions
+
+
+def _tell_apart(arrivals: Iterable[Arrival]) -> list[Iterable[Arrival]]:
+    """A table's ids may be rounded, or may restart in each file."""
+    posts: list[list[Arrival]] = []
     for arrival in arrivals:
-        post = arrival.post
-        owner = _owner(post, seen) if ids_may_clash else None
-        earlier = versions.setdefault(owner, [])
-        if not _absorb(post, earlier, seen.get(post.text) if earlier else None):
-            if earlier:
-                note("Records with a known id and another text were taken as edits.")
-                _date_edit(arrival, earlier[-1].post)
-            earlier.append(arrival)
-            seen[post.text] = arrival
-    for number, group in enumerate(versions.values(), 1):
-        for arrival in group:
-            if number > 1:
-                note("Different posts in a table had the same id. They were kept apart, as ID, ID#2 and so on.")
-                arrival.post.id += f"#{number}"
-            yield arrival
+        for records in posts[-_MAX_CANDIDATES:]:
+            if _is_one_post(records[0].post, arrival.post):
+                records.append(arrival)
+                break
+        else:
+            posts.append([arrival])
+    return list(posts)
 
 
-def _owner(post: Post, seen: dict[str, Arrival]) -> object:
-    """What the versions of one post share, in tables whose ids may be rounded or may restart in each file."""
-    if looks_rounded(post.id):
-        return post.author, post.created_at, post.text
-    if (twin := seen.get(post.text)) and twin.post.created_at == post.created_at is not None:
-        post = twin.post  # the account was renamed between two exports
-    return post.author or post.created_at or post.text
+def _is_one_post(first: Post, other: Post) -> bool:
+    same_text = first.text == other.text
+    same_time = first.created_at is not None and first.created_at == other.created_at
+    if looks_rounded(first.id):
+        return same_text and (first.author, first.created_at) == (other.author, other.created_at)
+    if first.author and other.author:
+        return first.author == other.author or (same_text and same_time)  # an account can be renamed
+    return same_text or same_time
+
+
+def _versions(arrivals: Iterable[Arrival]) -> list[Arrival]:
+    versions: list[Arrival] = []
+    by_text: dict[str, Arrival] = {}
+    for arrival in arrivals:
+        if not _absorb(arrival.post, versions, by_text.get(arrival.post.text)):
+            if versions:
+                _date_edit(arrival, versions[-1].post)
+            versions.append(arrival)
+            by_text[arrival.post.text] = arrival
+    return versions
 
 
 def _absorb(post: Post, earlier: list[Arrival], same_text: Arrival | None) -> bool:
@@ -61,7 +79,7 @@ def _absorb(post: Post, earlier: list[Arrival], same_text: Arrival | None) -> bo
     if same_text and (same_text is earlier[-1] or post.edited_at is None):
         _add_details(same_text.post, post)
         return True
-    for version in earlier[-_MAX_CUT_CANDIDATES:]:
+    for version in earlier[-_MAX_CANDIDATES:]:
         if post.edited_at in (None, version.post.edited_at):
             if _is_cut_from(version.post.text, post.text):
                 version.post.text = post.text

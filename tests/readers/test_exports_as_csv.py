@@ -93,7 +93,7 @@ def test_meta_reshares_edits_and_fewer_columns(read):
         "1,a,2024-03-01T12:00:00+00:00,2024-03-01T12:00:00+00:00,7,,9\n"
         "2,b,2024-03-01T12:00:00+00:00,2024-03-01T12:00:05+00:00,7,ana,\n"
     )
-    found = read(facebook, "id,text,creation_time,post_owner.id\n3,c,2024-03-01T13:00:00+00:00,8\n")
+    found = read(facebook, "id,text,creation_time,post_owner.id\n3,c,2024-03-01T13:00:00+00:00,8\nTotal,,,\n")
     assert found.format == "meta"
     assert [(p.author, p.repost_of, p.edited_at) for p in found.posts] == [
         ("7", "9", None),

@@ -56,6 +56,12 @@ def test_a_cut_record_costs_only_itself(read, content):
     assert (found.ids, [bad.file for bad in found.rejected]) == (["1", "2"], ["file1"])
 
 
+@pytest.mark.parametrize("body", [LINES.decode(), json.dumps(POSTS, indent=1)])
+def test_a_comment_above_json_does_not_make_it_a_table(read, body):
+    found = read(f"// saved on Friday\n{body}")
+    assert (found.ids, [bad.line for bad in found.rejected]) == (["1", "2"], [1])
+
+
 def test_rejections_name_their_line_far_into_a_file(read):
     found = read([*(post(number, "a" * 100) for number in range(5_000)), b"", {"text": "no id"}])
     assert [(bad.line, bad.reason) for bad in found.rejected] == [(5_002, "the record has no id")]

@@ -19,7 +19,9 @@ def test_submissions_and_crossposts(read):
     ]
 
 
-@pytest.mark.parametrize(("parent", "name"), [("t1_c0", "t1_c0"), (int("c0", 36), "t1_c0"), (None, "t3_s1")])
+@pytest.mark.parametrize(
+    ("parent", "name"), [("t1_c0", "t1_c0"), (int("c0", 36), "t1_c0"), ("432", "t1_c0"), (None, "t3_s1")]
+)
 def test_parent_as_a_name_a_number_or_null(read, parent, name):
     (post,) = read([comment(body="&gt; is it late?\n\nyes", parent_id=parent)]).posts
     assert (post.id, post.reply_to, post.quote_of) == ("t1_c1", name, name)
@@ -35,6 +37,10 @@ def test_removed_posts_are_deletions_and_never_a_cascade(read):
 @pytest.mark.parametrize(("edited", "time"), [(False, None), (True, None), (1709294460.0, NOON + 60 * 10**6)])
 def test_edited_is_a_boolean_or_a_time(read, edited, time):
     assert read([comment(edited=edited)]).posts[0].edited_at == time
+
+
+def test_a_comment_that_says_null_keeps_its_text(read):
+    assert read([comment(body="null")]).texts == ["null"]
 
 
 def test_dump_with_the_long_window_and_characters_across_chunks(read):

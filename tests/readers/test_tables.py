@@ -193,3 +193,9 @@ def test_zero_refers_to_no_post_unless_one_has_that_id(read):
 def test_a_count_of_retweets_does_not_make_a_retweet(read):
     assert [post.shared for post in read("text,retweet\na,1\nb,0\n").posts] == [True, False]
     assert [post.shared for post in read("text,retweet\na,1\nb,12\n").posts] == [False, False]
+
+
+def test_one_post_in_tables_with_other_columns_stays_one(read):
+    cut, full = "id,date,text\n1,2024-03-01,the fer…\n", "id,date,user,text\n1,2024-03-01,ana,the ferry\n"
+    found = read(cut, full, full.replace("ana", "renamed").replace("the ferry", "the fer…"), full)
+    assert [(post.id, post.text, post.author) for post in found.posts] == [("1", "the ferry", "ana")]

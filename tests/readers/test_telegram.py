@@ -4,7 +4,7 @@ import pytest
 
 from tests.readers.invented import NOON, chat, message
 
-layouts = pytest.mark.parametrize("indent", [None, 1])
+layouts = pytest.mark.parametrize("indent", [None, 0, 1])
 
 
 @layouts

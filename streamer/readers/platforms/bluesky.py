@@ -74,7 +74,7 @@ class _Event(Struct, gc=False):
     frame: str | None = field(default=None, name="$type")
 
 
-_decode_event = msgspec.json.Decoder(_Event).decode
+_decode_event = msgspec.json.Decoder(_Event, strict=False).decode
 _decode_content = msgspec.json.Decoder(_Content).decode
 _decode_facets = msgspec.json.Decoder(list[_Facet] | None).decode
 

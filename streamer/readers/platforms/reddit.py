@@ -35,7 +35,7 @@ class _Thing(Struct, gc=False):
     meta: _Meta | None = field(default=None, name="_meta")
 
 
-_decode = msgspec.json.Decoder(_Thing).decode
+_decode = msgspec.json.Decoder(_Thing, strict=False).decode
 
 
 def recognises(fields: Mapping[str, Raw]) -> bool:
@@ -78,9 +78,10 @@ def _is_removed(thing: _Thing) -> bool:
 
 def _parent(thing: _Thing) -> str | None:
     """Pushshift's API gives the parent comment as a number, and null where the parent is the submission."""
-    if not isinstance(thing.parent_id, int):
-        return thing.parent_id or thing.link_id
-    number, digits = thing.parent_id, ""
+    parent = str(thing.parent_id or "")
+    if not parent.isdecimal() or len(parent) > 20:
+        return parent or thing.link_id
+    number, digits = int(parent), ""
     while number > 0:
         number, digit = divmod(number, 36)
         digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits

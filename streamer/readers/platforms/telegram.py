@@ -46,8 +46,8 @@ class _Export(Struct, gc=False):
     left_chats: _Chats | None = None
 
 
-_decode_export = msgspec.json.Decoder(_Export).decode
-_decode_message = msgspec.json.Decoder(_Message).decode
+_decode_export = msgspec.json.Decoder(_Export, strict=False).decode
+_decode_message = msgspec.json.Decoder(_Message, strict=False).decode
 
 
 def recognises(fields: Mapping[str, Raw]) -> bool:
@@ -70,7 +70,7 @@ def _read_chat(chat: _Export, context: Context) -> list[Record]:
 
 def _read_message(source: Raw, chat_id: int | str | None, context: Context) -> list[Record]:
     message = _decode_message(source)
-    if message.type != "message":
+    if message.type in ("service", "unsupported"):
         return []
     reply_chat = str(message.reply_to_peer_id or chat_id).lstrip(ascii_lowercase)
     post = Post(

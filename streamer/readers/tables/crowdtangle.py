@@ -10,14 +10,15 @@ from streamer.readers.tables.layout import Cell, Layout
 from streamer.records import Post
 
 _EXPANDED_LINK = re.compile(r":=:\s*https?://\S*")
-_ID_IN_QUERY = re.compile(r"[?&](?:story_fbid|fbid|v)=(\w+)")
+_ID_IN_QUERY = re.compile(r"\b(?:story_fbid|fbid|v)=(\w+)")
 
 
-def _finish(post: Post, cell: Cell, _: Context) -> None:
+def _finish(post: Post, cell: Cell, _context: Context) -> None:
     url = cell("url")
     if post.id == url:
-        in_query = _ID_IN_QUERY.search(url)
-        post.id = in_query[1] if in_query else url.partition("?")[0].rstrip("/").rpartition("/")[2]
+        address, _, query = url.partition("?")
+        in_query = query and _ID_IN_QUERY.search(query)
+        post.id = in_query[1] if in_query else address.rstrip("/").rpartition("/")[2]
     post.text = _EXPANDED_LINK.sub("", post.text)
     post.platform = "instagram" if "instagram.com/" in url else "facebook"
 

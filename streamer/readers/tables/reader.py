@@ -73,6 +73,10 @@ class TableReader:
             return
         _, position, columns = find_header(head, self._context.settings)
         check_columns(columns)
+        if position > 0:
+            self._context.note(
+                f"The header of {self._context.file} is on line {head[position][0]}; what is above it was left out."
+            )
         del head[: position + 1]
         fit_to_cells(columns, [cells for _, cells, _ in head], self._context)
         self._context.formats[columns.layout.name] = None

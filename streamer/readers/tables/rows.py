@@ -51,7 +51,8 @@ class RowReader:
         self._context = context
         self._numbers = numbers
         self._id, self._text = self._getter("id"), self._getter("text")
-        self._time, self._clock = self._getter("time"), self._getter("clock")
+        self._time = self._getter("time")
+        self._clock = self._getter("clock") if "clock" in columns.roles else None
         self._optional = [(role, self._getter(role)) for role in _OPTIONAL_ROLES if role in columns.roles]
 
     def read(self, row: Row) -> list[Record]:
@@ -65,7 +66,8 @@ class RowReader:
             return [Delete(post.id)]
         if finish := self.columns.layout.finish:
             finish(post, self._cells_by_name(row), self._context)
-        if not post.text and not (post.repost_of or post.shared or finish):
+        is_picture = finish and post.created_at is not None  # in a platform's export; a row of totals has no time
+        if not post.text and not (post.repost_of or post.shared or is_picture):
             raise UnreadableError("the row has no text")
         return [] if numbers and numbers.was_in_earlier_file(post) else [post]
 
@@ -85,7 +87,7 @@ class RowReader:
         cell = self._time(row).strip()
         if cell in NO_VALUE:
             return None
-        if ":" in (clock := self._clock(row)) and (":" not in cell or cell.endswith("T00:00:00")):
+        if self._clock and ":" in (clock := self._clock(row)) and (":" not in cell or cell.endswith("T00:00:00")):
             cell = clock if clock[4:5] == "-" else f"{cell.removesuffix('T00:00:00')} {clock.strip()}"
         return self._context.dates.read(cell)
 
@@ -115,8 +117,8 @@ class RowReader:
 
         def first_filled(row: Row) -> str:
             for position in positions:
-                if row[position].strip() not in NO_VALUE:
-                    return row[position]
+                if (cell := row[position]).strip() not in NO_VALUE:
+                    return cell
             return ""
 
         return first_filled

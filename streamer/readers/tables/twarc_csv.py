@@ -9,10 +9,12 @@ from streamer.readers.platforms.tweets import finish_tweet
 from streamer.readers.tables.layout import Cell, Layout
 from streamer.records import Post
 
+_DIGITS = re.compile(r"\d+")
+
 
 def _finish(post: Post, cell: Cell, context: Context) -> None:
     post.text = decode_entities(post.text.replace("\\n", "\n"))
-    first_id = re.search(r"\d+", cell("edithistorytweetids"))
+    first_id = _DIGITS.search(cell("edithistorytweetids"))
     is_numbered = post.id != cell("id")
     user_id = optional_id(cell("authorid"), in_cell=True)
     finish_tweet(post, context, first_id=first_id[0] if first_id and not is_numbered else None, user_id=user_id)
