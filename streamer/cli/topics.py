@@ -2,17 +2,12 @@
 
 import sys
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from cyclopts import Parameter
-
-from streamer.cli.options import Files, ReadOptions
-from streamer.topics.settings import TopicSettings
+from streamer.cli.options import Files, ReadOptions, TopicOptions
 
 if TYPE_CHECKING:
     from streamer.topics.finder import Topic
-
-TopicOptions = Annotated[TopicSettings | None, Parameter(name="*", group="Topics")]
 
 _BATCH_RECORDS = 20_000
 _ROWS_SHOWN = 10

@@ -45,6 +45,27 @@ def largest(rows: Ints, values: Floats | Ints, count: int) -> Ints:
     return order[keep]
 
 
+def distinct(values: Ints) -> Ints:
+    """In ascending order. NumPy's own hashes them first, which is several times slower."""
+    ordered = np.sort(values)
+    return ordered[_opens_run(ordered)]
+
+
+def first_equal(values: Ints) -> Ints:
+    """For each value, the position at which it first occurs."""
+    order = np.argsort(values)
+    opens = _opens_run(values[order])
+    first = np.empty_like(order)
+    first[order] = np.minimum.reduceat(order, np.flatnonzero(opens))[opens.cumsum() - 1]
+    return first
+
+
+def _opens_run(ordered: Ints) -> Mask:
+    opens = np.ones(len(ordered), bool)
+    opens[1:] = ordered[1:] != ordered[:-1]
+    return opens
+
+
 def roots(parents: Ints) -> Ints:
     """Where each chain of parents ends. A root is its own parent."""
     while (parents != parents[parents]).any():

@@ -8,12 +8,12 @@ from streamer.topics.corpus import Corpus
 from streamer.topics.evidence import is_coherent, is_likely
 from streamer.topics.settings import Matrix, TopicSettings
 
-MAX_PASSES = 4
+MAX_PASSES = 6
+SETTLED_SHARE = 0.01
 CHOICES = 2
-POOL = 0
-MIN_COMMONALITY = 0.06
+MIN_COMMONALITY = 0.065
 SIZE_EXPONENT = 0.2
-REDUNDANT_SHARE = 0.4
+REDUNDANT_SHARE = 0.45
 """A cluster is redundant when its texts have this share of the commonality that an equal cluster's own texts have."""
 REDUNDANT_EXPONENT = 0.15
 """The share falls with the ratio of their sizes, since a big story's many angles each hold few of its terms."""
@@ -24,26 +24,23 @@ def assign(corpus: Corpus, members: Members, settings: TopicSettings) -> Members
     for _ in range(MAX_PASSES):
         if not members.count:
             break
-        before = members
+        before = members.sizes
         members = _reassign(corpus, members, settings.topic_matrix)
         members = members.select(is_coherent(corpus, members) & (members.sizes >= settings.topic_min_texts))
-        if np.array_equal(before.sizes, members.sizes):
+        if len(before) == members.count and abs(before - members.sizes).sum() <= SETTLED_SHARE * len(corpus):
             break
     return members
 
 
 def _reassign(corpus: Corpus, members: Members, matrix: Matrix) -> Members:
+    """Each text joins the first of its closest few clusters that explains it better than chatter does."""
     near, values = commonalities(corpus, profile(corpus, members, matrix), MIN_COMMONALITY)
     absorbers = _absorbers(members, near, values, len(corpus))
     best = largest(near.texts, values * (members.sizes**SIZE_EXPONENT)[near.clusters], CHOICES)
-    best = best[
-        is_likely(
-            corpus,
-            members,
-            Members(near.clusters[best], near.texts[best], near.count),
-            np.bincount(absorbers, members.sizes)[absorbers] if POOL else members.sizes,
-        )
-    ]
+    tried, likely = np.sort(best), np.zeros(len(values), bool)
+    choices = Members(near.clusters[tried], near.texts[tried], near.count)
+    likely[tried] = is_likely(corpus, members, choices, np.bincount(absorbers, members.sizes)[absorbers])
+    best = best[likely[best]]
     best = best[np.diff(near.texts[best], prepend=-1) > 0]
     labels = np.full(len(corpus), -1)
     labels[near.texts[best]] = absorbers[near.clusters[best]]

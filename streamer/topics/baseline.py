@@ -60,7 +60,7 @@ class Baseline:
     def at_most(self, terms: Ints) -> Floats:
         """A cautious normal share, which is high for every term while little has been seen."""
         rows = self._rows(terms)
-        return np.maximum((rows[:, _COUNT] + 2) / (self.texts + 1), rows[:, _PEAK])
+        return np.asarray(np.maximum((rows[:, _COUNT] + 2) / (self.texts + 1), rows[:, _PEAK]))
 
     def aged(self, now: int) -> Self:
         elapsed = max(0, now - self.time)
@@ -72,7 +72,7 @@ class Baseline:
         return type(self)(now, self.texts * decay, self.terms, figures)
 
     def taught(self, terms: Ints, counts: Ints, texts: int, shares: Floats, shown: Floats) -> Self:
-        """With `counts` from some more texts, the terms' `shares` of a window, and the shares at which they are shown."""
+        """With the terms' `counts` in some more texts, their `shares` of a window, and the shares `shown` in topics."""
         fresh = np.zeros((len(terms), 5), np.float32)
         fresh[:, _COUNT], fresh[:, _THIS_PERIOD], fresh[:, _SHOWN] = counts, shares, shown
         known = self._rows(terms)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -15,12 +16,9 @@ from streamer.topics.settings import Matrix
 FREQUENCY_FLOOR = 1
 """Kawatani's A: a feature is common to a set when more of its texts than this hold it."""
 COMMONEST = 10
-D1 = 0
-D2 = 0
-QP = 0.6
 MOST_DISTINCTIVE = 5
 MIN_DISTINCTIVENESS = 0.1
-PROFILE_FEATURES = 200
+PROFILE_FEATURES = 100
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ class Members:
 
     def split(self) -> list[Ints]:
         bounds = self.clusters.searchsorted(np.arange(self.count + 1)).tolist()
-        return [self.texts[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
+        return [self.texts[start:end] for start, end in pairwise(bounds)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +80,7 @@ def common_entries(corpus: Corpus, members: Members, matrix: Matrix) -> tuple[In
     sums = chosen @ held
     kept = np.flatnonzero(sums.data.real > FREQUENCY_FLOOR)
     clusters, values = row_numbers(sums.indptr)[kept], sums.data[kept]
-    common = values**QP if matrix == "frequency" else values.imag
+    common = np.sqrt(values) if matrix == "frequency" else values.imag
     if matrix == "product":
         # T overflows, and a cosine ignores scale: divide each cluster's by its largest entry.
         common = np.exp(common - common[largest(clusters, common, 1)][np.unique(clusters, return_inverse=True)[1]])
@@ -91,11 +89,12 @@ def common_entries(corpus: Corpus, members: Members, matrix: Matrix) -> tuple[In
 
 def profile(corpus: Corpus, members: Members, matrix: Matrix) -> Profiles:
     clusters, features, frequencies, common = common_entries(corpus, members, matrix)
-    ratios = (frequencies - D1) / (corpus.frequencies[features] + D2)
-    typical = _typical_ratios(clusters, frequencies, ratios, members.count)
-    distinctiveness = np.minimum(1, ratios / typical[clusters])
+    # Less one, so that a rare term which two members share by chance is not the most distinctive.
+    ratios = (frequencies - 1) / corpus.frequencies[features]
+    kinds = 2 * clusters + (features >= len(corpus.terms))  # terms and pairs are each measured against their own kind
+    distinctiveness = np.minimum(1, ratios / _typical_ratios(kinds, frequencies, ratios, 2 * members.count)[kinds])
     kept = np.flatnonzero((distinctiveness >= MIN_DISTINCTIVENESS) & (common > 0))
-    kept = kept[largest(clusters[kept], (distinctiveness * common)[kept], PROFILE_FEATURES)]
+    kept = kept[largest(kinds[kept], (distinctiveness * common)[kept], PROFILE_FEATURES)]
     return Profiles(
         members.count, clusters[kept], features[kept], frequencies[kept], common[kept], distinctiveness[kept]
     )

@@ -15,8 +15,7 @@ from streamer.topics.duplicates import first_copies
 from streamer.topics.settings import TopicSettings
 from streamer.topics.terms import TermLists
 
-PAIR_WEIGHT = 0.2
-PIVOT = 0
+PAIR_WEIGHT = 0.1
 MAX_SEGMENT_TERMS = 24
 """A longer sentence is cut, since its pairs grow as the square of its length."""
 
@@ -29,6 +28,8 @@ class Corpus:
     """The term of each of the first columns, in ascending order."""
     unusual: Mask | None = None
     """The terms that are known to be far more frequent here than is normal."""
+    leads: Mask | None = None
+    """The terms from which a cluster may start, where not all may."""
 
     def __len__(self) -> int:
         return int(self.matrix.shape[0])
@@ -49,7 +50,7 @@ class Corpus:
     @cached_property
     def norms(self) -> Floats:
         squares = self.matrix.data**2 * self.weights[self.matrix.indices]
-        return np.sqrt(np.bincount(row_numbers(self.matrix.indptr), squares, len(self)) + PIVOT)
+        return np.sqrt(np.bincount(row_numbers(self.matrix.indptr), squares, len(self)))
 
     @cached_property
     def postings(self) -> csr_array:
@@ -119,7 +120,7 @@ def _incidence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:
 def _segment_numbers(opens_sentence: Mask) -> Ints:
     position = np.arange(len(opens_sentence))
     in_sentence = position - np.maximum.accumulate(position * opens_sentence)
-    return np.cumsum(in_sentence % MAX_SEGMENT_TERMS == 0) - 1
+    return np.cumsum(in_sentence % MAX_SEGMENT_TERMS == 0)
 
 
 def _cooccurrences(

@@ -3,51 +3,44 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from streamer.topics.arrays import Ints, gather, roots
+from streamer.topics.arrays import Ints, distinct, first_equal, gather, roots, row_numbers
 
 MIN_SHARED_TERMS = 5
-MIN_OVERLAP = 0.7
+MIN_OVERLAP = 0.6
 """The Jaccard similarity of the terms of two posts that are one text."""
 
 _BANDS = 6
 _HASHES = 3
-_MULTIPLIERS = np.random.default_rng(0).integers(2**31, size=(_BANDS, _HASHES), dtype=np.uint32) * 2 + 1
+_MULTIPLIERS = np.random.default_rng(0).integers(2**31, size=(_BANDS, _HASHES, 1), dtype=np.uint32) * 2 + 1
 
 
 def first_copies(holds: csr_array, terms: Ints) -> Ints:
     """For each row of a post-by-term matrix, the row that stands for its text."""
-    entry_terms = terms[holds.indices]
-    totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(entry_terms.astype(np.uint64) ** 2)])
-    first = _first_with_same(np.diff(totals[holds.indptr]))
-    # A term that no other text has, such as a junk suffix, does not make a text new.
-    distinct = np.flatnonzero(first == np.arange(len(first)))
-    texts = holds[distinct]
-    near = np.arange(len(first))
-    near[distinct] = distinct[_first_near(texts, terms)]
-    return near[first]
-
-
-def _first_near(texts: csr_array, terms: Ints) -> Ints:
-    """MinHash offers each text a few earlier ones, and their true overlap decides."""
-    first = np.arange(texts.shape[0])
-    lengths = np.diff(texts.indptr)
-    long = np.flatnonzero(lengths >= MIN_SHARED_TERMS)
-    entries, bounds = gather(texts.indptr, long)
-    entry_terms = terms[texts.indices[entries]]
-    pairs = []
-    for band in _MULTIPLIERS:
-        keys = sum(
-            np.minimum.reduceat(entry_terms * factor, bounds[:-1]).astype(np.int64) * int(factor) for factor in band
-        )
-        offered = long[_first_with_same(keys)]
-        pairs.append((long * len(first) + offered)[offered != long])
-    later, earlier = np.divmod(np.unique(np.concatenate(pairs)), len(first))
-    shared = np.diff(texts[later].multiply(texts[earlier]).indptr)
+    totals = np.append(np.uint64(0), np.cumsum(terms[holds.indices].astype(np.uint64) ** 2))
+    first = first_equal(np.diff(totals[holds.indptr]))
+    lengths = np.diff(holds.indptr)
+    later, earlier = _offers(
+        holds, terms, np.flatnonzero((first == np.arange(len(first))) & (lengths >= MIN_SHARED_TERMS))
+    )
+    shared = _shared_terms(holds, later, earlier)
     same = (shared >= MIN_SHARED_TERMS) & (shared >= MIN_OVERLAP * (lengths[later] + lengths[earlier] - shared))
     np.minimum.at(first, later[same], earlier[same])
     return roots(first)
 
 
-def _first_with_same(keys: Ints) -> Ints:
-    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-    return first[group]
+def _offers(holds: csr_array, terms: Ints, posts: Ints) -> tuple[Ints, Ints]:
+    """Pairs of a post and an earlier one that may be the same text, by MinHash."""
+    entries, bounds = gather(holds.indptr, posts)
+    held, pairs = terms[holds.indices[entries]], []
+    for band in _MULTIPLIERS:
+        least = np.minimum.reduceat(held * band, bounds[:-1], axis=1)
+        offered = posts[first_equal((least.astype(np.int64) * band).sum(axis=0))]
+        pairs.append((posts * holds.shape[0] + offered)[offered != posts])
+    return np.divmod(distinct(np.concatenate(pairs)), max(1, holds.shape[0]))
+
+
+def _shared_terms(holds: csr_array, left: Ints, right: Ints) -> Ints:
+    sides = (gather(holds.indptr, rows) for rows in (left, right))
+    keys = np.concatenate([row_numbers(bounds) << 32 | holds.indices[entries] for entries, bounds in sides])
+    keys.sort(kind="stable")  # two sorted runs, which a stable sort only has to merge
+    return np.bincount(keys[1:][keys[1:] == keys[:-1]] >> 32, minlength=len(left))

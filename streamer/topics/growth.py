@@ -11,28 +11,21 @@ from streamer.topics.settings import Matrix, TopicSettings
 
 MEMBER_COMMONALITY = 0.25
 MAX_ROUNDS = 3
-MIN_NEW_SHARE = 0.4
-FIRST_WAVE = 64
-WAVE_GROWTH = 8
-MAX_WAVES = 4
+MIN_NEW_SHARE = 0.6
 
 
 def grow_clusters(corpus: Corpus, settings: TopicSettings) -> Members:
     """Clusters that may overlap. Seeds grow in waves, because one sparse product serves a whole wave."""
-    seeder = Seeder(corpus, settings.topic_matrix)
     remaining = np.ones(len(corpus), bool)
     accepted: list[Ints] = []
-    for wave in range(MAX_WAVES):
-        seeds = seeder.next_wave(remaining, FIRST_WAVE * WAVE_GROWTH**wave)
+    for seeds in Seeder(corpus, settings).waves(remaining):
         grown = _grow(corpus, seeds, settings.topic_matrix)
         grown = grown.select(grown.sizes >= settings.topic_min_texts)
-        before = len(accepted)
-        for texts in grown.select(is_coherent(corpus, grown)).split():
+        # Smallest first: a word that several stories share, such as "flood", then has too few new texts to unite them.
+        for texts in sorted(grown.select(is_coherent(corpus, grown)).split(), key=len):
             if np.count_nonzero(remaining[texts]) >= MIN_NEW_SHARE * len(texts):
                 remaining[texts] = False
                 accepted.append(texts)
-        if not remaining.any() or (len(accepted) == before and seeds.count < FIRST_WAVE * WAVE_GROWTH**wave / 2):
-            break
     return Members.from_lists(accepted)
 
 

@@ -29,10 +29,11 @@ class TopicMonitor:
         self._resume()
 
     def advance(self, now: int) -> list[TopicEvent]:
-        """For a live stream: runs once, on the window that ends now, if a run is due. Runs that were missed are skipped."""
+        """For a live stream: if a run is due, makes one on the window that ends now. Missed runs are skipped."""
         if self._read_until is not None and now - self._read_until < self._schedule.soonest / _LOOKS_PER_INTERVAL:
             return []
         with self._in_step():
+            self._holds_window = False
             self._read(now, self._state.ran_at, _POSTS_PER_LOOK)
             if (due := self._due()) is None or due > now:
                 return []
@@ -64,6 +65,8 @@ class TopicMonitor:
         self._reader = PostReader(self._store)
         self._posts = self._reader.nothing()
         self._read_until: int | None = None
+        self._holds_window = True
+        """False on a live stream, where only a sample of the posts since the last run is held."""
 
     @contextmanager
     def _in_step(self) -> Iterator[None]:
@@ -83,6 +86,8 @@ class TopicMonitor:
             self._read_until = until
 
     def _replay(self, until: int) -> None:
+        if not self._holds_window:
+            self._resume()
         ran_at, longest = self._state.ran_at, self._schedule.longest
         self._read(until, None if ran_at is None else ran_at - longest)
         while (due := self._due(skip_silence=True)) is not None and due <= until:

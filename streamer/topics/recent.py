@@ -13,7 +13,7 @@ from streamer.store.rows import PostRow
 from streamer.store.store import Store
 from streamer.store.tables import in_parts
 from streamer.store.view import View
-from streamer.topics.arrays import Ints
+from streamer.topics.arrays import Ints, first_equal
 from streamer.topics.terms import TermLists, Vocabulary
 
 _POSTS_PER_READ = 20_000
@@ -56,8 +56,7 @@ class Posts:
 
     def first_copies(self) -> Ints:
         """For each post, the first with its wording."""
-        _, first, wording = np.unique(self.facts["wording"], return_index=True, return_inverse=True)
-        return first[wording]
+        return first_equal(self.facts["wording"])
 
 
 class PostReader:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamer.times import HOUR, MINUTE, parse_duration
-from streamer.topics.arrays import Floats, Ints, row_numbers
+from streamer.topics.arrays import Floats, Ints, distinct, row_numbers
 from streamer.topics.baseline import Baseline, burst_score
 from streamer.topics.recent import Posts
 from streamer.topics.schema import MonitorState
@@ -50,7 +50,7 @@ class Schedule:
         """The first post by which some term is bursting, counting each wording once."""
         originals = np.flatnonzero(fresh.first_copies() == np.arange(len(fresh)))
         written = fresh.terms.take(originals)
-        uses = np.unique((written.terms.astype(np.int64) << 31 | row_numbers(written.bounds))[~written.is_filler])
+        uses = distinct((written.terms.astype(np.int64) << 31 | row_numbers(written.bounds))[~written.is_filler])
         terms, texts = uses >> 31, uses & (2**31 - 1)
         so_far = np.arange(1, len(uses) + 1) - terms.searchsorted(terms)
         likely = np.flatnonzero(burst_score(so_far, np.zeros(1), texts) >= self._burst)

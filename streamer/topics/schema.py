@@ -60,7 +60,8 @@ class Tracked(_Row):
     members: bytes
     reported: Portrait
     """As in its last event."""
-    is_turn: bool = False
+    turn_terms: list[int] = []
+    """For a new turn in a story, the terms that mark its posts."""
     missed: int = 0
     """Runs in a row that did not find it."""
     absorbed_by: bytes | None = None

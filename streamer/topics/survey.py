@@ -1,5 +1,6 @@
 """One run's window: its clusters, measured against what is normal."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from streamer.topics.schema import Portrait
 from streamer.topics.settings import TopicSettings
 from streamer.topics.window import Window
 
-MIN_TERM_SHARE = 0.15
+MIN_TERM_SHARE = 0.1
 """A term speaks for a cluster, and so can make it burst, when this share of its texts hold the term."""
 
 _PRIOR_TEXTS = 100
@@ -27,8 +28,17 @@ class Survey:
         self._window = Window(posts.terms.take(posts.first_copies()), spellings, settings)
         self._corpus = corpus = self._window.corpus
         self._frequencies = corpus.frequencies[: len(corpus.terms)]
-        scores = burst_score(self._frequencies, baseline.at_most(corpus.terms), len(corpus))
-        self.clusters = find_clusters(replace(corpus, unusual=scores >= settings.topic_burst), settings)
+
+    def clusters(self, wanted: Collection[int]) -> list[Cluster]:
+        """Those that start from a bursting term or a `wanted` one. No other could be news, so quiet costs little."""
+        corpus, least = self._corpus, self.settings.topic_burst
+        common = np.flatnonzero(self._frequencies >= self.settings.topic_min_texts)
+        terms, frequencies = corpus.terms[common], self._frequencies[common]
+        leads, unusual = np.zeros((2, len(corpus.terms)), bool)
+        leads[common] = burst_score(frequencies, self._baseline.familiar(terms), len(corpus)) >= least
+        leads[common] |= np.isin(terms, list(wanted))
+        unusual[common] = burst_score(frequencies, self._baseline.at_most(terms), len(corpus)) >= least
+        return find_clusters(replace(corpus, unusual=unusual, leads=leads), self.settings) if leads.any() else []
 
     def news(self, cluster: Cluster) -> list[int]:
         """The terms of a cluster that are bursting, and that no recent topic has shown at a like level."""

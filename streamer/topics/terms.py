@@ -4,11 +4,11 @@ import re
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
-from typing import Self
+from typing import Any, Self
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamer.topics.arrays import Ints, Mask, bounds_of, gather, row_numbers
 from streamer.topics.stopwords import ENGLISH, in_own_language, languages_by_word
@@ -19,7 +19,10 @@ MAX_CHARACTERS = 10_000
 
 _BATCH = 5_000
 _NO_TERM = 0
-_LINK = re.compile(r"https?://[!-~]*")
+_TEXT_END = "\0"
+_LAST_LATIN = "\u036f"
+_LINK = re.compile(r"https?:[!-~]*")
+_MENTION = re.compile(r"@[A-Za-z0-9_]+(?:[.@-][A-Za-z0-9_]+)*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,54 +49,57 @@ class TermLists:
         bounds = bounds_of(np.concatenate([np.diff(part.bounds) for part in parts]))
         return cls(bounds, *map(np.concatenate, zip(*(part._columns() for part in parts), strict=True)))
 
-    def _columns(self) -> tuple[Ints, Ints, Mask, Mask]:
+    def _columns(self) -> tuple[NDArray[Any], ...]:
         return self.terms, self.words, self.opens_sentence, self.is_filler
 
 
-class Vocabulary(dict[str, tuple[int, ...]]):
-    """Maps each token to the numbers of its words, so that a token is analysed only once."""
+class Vocabulary(dict[str, int]):
+    """Numbers the tokens and the words that it meets, so that each is analysed only once."""
 
     def __init__(self) -> None:
+        super().__init__({_TEXT_END: 0})
         self.spellings = [SENTENCE_END]
-        self._numbers = {SENTENCE_END: 0}
-        self._terms = array("I", [_NO_TERM])
-        self._languages = array("Q", [0])
+        self._token_bounds, self._token_words = array("q", [0, 1]), array("i", [0])
+        self._word_numbers = {SENTENCE_END: 0}
+        self._terms, self._languages = array("I", [_NO_TERM]), array("Q", [0])
 
     def read(self, texts: Sequence[str]) -> TermLists:
-        return TermLists.join(
-            [self._read(texts[start : start + _BATCH]) for start in range(0, len(texts) or 1, _BATCH)]
-        )
+        starts = range(0, max(1, len(texts)), _BATCH)
+        return TermLists.join([self._read(texts[start : start + _BATCH]) for start in starts])
 
-    def __missing__(self, token: str) -> tuple[int, ...]:
-        plain = token.isascii() and token.isalpha()
-        numbers = self[token] = (self._number(token),) if plain else tuple(map(self._number, split_words(token)))
-        return numbers
+    def __missing__(self, token: str) -> int:
+        known = self._word_numbers
+        self._token_words.extend([known[word] if word in known else self._add(word) for word in split_words(token)])
+        self._token_bounds.append(len(self._token_words))
+        number = self[token] = len(self)
+        return number
 
-    def _number(self, word: str) -> int:
-        number = self._numbers.setdefault(word, len(self.spellings))
-        if number == len(self.spellings):
-            languages = languages_by_word().get(word.lower(), 0)
-            # Only words in Latin letters are often a stop word in one language and a subject in another.
-            always_filler = languages & ENGLISH or (languages and word[0] > "\u036f")
-            useful = 1 < len(word) <= MAX_WORD_CHARACTERS and not (word.isdigit() and len(word) < 3)
-            self.spellings.append(word)
-            self._languages.append(languages)
-            self._terms.append(crc32(fold(word).encode()) if useful and not always_filler else _NO_TERM)
+    def _add(self, word: str) -> int:
+        languages = languages_by_word().get(word.lower(), 0)
+        # Only words in Latin letters are often a stop word in one language and a subject in another.
+        always_filler = languages & ENGLISH or (languages and word[0] > _LAST_LATIN)
+        useful = 1 < len(word) <= MAX_WORD_CHARACTERS and not (len(word) < 3 and word.isdigit())
+        number = self._word_numbers[word] = len(self.spellings)
+        self.spellings.append(word)
+        self._languages.append(languages)
+        self._terms.append(crc32(fold(word).encode()) if useful and not always_filler else _NO_TERM)
         return number
 
     def _read(self, texts: Sequence[str]) -> TermLists:
-        numbers: list[int] = []
-        ends = [0]
-        for text in texts:
-            tokens = _LINK.sub(" ", text[:MAX_CHARACTERS]).replace("\n", " . ").split()
-            numbers += chain.from_iterable(map(self.__getitem__, tokens))
-            numbers.append(0)
-            ends.append(len(numbers))
-        words, bounds = np.array(numbers, np.int32), np.array(ends)
+        words, bounds = self._words(texts)
         terms = np.frombuffer(self._terms, np.uint32)[words]
         languages = np.frombuffer(self._languages, np.uint64)[words]
-        listed, kept = np.flatnonzero(languages), np.flatnonzero(terms)
-        is_filler = np.zeros(len(words), bool)
-        is_filler[listed] = in_own_language(languages[listed], row_numbers(bounds)[listed])
+        text, kept, is_filler = row_numbers(bounds), np.flatnonzero(terms), np.zeros(len(words), bool)
+        in_doubt = np.bincount(text[kept], languages[kept] != 0, len(texts)) > 0
+        listed = np.flatnonzero((languages != 0) & in_doubt[text])
+        is_filler[listed] = in_own_language(languages[listed], text[listed])
         opens_sentence = np.diff(np.cumsum(words == 0)[kept], prepend=-1) > 0
         return TermLists(kept.searchsorted(bounds), terms[kept], words[kept], opens_sentence, is_filler[kept])
+
+    def _words(self, texts: Sequence[str]) -> tuple[Ints, Ints]:
+        """The numbers of the texts' words, with 0 after each sentence, and the bounds of the texts."""
+        joined = "".join([f"{text[:MAX_CHARACTERS].replace(_TEXT_END, ' ')} {_TEXT_END} " for text in texts])
+        tokens = _MENTION.sub(" ", _LINK.sub(" ", joined)).replace("\n", " . ").split()
+        numbers = np.fromiter(map(self.__getitem__, tokens), np.intp, len(tokens))
+        entries, token_bounds = gather(np.frombuffer(self._token_bounds, np.int64), numbers)
+        return np.frombuffer(self._token_words, np.int32)[entries], np.append(0, token_bounds[1:][numbers == 0])

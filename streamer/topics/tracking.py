@@ -15,6 +15,7 @@ from streamer.topics.survey import Survey
 
 PATIENCE = 2
 """Runs in a row that must agree before a topic merges or fades."""
+MERGE_SIMILARITY = 0.4
 UPDATE_RATIO = 1.5
 SPARKLINE_RUNS = 24
 
@@ -55,14 +56,14 @@ class Tracking:
         self._announced = {term for topic in live for term in topic.keywords}
         self._found: dict[bytes, Cluster] = {}
         self.live = list(live)
-        self._follow_stories([topic for topic in live if not topic.is_turn])
+        self._follow_stories([topic for topic in live if not topic.turn_terms])
         for turn in live:
-            if turn.is_turn:
+            if turn.turn_terms:
                 self._follow_turn(turn)
         self.live = [topic for topic in self.live if topic.row.live]
 
     def _follow_stories(self, stories: list[Tracked]) -> None:
-        clusters = self._survey.clusters
+        clusters = self._survey.clusters(self._announced)
         cosines = similarities([signature(cluster) for cluster in clusters], [story.signature for story in stories])
         owners = [stories[row.argmax()] if row.any() else None for row in cosines]
         for story, column in zip(stories, cosines.T, strict=True):
@@ -71,13 +72,13 @@ class Tracking:
                 own.sort(key=lambda number: -column[number] * len(clusters[number].texts))
                 self._continue(story, [clusters[number] for number in own])
             else:
-                self._miss(story, owners[column.argmax()] if column.any() else None)
+                self._miss(story, owners[column.argmax()] if column.max(initial=0) >= MERGE_SIMILARITY else None)
         for cluster, owner in zip(clusters, owners, strict=True):
             if owner is None and (news := self._news(cluster)):
                 self._emerge(cluster, news)
 
     def _continue(self, story: Tracked, clusters: list[Cluster]) -> None:
-        """A piece that comes loose stays in the story unless it is news itself, so a story cannot split and merge by turns."""
+        """A loose piece stays in the story unless it is news itself, so a story cannot split and merge by turns."""
         kept, split = clusters[:1], []
         for piece in clusters[1:]:
             if news := self._news(piece):
@@ -97,7 +98,7 @@ class Tracking:
     def _follow_turn(self, turn: Tracked) -> None:
         """A turn is the part of its story that uses its terms."""
         story = self._found.get(turn.row.parent or b"")
-        if story and (part := self._survey.part(story, turn.keywords)):
+        if story and (part := self._survey.part(story, turn.turn_terms)):
             self._record(turn, part)
             self._notify_if_changed(turn)
         else:
@@ -125,8 +126,8 @@ class Tracking:
         row = TopicRow(
             key, self._newest, self._newest, self._timed, portrait.burst, portrait, portrait, [], parent=parent
         )
-        keywords = news if is_turn else list(dict.fromkeys(news + self._survey.named_by(cluster)))
-        topic = Tracked(row, signature(cluster), keywords, b"", portrait, is_turn)
+        keywords = list(dict.fromkeys(news + self._survey.named_by(cluster)))
+        topic = Tracked(row, signature(cluster), keywords, b"", portrait, news if is_turn else [])
         self._announced.update(keywords)
         self.live.append(topic)
         self._note(topic, portrait, members)

@@ -1,9 +1,11 @@
 """Splits a run of text into words as people wrote them, and folds each to the term that it stands for."""
 
 import html
+import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import pairwise
 
 import regex
 import Stemmer
@@ -17,13 +19,14 @@ _SYLLABIC = r"\p{Han}\p{Hangul}"
 _ALPHABETIC = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{Nd}}]--[{_SYLLABIC}{_ALPHABETIC}\p{{Hiragana}}\p{{Katakana}}ー\ufe0f]]"
 _PIECE = regex.compile(
-    rf"""(?P<address>https?:[!-~]*|www\.[!-~]+|@[\w.@-]{{1,30}}(?<!\.))
+    rf"""(?P<address>(?i:https?:|www\.)[!-~]*|@\w{{1,30}})
         |(?P<word>\#?{_LETTER}+(?:'{_LETTER}+)*|[\p{{Katakana}}ー]{{2,}})
         |(?P<syllabic>[{_SYLLABIC}]+)
         |(?P<alphabetic>[[{_ALPHABETIC}]&&[\p{{L}}\p{{M}}]]+)
         |(?P<end>\p{{Sentence_Terminal}}+(?![\p{{Latin}}\d]))""",
     regex.VERBOSE | regex.VERSION1,
 )
+_PLAIN_WORD = re.compile(r"""["'«(“]?([A-Za-zА-я]+)["'»)”,:;]*([.!?]*)""")  # most tokens, and quick to match
 _HASHTAG_PART = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\d+")
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 _ACCENT = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
@@ -32,8 +35,14 @@ _UNSPACED = regex.compile(rf"[{_SYLLABIC}{_ALPHABETIC}]")
 _STEMMERS = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi", "TAMIL": "tamil"}
 
 
-def split_words(token: str) -> Iterator[str]:
+def split_words(token: str) -> Iterable[str]:
     """The words and sentence ends of a token without spaces. Links and mentions give nothing."""
+    if plain := _PLAIN_WORD.fullmatch(token):
+        return [plain[1], SENTENCE_END] if plain[2] else [plain[1]]
+    return _split(token)
+
+
+def _split(token: str) -> Iterator[str]:
     if "&" in token:
         token = html.unescape(token)
     if not token.isascii():
@@ -76,7 +85,7 @@ def _with_hashtag_parts(word: str) -> list[str]:
 
 def _syllable_pairs(run: str) -> Iterator[str]:
     stop = languages_by_word()
-    for first, second in zip(run, run[1:], strict=False):
+    for first, second in pairwise(run):
         if first not in stop and second not in stop:
             yield first + second
 
