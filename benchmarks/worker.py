@@ -115,15 +115,13 @@ def _cost_of(rig, workers, posts, by_trace):
     start_up, redis_before = sum(cpu_seconds(process.pid) for process in processes), rig.redis_cpu_seconds()
     with lock_watch(rig) as held:
         elapsed = backlog_seconds(rig, processes, posts, 100)
-    own, redis = (
-        sum(cpu_seconds(process.pid) for process in processes) - start_up,
-        rig.redis_cpu_seconds() - redis_before,
-    )
+    own = sum(cpu_seconds(process.pid) for process in processes) - start_up
+    redis = rig.redis_cpu_seconds() - redis_before
     each = 1e6 / len(posts)
-    print(
-        f"  {len(workers)} worker(s): {len(posts) / elapsed:,.0f} posts/s, {resident_bytes(processes[0].pid) / 1e6:.0f} MB each"
-    )
+    megabytes = max(resident_bytes(process.pid) for process in processes) / 1e6
+    print(f"  {len(workers)} worker(s): {len(posts) / elapsed:,.0f} posts/s, in {megabytes:.0f} MB each")
     print(f"    µs a post: workers {own * each:.0f}, Redis {redis * each:.0f}, commit lock held {sum(held) * each:.0f}")
+    print(f"    Redis holds {rig.redis_bytes() * each / 1e6:.0f} bytes a post")
     print(
         f"    posts for each CPU second, as a share of trace's: {by_trace / (own + redis):.0%}"
         f" ({by_trace / (own + redis + start_up):.0%} with start-up), without clustering"

@@ -4,7 +4,9 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
+from functools import partial
 
 from streamer.copies.tracer import Outcome
 from streamer.copies.watermark import Watermark
@@ -48,6 +50,8 @@ class Tracing:
         self._metrics = metrics
         self._is_rebalancing = is_rebalancing
         self._turn = asyncio.Lock()
+        # Always the same thread: the allocator keeps a batch's worth of memory for each thread that has had one.
+        self._off_loop = partial(asyncio.get_running_loop().run_in_executor, ThreadPoolExecutor(1, "tracer"))
         self._times: defaultdict[Partition, Watermark] = defaultdict(Watermark)
 
     async def handle(self, messages: list[Message]) -> None:
@@ -77,14 +81,14 @@ class Tracing:
         """True if there is more to expire."""
         async with self._turn:
             for _ in range(_SWEEPS_PER_TURN):
-                if not await asyncio.to_thread(self._shared.tracer.sweep, self.watermark):
+                if not await self._off_loop(self._shared.tracer.sweep, self.watermark):
                     return False
             return True
 
     async def _trace(self, messages: list[Message], since: Mapping[Partition, int], offsets: dict[str, int]) -> None:
         """1. Commit posts, offsets and outbox together. 2. Deliver the events. 3. Take them out of the outbox."""
         with self._metrics.batch_seconds.time():
-            contents, outcome = await asyncio.to_thread(self._commit, messages, since, offsets)
+            contents, outcome = await self._off_loop(self._commit, messages, since, offsets)
             events: list[Event | Rejected] = [
                 *outcome.copies,
                 *outcome.revisions,

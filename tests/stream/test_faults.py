@@ -1,15 +1,19 @@
 """Whatever fails, the store ends like a clean single run, and no copy's event is missing."""
 
+import asyncio
 import os
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from aiokafka import AIOKafkaConsumer
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from streamer.records import Delete
+from streamer.times import SECOND
 from tests.stream.pipeline import campaigns
-from tests.support.posts import DAM, VOTE, gibberish, post
+from tests.support.posts import DAM, START, VOTE, gibberish, post
 from tests.support.redis_servers import RedisServer, redis_cluster, wait_until
 
 
@@ -121,6 +125,36 @@ def test_redis_that_comes_back_older_or_empty_is_refilled(pipeline_on, own_redis
     assert all(worker.process.poll() is None for worker in workers)
 
 
+def test_a_long_replay_gives_way_to_a_rebalance_and_is_then_finished(pipeline_on, own_redis):
+    async def join_and_leave():
+        async with AIOKafkaConsumer(
+            pipeline.names.posts,
+            bootstrap_servers=pipeline.kafka.address,
+            group_id=pipeline.namespace,
+            enable_auto_commit=False,
+        ):
+            pass
+
+    pipeline, posts = pipeline_on(own_redis.url), campaigns(15_000)
+    pipeline.send(posts[:-100], per_message=2000)
+    worker = pipeline.start().ready()
+    pipeline.settle()
+    worker.process.send_signal(signal.SIGSTOP)
+    pipeline.tracer.store.clear()
+    pipeline.send(posts[-100:])
+    worker.process.send_signal(signal.SIGCONT)
+
+    worker.says("replaying")
+    lock = pipeline.tracer.store.keys.lock
+    wait_until(lambda: own_redis.client.set(lock, "held until the rebalance has begun", nx=True))
+    with ThreadPoolExecutor(1) as thread:
+        visit = thread.submit(asyncio.run, join_and_leave())
+        time.sleep(3)
+        own_redis.client.delete(lock)
+        visit.result()
+    pipeline.assert_like_a_clean_run()
+
+
 def test_a_cluster_is_filled_evenly_and_refilled_when_one_node_comes_back_older(pipeline_on, tmp_path):
     with redis_cluster(tmp_path / "cluster") as nodes:
         pipeline, parts = pipeline_on(nodes[0].url), instalments(3, 1000)
@@ -195,7 +229,11 @@ def test_a_slow_partition_on_another_worker_holds_expiry_back(pipeline_on, redis
     pipeline, hour = pipeline_on(redis_url, partitions=2), 3600
     workers = [pipeline.start(retention="1h", session_timeout="60s") for _ in range(2)]
     slow, fast = sorted(workers, key=lambda worker: worker.says(r"reading \S+/(\d)\n")[1])
-    early = [*campaigns(200), post("source", VOTE, 300), post("forged", DAM, 400 * 365 * 24 * hour)]
+    early = [
+        *campaigns(200),
+        post("source", VOTE, 300),
+        post("forged", DAM, time.time() - START / SECOND + 365 * 24 * hour),
+    ]
     pipeline.send(early[:100], partition=0)
     pipeline.settle()
 

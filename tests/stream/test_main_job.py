@@ -6,10 +6,11 @@ import subprocess
 import time
 
 from streamer.readers.messages import encode_record
-from streamer.records import Delete
+from streamer.records import Delete, Post
+from streamer.times import DAY, SECOND
 from tests.stream.pipeline import campaigns
 from tests.support.kafka_workers import STREAMER
-from tests.support.posts import DAM, VOTE, gibberish, post
+from tests.support.posts import DAM, START, VOTE, gibberish, post
 from tests.support.redis_servers import wait_until
 
 
@@ -133,6 +134,25 @@ def test_existing_topics_tombstones_transactions_and_kafka_timestamps(pipeline):
     time.sleep(8)  # the last transaction's marker is never committed, and must not pass for a stall
     assert worker.process.poll() is None
     assert worker.metric("streamer_lag_messages") == 0
+
+
+def test_forged_dates_take_no_origin_and_expire_nothing(pipeline):
+    hour, next_year = 3600 * SECOND, round(time.time() * SECOND) + 365 * DAY
+    pipeline.start(retention="1d").ready()
+    pipeline.send([post("aged", VOTE, -3600), post("true", DAM, observed_at=START)], partition=0)
+    pipeline.settle()
+    forgeries = [
+        post("backdated", DAM, -7200, observed_at=START + hour),
+        post("aged", DAM, -3600, edited_at=START + 2 * hour),
+        *(Post(f"future{number}", gibberish(number), next_year) for number in range(20)),
+    ]
+    pipeline.send(forgeries, partition=0)
+    pipeline.settle()
+    wait_until(lambda: pipeline.workers[0].metric("streamer_watermark_seconds") == (START + hour) / SECOND)
+    pipeline.send([post("later", DAM, 3 * 3600)], partition=0)
+    pipeline.assert_like_a_clean_run()
+    origins = {post_id: event["matches"][0]["origin_id"] for post_id, event in pipeline.standing_copies().items()}
+    assert origins == {"backdated": "true", "aged": "true", "later": "true"}
 
 
 def test_a_missing_topic_is_named_and_not_created(pipeline):
