@@ -1,6 +1,6 @@
 """Whether the memory of Redis and of a worker levels off over five retention periods of steady input.
 
-usage: python -m benchmarks.retention [--posts N] [--periods N]
+usage: python -m benchmarks.retention [--posts N] [--periods N] [--per-message N]
 
 The stream is generated, with copies, reposts and deletions, one post to each second of its own time. The exit status
 is 1 if anything is over 10% larger after the last period than after the third.
@@ -41,6 +41,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--posts", type=int, default=50_000, help="in each period")
     parser.add_argument("--periods", type=int, default=5)
+    parser.add_argument("--per-message", type=int, default=100, help="posts in a Kafka message")
     options = parser.parse_args()
     posts, step, rows = streams.generated(options.posts * options.periods), options.posts // _INSTALMENTS_PER_PERIOD, []
     print(f"{'period':>6}", *(f"{name:>14}" for name in _COLUMNS))
@@ -50,7 +51,7 @@ def main():
             worker.ready()
             for period in range(options.periods):
                 for start in range(period * options.posts, (period + 1) * options.posts, step):
-                    rig.produce(with_reposts_and_deletions(posts[start : start + step]), 100)
+                    rig.produce(with_reposts_and_deletions(posts[start : start + step]), options.per_message)
                     rig.wait_for_commits()
                 time.sleep(_SETTLING_SECONDS)
                 rows.append(measure(rig, worker))

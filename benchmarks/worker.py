@@ -7,6 +7,7 @@ Without a file, the stream is generated. The broker, Redis and this program shar
 
 import argparse
 import asyncio
+import gc
 import json
 import resource
 import signal
@@ -180,6 +181,7 @@ def main():
     options = parser.parse_args()
     posts = streams.read_posts(options.file)[: options.posts] if options.file else streams.generated(options.posts)
     print(f"{len(posts):,} posts from {options.file or 'a generated stream'}")
+    gc.freeze()  # or collecting among the posts would pause this program, and pass for the worker's delay
     with open_rig() as rig:
         for name in [options.only] if options.only else parts:
             parts[name](rig, posts)

@@ -65,7 +65,7 @@ class Clustering:
     async def _start(self) -> Process:
         command = [sys.executable, "-P", "-m", clustering_process.__name__]
         self._process = process = await asyncio.create_subprocess_exec(
-            *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=os.environ | _ONE_THREAD, start_new_session=True
+            *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=os.environ | _ONE_THREAD
         )
         assert process.stderr
         self._complaints = asyncio.create_task(process.stderr.read())

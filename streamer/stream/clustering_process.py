@@ -1,6 +1,7 @@
 """The process that clusters. It answers each line on standard input, and so ends when its worker does."""
 
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -74,6 +75,7 @@ class _Clusterer:
 
 
 def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches us too, but is the worker's to act on
     os.nice(_NICENESS)
     assignment, clusterer = json.decode(sys.stdin.buffer.readline(), type=Assignment), None
     for line in sys.stdin.buffer:
