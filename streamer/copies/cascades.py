@@ -6,17 +6,31 @@ from typing import Literal
 
 from msgspec import Struct
 
+from streamer.copies.census import listing_entries
 from streamer.copies.tracer import Tracer
 from streamer.events import Kind, Match
 from streamer.store.keys import CASCADES_BY_LATEST, CASCADES_BY_SIZE
-from streamer.store.rows import CascadeRow, MergedInto, PostRow, member_is_repost, member_key, rank
+from streamer.store.rows import (
+    CascadeRow,
+    MergedInto,
+    PostRow,
+    member_is_repost,
+    member_key,
+    member_rank,
+    rank,
+    rank_time,
+)
 from streamer.store.view import View
 from streamer.times import to_datetime
 
 Order = Literal["size", "latest"]
+Spread = Literal["copied", "edited", "reposted", "repeated"]
 
-_LISTINGS = {"size": CASCADES_BY_SIZE, "latest": CASCADES_BY_LATEST}
+_LISTINGS: dict[Order, bytes] = {"size": CASCADES_BY_SIZE, "latest": CASCADES_BY_LATEST}
+_PARTS = b"\0", b"\1"  # of a group: see `rows.member`
 _PAGE = 1000
+_FURTHER_READS = 500, 2000
+_CONTENDERS = 300
 
 
 class Cascade(Struct):
@@ -50,6 +64,26 @@ class Member(Struct):
     match: Match | None
 
 
+class Selection(Struct, frozen=True, kw_only=True):
+    """Cascades whose life overlaps since <= time < until, of these sizes, and that spread in this way."""
+
+    since: int | None = None
+    until: int | None = None
+    min_size: int = 2
+    max_size: int | None = None
+    kind: Spread | None = None
+
+    def admits(self, row: CascadeRow) -> bool:
+        copies, reposts = _shares(row)
+        ways = {"copied": copies, "edited": row.variants - 1, "reposted": reposts, "repeated": row.repeats}
+        return (
+            (self.since is None or row.latest >= self.since)
+            and (self.until is None or _first_time(row) < self.until)
+            and self.min_size <= row.posts <= (self.max_size or row.posts)
+            and (self.kind is None or ways[self.kind] > 0)
+        )
+
+
 class Cascades:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
@@ -69,10 +103,39 @@ class Cascades:
 
     def listed(self, order: Order = "size", page: int = _PAGE) -> Iterator[Cascade]:
         """Every cascade of two posts or more, the largest or the most recently active first."""
-        name, bound = self._store.view().listings.name(_LISTINGS[order]), b"+"
-        while entries := self._store.connection.call("ZREVRANGEBYLEX", name, bound, "-", "LIMIT", 0, page):
+        after = None
+        while entries := self._entries(order, Selection(), after, page):
             yield from self.summaries(self._store.view(), [entry[-8:] for entry in entries])
-            bound = b"(" + entries[-1]
+            after = entries[-1]
+
+    def page(
+        self, order: Order, selection: Selection, limit: int, after: bytes | None = None
+    ) -> tuple[list[Cascade], bytes | None]:
+        """Also where to go on from. A page ends early when it has looked at its share of cascades, so it is quick."""
+        view, chosen = self._store.view(), list[bytes]()
+        for size in limit + 1, *_FURTHER_READS:
+            entries = self._entries(order, selection, after, size)
+            view.cascades.load(entry[-8:] for entry in entries)
+            for entry in entries:
+                if (row := view.cascade(entry[-8:])) and selection.admits(row):
+                    if len(chosen) == limit:
+                        return self.summaries(view, chosen), after
+                    chosen.append(entry[-8:])
+                after = entry
+            if len(entries) < size:
+                return self.summaries(view, chosen), None
+        return self.summaries(view, chosen), after
+
+    def growing(self, since: int, limit: int) -> list[tuple[Cascade, int]]:
+        """Those that gained most posts since then, and how many, of the largest and the most recently active."""
+        view, active = self._store.view(), Selection(since=since)
+        keys = [entry[-8:] for order in _LISTINGS for entry in self._entries(order, active, None, _CONTENDERS)]
+        view.cascades.load(keys)
+        rows = {key.hex(): row for key in keys if (row := view.cascade(key)) and active.admits(row)}
+        before = self.sizes_at([name for name, row in rows.items() if _first_time(row) < since], [since])
+        gains = {name: row.posts - before.get(name, [1])[0] for name, row in rows.items()}
+        best = sorted((name for name in gains if gains[name] > 0), key=lambda name: -gains[name])[:limit]
+        return [(one, gains[one.cascade_id]) for one in self.summaries(view, list(map(bytes.fromhex, best)))]
 
     def count(self) -> int:
         return int(self._store.connection.call("ZCARD", self._store.view().listings.name(CASCADES_BY_SIZE)))
@@ -110,15 +173,44 @@ class Cascades:
                     ("ZLEXCOUNT", group.name(bytes.fromhex(name)), b"[" + part, b"(" + part + rank(time, ""))
                     for name in cascade_ids
                     for time in times
-                    for part in (b"\0", b"\1")
+                    for part in _PARTS
                 ]
             )
         )
         return {name: [next(counts) + next(counts) for _ in times] for name in cascade_ids}
 
+    def member_entries(self, cascade_id: str, selection: Selection, after: bytes | None, limit: int) -> list[bytes]:
+        """The cascade's group, from a place in it and within the selection's times."""
+        name, reads = self._store.view().cascade_posts.name(bytes.fromhex(cascade_id)), []
+        for part in _PARTS:
+            low = max(part if selection.since is None else part + rank(selection.since, ""), after or b"")
+            high = part + (b"\xff" if selection.until is None else rank(selection.until, ""))
+            reads.append(("ZRANGEBYLEX", name, b"(" + low, b"(" + high, "LIMIT", 0, limit))
+        return [entry for entries in self._store.connection.run(reads) for entry in entries][:limit]
+
+    def _entries(self, order: Order, selection: Selection, after: bytes | None, limit: int) -> list[bytes]:
+        listing = _LISTINGS[order]
+        floor = listing_entries(b"", selection.min_size, selection.since or 0)[listing]
+        low = b"-" if order == "latest" and selection.since is None else b"[" + floor
+        if after is None and order == "size" and selection.max_size is not None:
+            after = listing_entries(b"", selection.max_size + 1, 0)[listing]
+        name, high = self._store.view().listings.name(listing), b"+" if after is None else b"(" + after
+        entries: list[bytes] = self._store.connection.call("ZREVRANGEBYLEX", name, high, low, "LIMIT", 0, limit)
+        return entries
+
+
+def _first_time(row: CascadeRow) -> int:
+    return rank_time(member_rank(row.origin))
+
+
+def _shares(row: CascadeRow) -> tuple[int, int]:
+    """The copies and the reposts. The origin is neither, even where it is a repost of something unseen."""
+    reposts = row.reposts - member_is_repost(row.origin)
+    return row.posts - 1 - reposts - row.repeats, reposts
+
 
 def _summary(key: bytes, row: CascadeRow, origin: PostRow, passage: str) -> Cascade:
-    reposts = row.reposts - member_is_repost(row.origin)
+    copies, reposts = _shares(row)
     return Cascade(
         cascade_id=key.hex(),
         text=passage,
@@ -127,7 +219,7 @@ def _summary(key: bytes, row: CascadeRow, origin: PostRow, passage: str) -> Casc
         first_at=origin.moment,
         last_at=to_datetime(row.latest) if origin.timed else None,
         size=row.posts,
-        copies=row.posts - 1 - reposts - row.repeats,
+        copies=copies,
         repeats=row.repeats,
         reposts=reposts,
         authors=row.authors,

@@ -31,18 +31,6 @@ def record(transaction: Transaction, series: str, gained: Iterable[int], lost: I
         transaction.activity.put(hours[hour], row or None)
 
 
-def per_minute(view: View, start: int, end: int) -> dict[str, list[int]]:
-    """Each series, for the minutes from the one that holds `start` to the one that holds `end`."""
-    minutes = range(start // MINUTE, end // MINUTE + 1)
-    hours = {hour: _key(hour) for hour in range(minutes.start // 60, minutes.stop // 60 + 1)}
-    view.activity.load(hours.values())
-    rows = {hour: view.activity.rows[key] or {} for hour, key in hours.items()}
-    return {
-        series: [rows[minute // 60].get(number * 60 + minute % 60, 0) for minute in minutes]
-        for number, series in enumerate(SERIES)
-    }
-
-
 def per_step(view: View, start: int, step: int, steps: int) -> dict[str, list[int]]:
     """Each series in steps of whole minutes. A range of years costs no more than the hours in it that have posts."""
     hours = range(start // HOUR, (start + step * steps - 1) // HOUR + 1)

@@ -1,0 +1,36 @@
+"""`streamer serve`: the HTTP API and the dashboard."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from streamer.cli.options import CoordinationOptions, ReadOptions, StoreOptions, TopicOptions, TraceOptions
+from streamer.store.settings import StoreSettings
+from streamer.topics.settings import TopicSettings
+from streamer.web.settings import ServeSettings
+
+ServeOptions = Annotated[ServeSettings | None, Parameter(name="*", group="Server")]
+
+
+def serve(
+    *,
+    serving: ServeOptions = None,
+    store: StoreOptions = None,
+    tracing: TraceOptions = None,
+    coordination: CoordinationOptions = None,
+    topics: TopicOptions = None,
+    reading: ReadOptions = None,
+) -> None:
+    """Serve the HTTP API and the dashboard. Without --redis, on a private store that POST /api/posts fills."""
+    from streamer.copies.tracer import Tracer
+    from streamer.store.store import open_store
+    from streamer.web import server
+
+    with open_store(store or StoreSettings()) as opened:
+        server.serve(
+            Tracer(opened, tracing),
+            serving or ServeSettings(),
+            topics or TopicSettings(),
+            reading=reading,
+            coordination=coordination,
+        )

@@ -1,0 +1,66 @@
+"""How much the store holds, and whether the stream is keeping up."""
+
+import time
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from streamer.copies.cascades import Cascades
+from streamer.copies.tracer import Tracer
+from streamer.times import SECOND, to_datetime
+
+_LIVE_WITHIN_SECONDS = 60
+_IDLE_AFTER_SECONDS = 15
+
+Stream = Literal["empty", "live", "behind", "idle"]
+
+
+class Totals(Struct):
+    """What the store holds. `newest_at` is null where its posts have no times."""
+
+    posts: int
+    copies: int
+    reposts: int
+    cascades: int
+    newest_at: datetime | None
+
+
+class Status(Struct):
+    """`behind` means that posts are arriving but are old, as in a replay. `version` changes whenever the store does."""
+
+    stream: Stream
+    lag_seconds: float | None
+    version: str
+    totals: Totals
+    counts: dict[str, int]
+
+
+def totals(tracer: Tracer) -> Totals:
+    counts, state = tracer.store.counts(), tracer.store.state()
+    newest_at = to_datetime(state.newest) if state.timed and state.newest is not None else None
+    posts, copies, reposts = (counts.get(name, 0) for name in ("posts", "copies", "reposts"))
+    return Totals(posts, copies, reposts, Cascades(tracer).count(), newest_at)
+
+
+class Pulse:
+    """Remembers when posts were last seen to arrive, whichever process took them in."""
+
+    def __init__(self, tracer: Tracer) -> None:
+        self._tracer = tracer
+        self._received = tracer.store.counts().get("received", 0)
+        self._arrived_at = float("-inf")
+
+    def status(self) -> Status:
+        state, counts, held = self._tracer.store.state(), self._tracer.store.counts(), totals(self._tracer)
+        if counts.get("received", 0) != self._received:
+            self._received, self._arrived_at = counts.get("received", 0), time.monotonic()
+        lag = round(max(0, time.time() - state.newest / SECOND), 1) if state.timed and state.newest else None
+        return Status(self._stream(held, lag), lag, f"{state.birth}-{state.commits}", held, counts)
+
+    def _stream(self, held: Totals, lag: float | None) -> Stream:
+        if not held.posts:
+            return "empty"
+        if lag is not None and lag < _LIVE_WITHIN_SECONDS:
+            return "live"
+        return "behind" if time.monotonic() - self._arrived_at < _IDLE_AFTER_SECONDS else "idle"

@@ -1,0 +1,1 @@
+"""The HTTP routes, by subject. Each checks its input and hands over to `answers`."""

@@ -1,0 +1,103 @@
+"""Posts in and out, search, and the watchlist."""
+
+import threading
+from typing import Annotated, Any
+
+from fastapi import Depends, HTTPException
+from msgspec import Struct
+
+from streamer.copies.tracer import Tracer
+from streamer.copies.watchlist import Watched
+from streamer.errors import UsageError
+from streamer.events import CopyEvent
+from streamer.jobs.live import LiveJob
+from streamer.readers.messages import MessageReader
+from streamer.records import Rejected
+from streamer.web.answers import posts
+from streamer.web.answers.posts import PostDetail, Provenance
+from streamer.web.answers.watched import HitPage, hit_page
+from streamer.web.routes.parameters import Limit, Place, Since, as_place, as_time
+from streamer.web.routing import Api, body_up_to, decoded
+
+MOST_RECORD_BYTES = 8_000_000
+MOST_RECORD_LINES = 50_000
+MOST_TEXT_BYTES = 1_300_000  # the longest text, with every character escaped
+_REJECTIONS_SHOWN = 100
+
+RecordBody = Annotated[bytes, Depends(body_up_to(MOST_RECORD_BYTES))]
+TextBody = Annotated[bytes, Depends(body_up_to(MOST_TEXT_BYTES))]
+
+
+class Question(Struct):
+    text: str
+
+
+class NewEntry(Struct):
+    text: str
+    label: str = ""
+
+
+class Entries(Struct):
+    entries: list[Watched]
+
+
+class Receipt(Struct):
+    """`rejections` has the first hundred of those `rejected`, and `copies` the events of the posts that copy."""
+
+    accepted: int
+    rejected: int
+    rejections: list[Rejected]
+    copies: list[CopyEvent]
+
+
+def add_posts(api: Api, tracer: Tracer, job: LiveJob, reader: MessageReader) -> None:
+    reading = threading.Lock()
+
+    @api.answer("POST", "/api/posts", body=dict[str, Any] | list[dict[str, Any]])
+    def send_posts(body: RecordBody) -> Receipt:
+        """Takes posts and deletions: one record, a JSON array or JSON Lines. It answers once they are stored."""
+        if body.count(b"\n") > MOST_RECORD_LINES:
+            raise HTTPException(413, f"This route takes up to {MOST_RECORD_LINES:,} lines a request.")
+        with reading:
+            records, rejected = reader.read(body)
+        if rejected and not records:
+            raise HTTPException(422, f"No record could be used. The first: {rejected[0].reason}")
+        outcome = job.process(records)
+        return Receipt(len(records), len(rejected), rejected[:_REJECTIONS_SHOWN], outcome.copies)
+
+    @api.answer("GET", "/api/posts/{post_id:path}")
+    def get_post(post_id: str) -> PostDetail:
+        """A post, and where each of its passages came from."""
+        if found := posts.post_detail(tracer, post_id):
+            return found
+        raise HTTPException(404, "No post has this id. It may have expired or been deleted.")
+
+    @api.answer("POST", "/api/search", body=Question)
+    def search(body: TextBody) -> Provenance:
+        """Where each passage of a text was seen earliest. Nothing is stored."""
+        return posts.search(tracer, decoded(body, Question).text)
+
+
+def add_watchlist(api: Api, tracer: Tracer) -> None:
+    @api.answer("GET", "/api/watchlist")
+    def list_watched() -> Entries:
+        return Entries(tracer.watchlist.entries())
+
+    @api.answer("POST", "/api/watchlist", body=NewEntry)
+    def watch(body: TextBody) -> Watched:
+        """From now on, a post that copies this text is a hit. Adding a text again changes its label."""
+        entry = decoded(body, NewEntry)
+        return tracer.watchlist.add(entry.text, entry.label)
+
+    @api.answer("DELETE", "/api/watchlist/{watch_id}")
+    def unwatch(watch_id: str) -> Entries:
+        """Gives the entries that remain."""
+        try:
+            tracer.watchlist.remove(watch_id)
+        except UsageError:
+            raise HTTPException(404, "The watchlist has no entry with this id.") from None
+        return list_watched()
+
+    @api.answer("GET", "/api/watchlist/hits")
+    def list_hits(since: Since = None, limit: Limit = 50, cursor: Place = None) -> HitPage:
+        return hit_page(tracer, as_time(since), limit, as_place(cursor))

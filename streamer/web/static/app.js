@@ -1,0 +1,91 @@
+// The frame around every view: navigation, the stream's state, and the token form.
+
+import { ask, useAnswer, useTicks } from "./data/answers.js";
+import { isReport } from "./data/report.js";
+import { keepToken } from "./data/server.js";
+import { counted, duration } from "./format.js";
+import { html, render, useLayoutEffect, useRef, useState } from "./libraries.js";
+import { Card, Heading, Loaded, Problem } from "./parts/layout.js";
+import { linkTo, useRoute } from "./route.js";
+import { AccountsView } from "./views/accounts.js";
+import { CascadeView } from "./views/cascade.js";
+import { CascadesView } from "./views/cascades.js";
+import { NowView } from "./views/now.js";
+import { PostView } from "./views/post.js";
+import { SearchView } from "./views/search.js";
+import { TopicView, TopicsView } from "./views/topics.js";
+
+const SECTIONS = [
+  { view: "now", label: isReport ? "Overview" : "Now", list: NowView },
+  { view: "cascades", label: "Cascades", list: CascadesView, one: CascadeView },
+  { view: "topics", label: "Topics", list: TopicsView, one: TopicView },
+  { view: "accounts", label: "Accounts", list: AccountsView },
+  { view: "search", label: "Search", list: SearchView },
+  { view: "posts", one: PostView },
+];
+
+const STREAM_STATES = {
+  report: ({ totals }) => `Report on ${counted(totals.posts, "post")}`,
+  empty: () => "Waiting for posts",
+  live: ({ lag_seconds }) => `Live, ${duration(Math.max(1, lag_seconds))} behind`,
+  behind: ({ lag_seconds }) => (lag_seconds === null ? "Reading posts" : `Catching up, ${duration(lag_seconds)} behind`),
+  idle: ({ lag_seconds }) => (lag_seconds === null ? "No new posts" : `Idle, newest post ${duration(lag_seconds)} old`),
+};
+
+const NoSuchView = () => html`<${Problem} error=${new Error("There is no page at this address.")} />`;
+
+function App() {
+  const route = useRoute();
+  const [paused, setPaused] = useState(false);
+  const ticks = useTicks(!isReport && !paused);
+  const answer = useAnswer(() => ask("status"), "status", ticks);
+  const [page, main] = [linkTo(route.view, route.id), useRef()];
+  useLayoutEffect(() => {
+    scrollTo(0, 0);
+    main.current.focus({ preventScroll: true });
+  }, [page]);
+  const View = SECTIONS.find(({ view }) => view === route.view)?.[route.id ? "one" : "list"] ?? NoSuchView;
+  // A new version at each failure, and after it, makes the views try again.
+  const versioned = (status) => (answer.error ? { ...status, version: ticks } : status);
+  return html`
+    <header class="bar">
+      <a class="brand" href="#/now">
+        <svg viewBox="0 0 24 24" aria-hidden="true"><path d="M2 12h20M5 12c7 0 5-8 13-8M5 12c7 0 5 8 13 8" /></svg>Streamer
+      </a>
+      <nav aria-label="Views">${SECTIONS.filter(({ label }) => label).map(({ view, label }) => html`
+        <a key=${view} href=${linkTo(view)} aria-current=${view === route.view ? "page" : undefined}>${label}</a>`)}
+      </nav>
+      <${StreamState} answer=${answer} paused=${paused} onToggle=${() => setPaused(!paused)} />
+    </header>
+    <main ref=${main} tabindex="-1">
+      ${answer.error?.status === 401 ? html`<${TokenForm} />` : html`
+        ${answer.data && answer.error && html`<p class="problem" role="alert">${answer.error.message}</p>`}
+        <${Loaded} answer=${answer}>${(status) => html`<${View} key=${page} route=${route} status=${versioned(status)} />`}<//>`}
+    </main>`;
+}
+
+function StreamState({ answer: { data, error }, paused, onToggle }) {
+  if (!data) return null;
+  const [state, text] = paused ? ["idle", "Paused"] : error ? ["lost", "No connection"] : [data.stream, STREAM_STATES[data.stream](data)];
+  return html`<div class="stream">
+    <span class="state ${state}">${text}</span>
+    ${!isReport && html`<button type="button" class="quiet" onClick=${onToggle}>${paused ? "Resume" : "Pause"}</button>`}
+  </div>`;
+}
+
+function TokenForm() {
+  const [tried, setTried] = useState(false);
+  function submit(event) {
+    event.preventDefault();
+    keepToken(event.target.token.value);
+    setTried(true);
+  }
+  return html`
+    <${Heading} title="This server needs its token" note="It is the value of --token or STREAMER_TOKEN, and is kept until you close this tab." />
+    <${Card}><form class="actions" onSubmit=${submit}>
+      <input name="token" type="password" aria-label="Token" autocomplete="off" required /><button class="primary">Open</button>
+      ${tried && html`<span class="muted" role="status">If this page stays, the token is wrong.</span>`}
+    </form><//>`;
+}
+
+render(html`<${App} />`, document.getElementById("app"));

@@ -1,0 +1,46 @@
+// The frame that views are made of, and their empty, loading and error states.
+
+import { number } from "../format.js";
+import { html, useEffect } from "../libraries.js";
+import { linkWith } from "../route.js";
+
+export function Heading({ title, note, children }) {
+  useEffect(() => void (document.title = `${title} · Streamer`), [title]);
+  return html`<div class="heading">
+    <div><h1 dir="auto">${title}</h1>${note && html`<p class="muted">${note}</p>`}</div>
+    <div class="actions">${children}</div>
+  </div>`;
+}
+
+export const Card = ({ title, note, action, children }) => html`<section class="card">
+  ${title && html`<header><div><h2>${title}</h2>${note && html`<p class="muted">${note}</p>`}</div>${action}</header>`}
+  ${children}
+</section>`;
+
+export const Empty = ({ children }) => html`<p class="empty">${children}</p>`;
+
+export const Problem = ({ error }) =>
+  error && html`<p class="problem" role="alert">${error.message} <a href="#/now">Go to the overview</a></p>`;
+
+/** Calls `children` with the answer's data, once there is some. */
+export function Loaded({ answer, children }) {
+  if (answer.data) return children(answer.data);
+  return answer.error ? html`<${Problem} error=${answer.error} />` : html`<p class="empty" role="status">Loading…</p>`;
+}
+
+/** Each figure is a label, a value and perhaps a note. */
+export const Figures = ({ figures }) => html`<dl class="figures">
+  ${figures.filter(Boolean).map(([label, value, note]) => html`<div key=${label}>
+    <dt>${label}</dt>
+    <dd>${typeof value === "number" ? number(value) : value}${note && html` <small>${note}</small>`}</dd>
+  </div>`)}
+</dl>`;
+
+/** Links that set one parameter of the view's URL. */
+export const Choice = ({ route, name, label, chosen = "", options }) => html`<nav class="choice" aria-label=${label}>
+  ${options.map(([value, text]) => html`<a
+    key=${value} href=${linkWith(route, { [name]: value })} aria-current=${value === chosen ? "true" : undefined}
+  >${text}</a>`)}
+</nav>`;
+
+export const More = ({ onClick }) => onClick && html`<button type="button" class="more" onClick=${onClick}>Show more</button>`;
