@@ -74,7 +74,7 @@ def show_store(store: Store) -> None:
     if store.retention:
         kept = f"Posts are kept for {format_duration(store.retention)}: older sources and cascades are not shown."
         console.print(kept, f"{counted(counts.get('too_old', 0), 'post')} came too late to keep.", soft_wrap=True)
-    if caps := [f"{counts[name]:,} {meaning}" for name, meaning in _CAPS.items() if counts.get(name)]:
+    if caps := [f"{meaning}, {counts[name]:,}" for name, meaning in _CAPS.items() if counts.get(name)]:
         console.print(f"Caps hit: {'; '.join(caps)}.", style="dim", soft_wrap=True)
     if hits := counts.get("watchlist_hits"):
         console.print(f"{counted(hits, 'post')} copied a text on the watchlist.")

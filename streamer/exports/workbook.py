@@ -9,6 +9,7 @@ import xlsxwriter
 
 # More digits than Excel keeps, a leading zero, or what it takes for an exponent.
 _FRAGILE_ID = r"^-?(\d{12,}|0\d+|\d+[eE]\d+)$"
+_ID_COLUMNS = {"post_id", "source_id", "origin_id", "author", "source_author", "origin_author"}
 _ROWS_PER_SHEET = 1_048_575
 _OPTIONS = {
     "constant_memory": True,
@@ -23,9 +24,7 @@ _LONGEST_CELL = 32_767
 def has_fragile_ids(tables: list[Path]) -> bool:
     for path in tables:
         with pyarrow.parquet.ParquetFile(path) as file:
-            names = [
-                name for name in file.schema.names if name.endswith(("post_id", "source_id", "origin_id", "author"))
-            ]
+            names = [name for name in file.schema.names if name in _ID_COLUMNS]
             for part in file.iter_batches(columns=names):
                 if any(pc.any(pc.match_substring_regex(column, _FRAGILE_ID)).as_py() for column in part.columns):
                     return True

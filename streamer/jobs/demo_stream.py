@@ -1,8 +1,8 @@
 """A generated afternoon in an invented town: chatter, a breaking story, a mutating campaign, a disguised copy."""
 
 import random
-from collections.abc import Iterator
-from itertools import product
+import re
+from collections.abc import Callable, Iterator
 
 from streamer.records import Post
 from streamer.times import HOUR, MINUTE, SECOND
@@ -34,25 +34,22 @@ _REMARKS = (
     "{other} first, {thing} after",
 )
 
-_STORY = (
-    (
-        "Alder dam breach",
-        "breach at Alder dam",
-        "Alder dam has failed",
-        "dam breach in Alder valley",
-        "Alder dam burst",
-    ),
-    (
-        "water rising fast",
-        "flood sirens going",
-        "river over the bridge",
-        "flood water on Mill Road",
-        "streets flooding",
-    ),
-    ("evacuate now", "police say evacuate", "evacuation buses waiting", "we have to evacuate", "shelter is open"),
+_BREACHES = (
+    "Alder dam breach",
+    "Breach at Alder dam",
+    "Alder dam failed",
+    "Alder dam burst",
+    "Dam breach",
+    "Alder flood",
 )
-_ASIDES = """stay safe|unbelievable|call your folks|so scared|anyone near there?|just heard|my aunt lives there|
-horrible|no power here|please share|roads jammed|can't believe it|helicopters overhead|bring pets""".replace("\n", "").split("|")
+_SCENES = """
+water rising fast, flood sirens, bridge underwater, flood everywhere, streets flooding, evacuate now, police evacuating,
+buses waiting, must evacuate, shelter open, roads jammed, helicopters overhead, power out, boats launched, school flooded
+"""
+_ASIDES = """
+stay safe, unbelievable, call home, so scared, anyone near?, just heard, horrible, please share, no words, bring pets,
+heartbreaking, terrifying, be careful, hurry, grab medicine, oh no, surreal, shaking, stay upstairs, help neighbours
+"""
 _WARNING = "Residents below Alder dam must evacuate to Hilltop School immediately. Do not drive through flood water."
 _CAMPAIGN = (
     "They knew the Alder dam was cracked for months and the council buried the engineers' report to save money",
@@ -62,6 +59,7 @@ _CAMPAIGN = (
 _SECOND_CAMPAIGN = (
     "Do not drink from the relief trucks, a nurse told me the bottles were filled below the chemical plant"
 )
+_MOST_WORDS_ALIKE = 5
 _DISGUISES = str.maketrans({"a": "а", "o": "0", "e": "е", "c": "с", "w": "𝐰"})
 
 
@@ -83,18 +81,31 @@ def _moment(pick: random.Random, start: int, length: int) -> int:
     return start + pick.randrange(length // SECOND) * SECOND
 
 
+def _unalike(write: Callable[[], str], count: int) -> list[str]:
+    """Texts from a template can come out so alike that they are copies. Strangers' would not."""
+    texts: dict[str, set[str]] = {}
+    while len(texts) < count:
+        words = set(re.findall(r"\w+", (text := write()).lower()))
+        if all(len(words & other) <= _MOST_WORDS_ALIKE for other in texts.values()):
+            texts[text] = words
+    return list(texts)
+
+
 def _chatter(pick: random.Random) -> Iterator[Draft]:
-    for _ in range(400):
+    def remark() -> str:
         thing, other = pick.sample(_THINGS, 2)
-        text = pick.choice(_REMARKS).format(thing=thing, other=other, quality=pick.choice(_QUALITIES))
+        return pick.choice(_REMARKS).format(thing=thing, other=other, quality=pick.choice(_QUALITIES))
+
+    for text in _unalike(remark, 400):
         yield _moment(pick, START, LENGTH), _someone(pick), text
 
 
 def _story(pick: random.Random) -> Iterator[Draft]:
-    told = list(product(*_STORY))
-    for parts in pick.sample(told, 70):
-        said = pick.sample([parts[0], pick.choice(parts[1:]), *pick.sample(_ASIDES, 2)], 4)
-        yield BREAKS_AT + round(pick.triangular(0, 7000, 900)) * SECOND, _someone(pick), ", ".join(said).capitalize()
+    scenes, asides = ([phrase.strip() for phrase in phrases.split(",")] for phrases in (_SCENES, _ASIDES))
+    for text in _unalike(
+        lambda: f"{pick.choice(_BREACHES)}: {', '.join(pick.sample(scenes, 2))}, {pick.choice(asides)}", 70
+    ):
+        yield BREAKS_AT + round(pick.triangular(0, 7000, 900)) * SECOND, _someone(pick), text
     yield BREAKS_AT + 6 * MINUTE, "county_alerts", _WARNING
     for _ in range(14):
         yield _moment(pick, BREAKS_AT + 7 * MINUTE, HOUR), _someone(pick), f"RT @county_alerts: {_WARNING}"
