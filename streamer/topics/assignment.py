@@ -27,7 +27,7 @@ def assign(corpus: Corpus, members: Members, settings: TopicSettings) -> Members
         before = members.sizes
         members = _reassign(corpus, members, settings.topic_matrix)
         members = members.select(is_coherent(corpus, members) & (members.sizes >= settings.topic_min_texts))
-        if len(before) == members.count and abs(before - members.sizes).sum() <= SETTLED_SHARE * len(corpus):
+        if len(before) == members.count and abs(before - members.sizes).sum() <= 2 + SETTLED_SHARE * len(corpus):
             break
     return members
 

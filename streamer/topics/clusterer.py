@@ -8,7 +8,7 @@ from streamer.topics.arrays import Floats, Ints, largest
 from streamer.topics.assignment import assign
 from streamer.topics.commonality import Members, profile
 from streamer.topics.corpus import Corpus
-from streamer.topics.growth import grow_clusters
+from streamer.topics.growth import MAX_WAVES, grow_clusters
 from streamer.topics.settings import TopicSettings
 
 SIGNATURE_TERMS = 30
@@ -27,19 +27,19 @@ class Cluster:
     weights: Floats
 
 
-def find_clusters(corpus: Corpus, settings: TopicSettings) -> list[Cluster]:
+def find_clusters(corpus: Corpus, settings: TopicSettings, waves: int = MAX_WAVES) -> list[Cluster]:
     """The largest first. No text is in two, and chatter is in none."""
     if len(corpus) < settings.topic_min_texts:
         return []
-    members = assign(corpus, grow_clusters(corpus, settings), settings)
+    members = assign(corpus, grow_clusters(corpus, settings, waves), settings)
     return sorted(summarise(corpus, members), key=lambda cluster: -len(cluster.texts))
 
 
 def divide(corpus: Corpus, texts: Ints, settings: TopicSettings) -> list[Cluster]:
-    """The sub-topics of a cluster, by clustering these texts of it as a corpus of their own."""
+    """The sub-topics of a cluster, by clustering its texts as a corpus of their own. Two waves find the main ones."""
     if len(texts) < MIN_TEXTS_TO_DIVIDE:
         return []
-    parts = find_clusters(corpus.subset(texts, PARENT_TERM_SHARE), settings)
+    parts = find_clusters(corpus.subset(texts, PARENT_TERM_SHARE), settings, waves=2)
     return [Cluster(texts[part.texts], part.terms, part.frequencies, part.weights) for part in parts]
 
 

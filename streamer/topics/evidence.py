@@ -8,7 +8,9 @@ from streamer.topics.corpus import Corpus
 
 MAX_NORMAL_SHARE = 0.01
 """The most that a term's background can be, so that a story which fills the window is not judged against itself."""
-MIN_COHERENCE = 0.98
+MIN_COHERENCE = 0.95
+USUAL_TERMS = 6
+"""Coherence is the evidence for each term of a text this long. It is asked to grow only as the root of the length."""
 DOMINANCE = 3.0
 """Coherence credited for the share of the window that a cluster fills: a big story may have only its name in common."""
 SMALL_WINDOW = 100
@@ -17,6 +19,8 @@ TOPICAL_SHARE = 0.3
 """The share of a member's terms that are taken to come from its topic, and not from the background."""
 MIN_LOG_ODDS = 1.5
 MIN_CHATTER_SHARE = 0.005
+UNUSUAL_UNSEEN = 0.1
+"""A term's count outside a cluster gets one more, for chance; or only this, where the term is known to be rare."""
 
 
 def is_coherent(corpus: Corpus, members: Members) -> Mask:
@@ -24,8 +28,10 @@ def is_coherent(corpus: Corpus, members: Members) -> Mask:
     keys, bounds = _cluster_terms(corpus, members)
     known, position, inside = np.unique(keys, return_inverse=True, return_counts=True)
     evidence = np.log(0.5 + 0.5 * np.maximum(1, _lifts(corpus, members, known, inside)))[position]
-    beyond_strongest = np.add.reduceat(evidence, bounds[:-1]) - np.maximum.reduceat(evidence, bounds[:-1])
-    terms = np.bincount(members.clusters, np.diff(bounds) - 1, members.count)
+    texts, strongest = row_numbers(bounds), np.zeros(len(members.texts))
+    np.maximum.at(strongest, texts, evidence)
+    beyond_strongest = np.bincount(texts, evidence, len(strongest)) - strongest
+    terms = np.bincount(members.clusters, np.sqrt(USUAL_TERMS * np.maximum(np.diff(bounds) - 1, 0)), members.count)
     coherence = np.bincount(members.clusters, beyond_strongest, members.count) / np.maximum(terms, 1)
     coherent: Mask = coherence + DOMINANCE * members.sizes / (len(corpus) + SMALL_WINDOW) > MIN_COHERENCE
     if corpus.unusual is not None:  # one word is enough where it is bursting, as "earthquake" may be
@@ -40,10 +46,12 @@ def is_likely(corpus: Corpus, members: Members, joining: Members, sizes: Ints) -
     The clusters' `sizes` are the prior, so one shared word admits a text to a big story but cannot dilute a small one.
     """
     known, inside = np.unique(_cluster_terms(corpus, members)[0], return_counts=True)
+    if not len(known):
+        return np.zeros(len(joining.texts), bool)
     keys, bounds = _cluster_terms(corpus, joining)
     position = known.searchsorted(keys).clip(max=len(known) - 1)
     lifts = _lifts(corpus, members, known, inside)[position] * (known[position] == keys)
-    evidence = np.add.reduceat(np.log(1 - TOPICAL_SHARE + TOPICAL_SHARE * lifts), bounds[:-1])
+    evidence = np.bincount(row_numbers(bounds), np.log(1 - TOPICAL_SHARE + TOPICAL_SHARE * lifts), len(joining.texts))
     chatter = np.count_nonzero(np.bincount(members.texts, minlength=len(corpus)) == 0) + MIN_CHATTER_SHARE * len(corpus)
     return np.asarray(evidence + np.log(sizes / chatter)[joining.clusters] > MIN_LOG_ODDS)
 
@@ -52,7 +60,8 @@ def _lifts(corpus: Corpus, members: Members, keys: Ints, inside: Ints) -> Floats
     """How many times more frequent a term is inside a cluster than outside it. A text is no evidence for itself."""
     clusters, columns = np.divmod(keys, len(corpus.terms))
     sizes = members.sizes[clusters]
-    outside = (corpus.frequencies[columns] - inside + 1) / (len(corpus) - sizes + 1)
+    unseen = 1 if corpus.unusual is None else np.where(corpus.unusual[columns], UNUSUAL_UNSEEN, 1)
+    outside = (corpus.frequencies[columns] - inside + unseen) / (len(corpus) - sizes + 1)
     return np.asarray((inside - 1) / sizes / np.minimum(MAX_NORMAL_SHARE, outside))
 
 

@@ -10,15 +10,16 @@ from streamer.topics.seeds import Seeder
 from streamer.topics.settings import Matrix, TopicSettings
 
 MEMBER_COMMONALITY = 0.25
+MAX_WAVES = 4
 MAX_ROUNDS = 3
 MIN_NEW_SHARE = 0.6
 
 
-def grow_clusters(corpus: Corpus, settings: TopicSettings) -> Members:
+def grow_clusters(corpus: Corpus, settings: TopicSettings, waves: int = MAX_WAVES) -> Members:
     """Clusters that may overlap. Seeds grow in waves, because one sparse product serves a whole wave."""
     remaining = np.ones(len(corpus), bool)
     accepted: list[Ints] = []
-    for seeds in Seeder(corpus, settings).waves(remaining):
+    for seeds in Seeder(corpus, settings).waves(remaining, waves):
         grown = _grow(corpus, seeds, settings.topic_matrix)
         grown = grown.select(grown.sizes >= settings.topic_min_texts)
         # Smallest first: a word that several stories share, such as "flood", then has too few new texts to unite them.

@@ -13,21 +13,21 @@ from streamer.topics.settings import TopicSettings
 
 FIRST_WAVE = 64
 WAVE_GROWTH = 8
-MAX_WAVES = 4
 CANDIDATES = 3
 MIN_NEIGHBOURS = 3
 NEIGHBOUR_SIMILARITY = 0.25
 LEAD_WEIGHT = 0.2
 """Added to a candidate's leading term, so that its neighbours share its subject and not only its rare words."""
+RETRY_WEIGHT = 100.0
+"""The lead weight in a term's second try, where every text that holds it is a neighbour."""
+UNCLAIMED_SHARE = 0.9
 STORY_SHARE = 0.1
-STORY_WEIGHT = 100.0
-"""The lead weight of a term that fills that share of the window: every text that holds it is a neighbour."""
 POSTINGS_BUDGET = 500
 """Neighbours are sought through a text's leading term, and its rarest terms until their postings add up to this."""
 
 
 class Seeder:
-    """A text's *leading term* gives it most of its commonality to the remaining texts. A term leads one seed."""
+    """A text's *leading term* gives it most of its commonality to the remaining texts. A term leads at most twice."""
 
     def __init__(self, corpus: Corpus, settings: TopicSettings) -> None:
         self._corpus, self._matrix, self._min_texts = corpus, settings.topic_matrix, settings.topic_min_texts
@@ -42,22 +42,19 @@ class Seeder:
         self._untried = np.ones(len(frequencies), bool) if corpus.leads is None else corpus.leads.copy()
         self._lead_weights = np.full(len(frequencies), LEAD_WEIGHT)
 
-    def waves(self, remaining: Mask) -> Iterator[Members]:
+    def waves(self, remaining: Mask, most: int) -> Iterator[Members]:
         """Initial clusters, each a seed with its neighbours. The caller takes texts out of `remaining` between waves.
 
         They end when no term is left to lead, or when a wave that had room for every leading term took no text.
         """
         may_lead, stalled = self._untried.copy(), False
-        for wave in range(MAX_WAVES):
+        for wave in range(most):
             size, pool = FIRST_WAVE * WAVE_GROWTH**wave, np.flatnonzero(remaining)
             left = self._vectors[pool]
             counts = np.bincount(left.indices, minlength=len(may_lead))
-            # A term that has led, yet still fills the remaining texts, names a big story: it leads again, harder.
-            stories = may_lead & ~self._untried & (counts > STORY_SHARE * (len(self._corpus) + SMALL_WINDOW))
-            stories &= self._lead_weights != STORY_WEIGHT
-            self._lead_weights[stories] = STORY_WEIGHT
-            self._untried = (self._untried | stories) & (counts >= self._min_texts)
-            if not self._untried.any() or (stalled and not stories.any()):
+            retried = self._retry(may_lead & ~self._untried, counts)
+            self._untried = (self._untried | retried) & (counts >= self._min_texts)
+            if not self._untried.any() or (stalled and not retried.any()):
                 return
             candidates, leads, ranks = self._candidates(pool, left, size)
             self._untried[leads] = False
@@ -66,6 +63,14 @@ class Seeder:
             seeds[largest(ranks, neighbours.sizes, 1)] = True
             yield neighbours.select(seeds & (neighbours.sizes >= min(MIN_NEIGHBOURS, self._min_texts)))
             stalled = np.count_nonzero(seeds) < size and np.count_nonzero(remaining) == len(pool)
+
+    def _retry(self, tried: Mask, counts: Ints) -> Mask:
+        """The terms whose seed was too narrow: nearly all of their texts remain, or enough to be a big story."""
+        unclaimed = counts >= UNCLAIMED_SHARE * self._corpus.frequencies[: len(counts)]
+        story = counts > STORY_SHARE * (len(self._corpus) + SMALL_WINDOW)
+        retried: Mask = tried & (unclaimed | story) & (self._lead_weights != RETRY_WEIGHT)
+        self._lead_weights[retried] = RETRY_WEIGHT
+        return retried
 
     def _candidates(self, pool: Ints, left: csr_array, size: int) -> tuple[Ints, Ints, Ints]:
         """The few texts with most commonality to the pool for each of the best leading terms; their terms and ranks.

@@ -19,6 +19,8 @@ MIN_TERM_SHARE = 0.1
 """A term speaks for a cluster, and so can make it burst, when this share of its texts hold the term."""
 
 _PRIOR_TEXTS = 100
+_EARLY_USES = 0.1
+_MIN_RISE = 5
 
 
 class Survey:
@@ -44,6 +46,16 @@ class Survey:
         """The terms of a cluster that are bursting, and that no recent topic has shown at a like level."""
         scores = burst_score(cluster.frequencies, self._baseline.familiar(cluster.terms), len(self._corpus))
         return list(cluster.terms[(scores >= self.settings.topic_burst) & _speaks_for(cluster)].tolist())
+
+    def is_recent(self, term: int, story: Ints) -> bool:
+        """Whether a term came into a story's texts late, and was not there all along while the story grew."""
+        story = np.sort(story)  # texts are numbered in time order
+        uses = story.searchsorted(self._corpus.holding(story, np.array([term])))
+        early = int(len(uses) * _EARLY_USES) + 1
+        if early >= len(uses):
+            return False
+        later_share = (len(uses) - early) / (len(story) - uses[early])
+        return bool(later_share * uses[early] >= _MIN_RISE * (early + 1))
 
     def named_by(self, cluster: Cluster) -> list[int]:
         """The terms that speak for a cluster, and that come early enough to be among its words."""

@@ -79,9 +79,9 @@ class Tracking:
 
     def _continue(self, story: Tracked, clusters: list[Cluster]) -> None:
         """A loose piece stays in the story unless it is news itself, so a story cannot split and merge by turns."""
-        kept, split = clusters[:1], []
+        kept, split, texts = clusters[:1], [], np.concatenate([cluster.texts for cluster in clusters])
         for piece in clusters[1:]:
-            if news := self._news(piece):
+            if news := self._news_in(piece, texts):
                 split.append(self._emerge(piece, news, story.row.key).row.key)
             else:
                 kept.append(piece)
@@ -92,7 +92,7 @@ class Tracking:
             self._notify("split", story, split)
         else:
             self._notify_if_changed(story)
-        if (news := self._news(cluster)) and (part := self._survey.part(cluster, news)):
+        if (news := self._news_in(cluster, texts)) and (part := self._survey.part(cluster, news)):
             self._emerge(part, news, story.row.key, is_turn=True)
 
     def _follow_turn(self, turn: Tracked) -> None:
@@ -119,6 +119,9 @@ class Tracking:
 
     def _news(self, cluster: Cluster) -> list[int]:
         return [term for term in self._survey.news(cluster) if term not in self._announced]
+
+    def _news_in(self, cluster: Cluster, story: Ints) -> list[int]:
+        return [term for term in self._news(cluster) if self._survey.is_recent(term, story)]
 
     def _emerge(self, cluster: Cluster, news: list[int], parent: bytes | None = None, is_turn: bool = False) -> Tracked:
         portrait, members = self._survey.portray(cluster)

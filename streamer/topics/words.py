@@ -32,6 +32,7 @@ _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 _ACCENT = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _GRAPHEME = regex.compile(r"\X")
 _UNSPACED = regex.compile(rf"[{_SYLLABIC}{_ALPHABETIC}]")
+_PARTICLES = "的了是我你他她在也都就吗呢吧啊"  # other listed characters are often half of a word
 _STEMMERS = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi", "TAMIL": "tamil"}
 
 
@@ -86,7 +87,7 @@ def _with_hashtag_parts(word: str) -> list[str]:
 def _syllable_pairs(run: str) -> Iterator[str]:
     stop = languages_by_word()
     for first, second in pairwise(run):
-        if first not in stop and second not in stop:
+        if (first not in stop or second not in stop) and first not in _PARTICLES and second not in _PARTICLES:
             yield first + second
 
 
