@@ -72,10 +72,11 @@ def write_results(
     write_copies(folder, copies)
     write_cascades(folder, Cascades(tracer))
     write_topics(folder, store)
-    write_accounts(folder, coordination_network(store, coordination))
+    edges = coordination_network(store, coordination)
+    write_accounts(folder, edges)
     if has_fragile_ids(tables := [folder / f"{table}.parquet" for table in TABLES]):
         write_workbook(folder / "tables.xlsx", tables)
-    write_report(tracer, folder / "report.html", coordination)
+    write_report(tracer, folder / "report.html", coordination, edges)
     retention = format_duration(store.retention) if store.retention else UNLIMITED
     settings = {**tracer.settings, "retention": retention, **asdict(coordination), **settings}
     write_manifest(folder, {"settings": settings, **facts, "counts": dict(sorted(store.counts().items()))})
