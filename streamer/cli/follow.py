@@ -45,7 +45,7 @@ def follow(
     import logging
 
     from streamer.copies.tracer import Tracer
-    from streamer.jobs.following import deliveries, forward
+    from streamer.jobs.following import deliveries
     from streamer.jobs.live import LiveJob
     from streamer.readers.jetstream_live import PUBLIC_JETSTREAM
     from streamer.store.store import open_store
@@ -62,6 +62,8 @@ def follow(
 
     with suppress(KeyboardInterrupt):
         if kafka and kafka.kafka:
+            from streamer.stream.forwarding import forward
+
             with open_store(store, default_retention=None) if lasting else nullcontext() as keeper:
                 asyncio.run(forward(kafka, keeper, store.namespace, url, reading, cursor))
             return

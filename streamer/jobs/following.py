@@ -1,4 +1,4 @@
-"""Bluesky's live stream, into a store or into Kafka."""
+"""Bluesky's live stream, as deliveries to a store."""
 
 import asyncio
 import logging
@@ -8,15 +8,12 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing
 from urllib.parse import urlsplit
 
-from streamer.errors import StoreUnavailableError
 from streamer.jobs.live import Delivery
 from streamer.readers.jetstream_live import JetstreamBatch, follow_jetstream
 from streamer.readers.settings import ReadSettings
 from streamer.store.store import Store
-from streamer.stream.settings import KafkaSettings
 
 _BATCHES_AHEAD = 20
-_RETRY_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +32,7 @@ def deliveries(store: Store, url: str, reading: ReadSettings | None, cursor: int
 
     async def read() -> None:
         try:
-            async for batch in _batches(url, reading, start):
+            async for batch in jetstream_batches(url, reading, start):
                 ahead.put(batch)
         except Exception as error:  # raised below, in the thread that can act on it
             ahead.put(error)
@@ -46,41 +43,9 @@ def deliveries(store: Store, url: str, reading: ReadSettings | None, cursor: int
     raise batch
 
 
-async def forward(
-    kafka: KafkaSettings,
-    store: Store | None,
-    namespace: str,
-    url: str,
-    reading: ReadSettings | None,
-    cursor: int | None,
-) -> None:
-    """To the posts topic. The cursor is saved in the store, if there is one, once Kafka has the batch."""
-    from streamer.stream.broker import KafkaUnavailableError
-    from streamer.stream.producer import open_producer
-
-    name = cursor_name(url)
-    start = store.offsets().get(name) if store and cursor is None else cursor
-    async with open_producer(kafka, namespace) as producer:
-        async for batch in _batches(url, reading, start):
-            while True:
-                try:
-                    await producer.send_records(batch.records)
-                    break
-                except KafkaUnavailableError as error:
-                    log.warning("%s; trying again", error)
-                    await asyncio.sleep(_RETRY_SECONDS)
-            if store and batch.cursor is not None:
-                _save_cursor(store, name, batch.cursor)
-
-
-def _save_cursor(store: Store, name: str, cursor: int) -> None:
-    try:
-        store.connection.call("HSET", store.keys.offsets, name, cursor)
-    except StoreUnavailableError as error:  # an older cursor only repeats some posts
-        log.warning("the cursor was not saved: %s", error)
-
-
-async def _batches(url: str, reading: ReadSettings | None, cursor: int | None) -> AsyncIterator[JetstreamBatch]:
+async def jetstream_batches(
+    url: str, reading: ReadSettings | None, cursor: int | None
+) -> AsyncIterator[JetstreamBatch]:
     async with aclosing(follow_jetstream(url, reading, cursor=cursor)) as batches:
         async for batch in batches:
             if batch.rejected:

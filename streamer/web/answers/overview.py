@@ -8,7 +8,7 @@ from msgspec import Struct
 from streamer.copies.cascades import Cascade, Cascades
 from streamer.copies.tracer import Tracer
 from streamer.store import activity
-from streamer.times import DAY, HOUR, MINUTE, SECOND, parse_duration, to_datetime
+from streamer.times import DAY, HOUR, MINUTE, SECOND, from_datetime, parse_duration, to_datetime
 from streamer.topics.queries import TopicSummary, list_topics
 from streamer.web.answers.posts import brief
 from streamer.web.answers.watched import Hit, hit_page
@@ -32,7 +32,7 @@ class Activity(Struct):
 
 
 class Growing(Struct):
-    """`gained` counts the posts that joined in the span, and `sizes` are at even times across it."""
+    """`gained` counts the posts that joined in the span, and `sizes` are at even times across its life in the span."""
 
     cascade: Cascade
     gained: int
@@ -84,7 +84,14 @@ def _activity(tracer: Tracer, steps: _Steps) -> Activity:
 
 
 def _growing(reader: Cascades, since: int, now: int) -> list[Growing]:
-    growing = reader.growing(since, SHOWN)
-    times = [since + (now + 1 - since) * point // _SPARK_POINTS for point in range(_SPARK_POINTS + 1)]
-    sizes = reader.sizes_at([cascade.cascade_id for cascade, _ in growing], times)
-    return [Growing(brief(cascade), gained, sizes[cascade.cascade_id]) for cascade, gained in growing]
+    return [
+        Growing(brief(cascade), gained, _spark(reader, cascade, since, now))
+        for cascade, gained in reader.growing(since, SHOWN)
+    ]
+
+
+def _spark(reader: Cascades, cascade: Cascade, start: int, end: int) -> list[int]:
+    if cascade.first_at and cascade.last_at:
+        start, end = max(start, from_datetime(cascade.first_at)), min(end, from_datetime(cascade.last_at))
+    times = [start + (end + 1 - start) * point // _SPARK_POINTS for point in range(_SPARK_POINTS + 1)]
+    return reader.sizes_at([cascade.cascade_id], times)[cascade.cascade_id]

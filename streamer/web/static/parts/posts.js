@@ -56,15 +56,15 @@ export const Post = ({ post, children }) => html`<article class="post">
 </article>`;
 
 /** A copy beside its source. */
-export const Comparison = ({ post, match, label }) => html`<div class="pair">
+export const Comparison = ({ post, match, label, fromOrigin = match.source_id === match.origin_id }) => html`<div class="pair">
   <article class="post source">
-    <${Byline} post=${match.source}><${Badge} kind="plain">Source<//><//>
+    <${Byline} post=${match.source}><${Badge} kind=${fromOrigin ? "first" : "plain"}>${fromOrigin ? "Earliest seen" : "Source"}<//><//>
     <${SourceText} match=${match} />
   </article>
   <article class="post copy">
     <${Byline} post=${post}>
       <${Badge} kind=${post.kind ?? "plain"}>${label}<//>
-      ${match.lag_seconds > 0 && html`<span class="lag">${duration(match.lag_seconds)} later</span>`}
+      ${match.lag_seconds >= 1 && html`<span class="lag">${duration(match.lag_seconds)} later</span>`}
       ${match.same_author && html`<span>same author</span>`}
     <//>
     <${CopyText} post=${post} match=${match} />

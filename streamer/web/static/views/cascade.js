@@ -81,7 +81,7 @@ function Removed({ changes }) {
 function CascadeAccounts({ cascade: { accounts, accounts_from, size } }) {
   const [all, setAll] = useState(false);
   const shown = all ? accounts : accounts.slice(0, FIRST_ACCOUNTS);
-  if (!accounts.length) return html`<${Card} title="Accounts"><${Empty}>These posts name no authors.<//><//>`;
+  if (!accounts.length) return null;
   return html`<${Card} title="Accounts" note=${`The most active${accounts_from < size ? ` in the first ${number(accounts_from)} posts` : ""}`}>
     <table>
       <thead><tr><th>Account</th><th>Joined</th><th class="numeric">Posts</th></tr></thead>

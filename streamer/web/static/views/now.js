@@ -21,7 +21,7 @@ export function NowView({ route, status }) {
   if (!posts) return html`<${Welcome} />`;
   const note = newest ? `Up to the newest post, ${toMinute(newest)} UTC` : "These posts have no times, so they are taken in order";
   return html`
-    <${Heading} title=${isReport ? "What spread" : "Spreading now"} note=${note}>
+    <${Heading} title=${isReport || status.stream === "idle" ? "What spread" : "Spreading now"} note=${note}>
       ${newest && html`<${Choice} route=${route} name="span" label="Span" chosen=${span} options=${SPANS} />`}
       <${CsvButton} name="overview" rows=${() => overviewRows(answer.data)} />
     <//>
@@ -78,7 +78,8 @@ function ActivityChart({ activity }) {
 
 const GrowingCascades = ({ overview }) => html`<${Card}
   title=${overview.span === "all" ? "Largest cascades" : "Fastest-growing cascades"} action=${html`<a href="#/cascades">All cascades</a>`}>
-  <${Rows}>${overview.growing.map((growing) => html`<${CascadeRow} key=${growing.cascade.cascade_id} ...${growing} />`)}<//>
+  <${Rows}>${overview.growing.map(({ cascade, gained, sizes }) => html`<${CascadeRow} key=${cascade.cascade_id}
+    cascade=${cascade} sizes=${sizes} gained=${overview.span === "all" ? undefined : gained} />`)}<//>
   ${!overview.growing.length && html`<${Empty}>Nothing was copied in this span. Try a longer one.<//>`}
 <//>`;
 
