@@ -1,6 +1,5 @@
 """`streamer send`: files to Kafka."""
 
-import sys
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -13,7 +12,6 @@ from streamer.stream.settings import KafkaSettings
 KafkaOptions = Annotated[KafkaSettings | None, Parameter(name="*", group="Kafka")]
 
 _BATCH_RECORDS = 10_000
-_REJECTIONS_SHOWN = 10
 
 
 def send(
@@ -39,8 +37,8 @@ def send(
     """
     import asyncio
     import logging
-    from itertools import islice
 
+    from streamer.cli.summary import console, show_input
     from streamer.readers.files import read_files
     from streamer.stream.pace import paced
     from streamer.stream.producer import open_producer
@@ -57,9 +55,7 @@ def send(
             with read_files(files, reading) as read:
                 async for batch in paced(read.batches(_BATCH_RECORDS), pace):
                     await producer.send_records(batch, posts_per_message)
-                counts = f"Posts: {read.posts:,}. Deletions: {read.deletions:,}. Rejected: {len(read.rejected):,}."
-                shown = islice(read.rejected, _REJECTIONS_SHOWN)
-                reasons = [f"  {bad.file}, line {bad.line}: {bad.reason}" for bad in shown]
-                print(f"Sent to {producer.names.posts}. {counts}", *reasons, *read.notes, sep="\n", file=sys.stderr)
+                show_input(read)
+            console.print(f"Sent to {producer.names.posts}.")
 
     asyncio.run(produce())

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from streamer.cli.options import ReadOptions, StoreOptions, TraceOptions
+from streamer.cli.options import ReadOptions, StoreOptions, TopicOptions, TraceOptions
 from streamer.cli.send import KafkaOptions
 from streamer.copies.settings import TraceSettings
 from streamer.errors import UsageError
@@ -21,10 +21,10 @@ def worker(
     webhooks: Annotated[WebhookSettings | None, Parameter(name="*", group="Webhooks")] = None,
     reading: ReadOptions = None,
     tracing: TraceOptions = None,
-    topics: Annotated[TopicSettings | None, Parameter(name="*", group="Topics")] = None,
+    topics: TopicOptions = None,
 ) -> None:
     """Trace and cluster the posts on Kafka. Start more workers for more throughput."""
-    if kafka is None or not kafka.servers:
+    if kafka is None or kafka.kafka is None:
         raise UsageError("give a broker with --kafka HOST:PORT")
     if store is None or not (store.redis or store.data):
         raise UsageError("workers share one store: give --redis URL, or --data DIR on a single machine")

@@ -29,6 +29,9 @@ class Lease:
         """Also renews it."""
         return bool(await self._run(_TAKE, round(self._seconds * 1000)))
 
+    async def is_held(self) -> bool:
+        return bool(await asyncio.to_thread(self._connection.call, "EXISTS", self._name))
+
     async def release(self) -> None:
         await self._run(_RELEASE)
 

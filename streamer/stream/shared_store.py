@@ -24,7 +24,9 @@ class SharedStore:
     async def refresh(self) -> None:
         """Whoever made a new store has chosen its settings, and may not have asked for an outbox."""
         state = await asyncio.to_thread(self.store.state)
-        if state.birth != self.birth:
+        if await self._lease.is_held():  # a process that starts meanwhile makes the store look whole
+            raise StoreDamagedError("a worker is starting the store afresh")
+        if state.birth != self._birth:
             await asyncio.to_thread(self._open)
         elif not state.keeps_outbox:
             await asyncio.to_thread(self.store.keep_outbox)
@@ -44,7 +46,7 @@ class SharedStore:
 
     def _open(self) -> None:
         store = Store(self._url, self._settings)
-        self.tracer, self.store, self.birth = Tracer(store, self._tracing), store, store.state().birth
+        self.tracer, self.store, self._birth = Tracer(store, self._tracing), store, store.state().birth
 
     def _verify(self) -> None:
         self.store.transact(lambda _: None)  # taking the lock compares the shards

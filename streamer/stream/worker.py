@@ -11,7 +11,7 @@ from typing import Any
 
 from streamer.copies.settings import TraceSettings
 from streamer.copies.warm_up import warm_up
-from streamer.errors import StoreUnavailableError, StreamerError
+from streamer.errors import StoreUnavailableError, StreamerError, UsageError
 from streamer.readers.messages import MessageReader
 from streamer.readers.settings import ReadSettings
 from streamer.store.settings import StoreSettings
@@ -55,6 +55,10 @@ class Setup:
     reading: ReadSettings
     tracing: TraceSettings
     topics: TopicSettings
+
+    def __post_init__(self) -> None:
+        if loops := set(self.worker.topic) & set(TopicNames(self.store.namespace).outputs):
+            raise UsageError(f"--topic {min(loops)} is one of this worker's own outputs")
 
     @property
     def inputs(self) -> list[str]:
