@@ -43,6 +43,7 @@ def follow(
     """
     import asyncio
     import logging
+    import signal
 
     from streamer.copies.tracer import Tracer
     from streamer.jobs.following import deliveries
@@ -60,6 +61,7 @@ def follow(
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
     print(f"Following {platform}. Ctrl-C stops.", file=sys.stderr)
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         if kafka and kafka.kafka:
             from streamer.stream.forwarding import forward

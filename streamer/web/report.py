@@ -11,17 +11,17 @@ from streamer.copies.settings import CoordinationSettings
 from streamer.copies.tracer import Tracer
 from streamer.topics.queries import list_topics
 from streamer.web.answers.accounts import Network
-from streamer.web.answers.cascades import CascadePage, cascade_detail, cascade_page, post_page
+from streamer.web.answers.cascades import CascadePage, PostPage, cascade_detail, cascade_page, post_page
 from streamer.web.answers.overview import SHOWN, Span, overview
 from streamer.web.answers.status import totals
 from streamer.web.answers.topics import TopicPage, topic
 from streamer.web.page import embeddable, render_page
 
-_MOST_BYTES = 9_000_000
-_MOST_CASCADES = 300
-_POSTS_PER_CASCADE = 30
-_MOST_TOPICS = 40
-_CASCADES_PER_TOPIC = 3
+_MOST_BYTES = 9_500_000
+_MOST_CASCADES = 200
+_POSTS_PER_CASCADE = 20
+_MOST_TOPICS = 30
+_CASCADES_PER_TOPIC = 2
 _MOST_EDGES = 400
 
 
@@ -34,9 +34,10 @@ class _Answers:
 
     def add(self, path: str, answer: object) -> bool:
         encoded = embeddable(json.encode(answer))
-        if fits := len(encoded) <= self._room:
+        growth = len(encoded) - len(self.held.get(path, b""))
+        if fits := growth <= self._room:
             self.held[path] = Raw(encoded)
-            self._room -= len(encoded) + len(path)
+            self._room -= growth
         return fits
 
 
@@ -83,10 +84,11 @@ def _add_topics(tracer: Tracer, answers: _Answers) -> list[Cascade]:
 
 
 def _add_cascades(tracer: Tracer, answers: _Answers, cascades: list[Cascade]) -> None:
+    """The list has its room first, and is then cut to the cascades that can be opened."""
     answers.add("cascades", CascadePage(cascades, None))
-    for cascade in cascades:
-        posts = post_page(tracer, cascade.cascade_id, Selection(), None, _POSTS_PER_CASCADE)
-        posts.next = None
-        if not answers.add(f"cascades/{cascade.cascade_id}", cascade_detail(tracer, cascade)):
+    for held, cascade in enumerate(cascades):
+        path = f"cascades/{cascade.cascade_id}"
+        posts = PostPage(post_page(tracer, cascade.cascade_id, Selection(), None, _POSTS_PER_CASCADE).posts, None)
+        if not (answers.add(f"{path}/posts", posts) and answers.add(path, cascade_detail(tracer, cascade))):
+            answers.add("cascades", CascadePage(cascades[:held], None))
             return
-        answers.add(f"cascades/{cascade.cascade_id}/posts", posts)

@@ -43,7 +43,7 @@ class Network:
         self._by_accounts = {(edge.source, edge.target): edge for edge in edges}
 
     def page(self, limit: int, skip: int = 0, *, strongest: bool = False, author: str | None = None) -> EdgePage:
-        edges = self._strongest if strongest else self._edges
+        edges = self._strongest if strongest and len(self._edges) > limit else self._edges
         if author is not None:
             edges = [edge for edge in self._edges if author in (edge.source, edge.target)]
         return EdgePage(

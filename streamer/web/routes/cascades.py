@@ -57,7 +57,7 @@ def add_cascades(api: Api, tracer: Tracer) -> None:
 def add_accounts(api: Api, cache: NetworkCache) -> None:
     @api.answer("GET", "/api/accounts")
     def list_edges(
-        strongest: Annotated[bool, Query(description="Only enough edges to give each account its heaviest.")] = False,
+        strongest: Annotated[bool, Query(description="Thin a large network to each account's heaviest.")] = False,
         author: Annotated[str | None, Query(description="All the edges of this account.")] = None,
         limit: Limit = 100,
         cursor: Offset = 0,

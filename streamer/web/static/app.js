@@ -24,11 +24,15 @@ const SECTIONS = [
   { view: "posts", one: PostView },
 ];
 
+const REPLAY_SECONDS = 7 * 86400;
 const STREAM_STATES = {
   report: ({ totals }) => `Report on ${counted(totals.posts, "post")}`,
   empty: () => "Waiting for posts",
   live: ({ lag_seconds }) => `Live, ${duration(Math.max(1, lag_seconds))} behind`,
-  behind: ({ lag_seconds }) => (lag_seconds === null ? "Reading posts" : `Catching up, ${duration(lag_seconds)} behind`),
+  behind: ({ lag_seconds }) =>
+    lag_seconds === null || lag_seconds > REPLAY_SECONDS
+      ? "Replaying old posts"
+      : `Catching up, ${duration(lag_seconds)} behind`,
   idle: ({ lag_seconds }) => (lag_seconds === null ? "No new posts" : `Idle, newest post ${duration(lag_seconds)} old`),
 };
 
@@ -46,27 +50,38 @@ function App() {
   }, [page]);
   const View = SECTIONS.find(({ view }) => view === route.view)?.[route.id ? "one" : "list"] ?? NoSuchView;
   // A new version at each failure, and after it, makes the views try again.
-  const versioned = (status) => (answer.error ? { ...status, version: ticks } : status);
+  const versioned = (status) => ({ ...status, paused, version: answer.error ? ticks : status.version });
+  const view = (status) => html`<${View} key=${page} route=${route} status=${versioned(status)} />`;
   return html`
     <header class="bar">
       <a class="brand" href="#/now">
         <svg viewBox="0 0 24 24" aria-hidden="true"><path d="M2 12h20M5 12c7 0 5-8 13-8M5 12c7 0 5 8 13 8" /></svg>Streamer
       </a>
-      <nav aria-label="Views">${SECTIONS.filter(({ label }) => label).map(({ view, label }) => html`
-        <a key=${view} href=${linkTo(view)} aria-current=${view === route.view ? "page" : undefined}>${label}</a>`)}
+      <nav aria-label="Views">${SECTIONS.filter(({ label }) => label).map(
+        ({ view, label }) => html`
+        <a key=${view} href=${linkTo(view)} aria-current=${view === route.view ? "page" : undefined}>${label}</a>`,
+      )}
       </nav>
       <${StreamState} answer=${answer} paused=${paused} onToggle=${() => setPaused(!paused)} />
     </header>
     <main ref=${main} tabindex="-1">
-      ${answer.error?.status === 401 ? html`<${TokenForm} />` : html`
+      ${
+        answer.error?.status === 401
+          ? html`<${TokenForm} />`
+          : html`
         ${answer.data && answer.error && html`<p class="problem" role="alert">${answer.error.message}</p>`}
-        <${Loaded} answer=${answer}>${(status) => html`<${View} key=${page} route=${route} status=${versioned(status)} />`}<//>`}
+        <${Loaded} answer=${answer}>${view}<//>`
+      }
     </main>`;
 }
 
 function StreamState({ answer: { data, error }, paused, onToggle }) {
   if (!data) return null;
-  const [state, text] = paused ? ["idle", "Paused"] : error ? ["lost", "No connection"] : [data.stream, STREAM_STATES[data.stream](data)];
+  const [state, text] = paused
+    ? ["idle", "Paused"]
+    : error
+      ? ["lost", "No connection"]
+      : [data.stream, STREAM_STATES[data.stream](data)];
   return html`<div class="stream">
     <span class="state ${state}">${text}</span>
     ${!isReport && html`<button type="button" class="quiet" onClick=${onToggle}>${paused ? "Resume" : "Pause"}</button>`}
@@ -81,9 +96,11 @@ function TokenForm() {
     setTried(true);
   }
   return html`
-    <${Heading} title="This server needs its token" note="It is the value of --token or STREAMER_TOKEN, and is kept until you close this tab." />
+    <${Heading} title="This server needs its token"
+      note="It is the value of --token or STREAMER_TOKEN, and is kept until you close this tab." />
     <${Card}><form class="actions" onSubmit=${submit}>
-      <input name="token" type="password" aria-label="Token" autocomplete="off" required /><button class="primary">Open</button>
+      <input name="token" type="password" aria-label="Token" autocomplete="off" required />
+      <button class="primary">Open</button>
       ${tried && html`<span class="muted" role="status">If this page stays, the token is wrong.</span>`}
     </form><//>`;
 }

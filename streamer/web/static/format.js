@@ -4,11 +4,18 @@ const NUMBERS = new Intl.NumberFormat("en");
 const DATE_PARTS = { day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit" };
 const MINUTES = new Intl.DateTimeFormat("en-GB", { ...DATE_PARTS, timeZone: "UTC" });
 const SECONDS = new Intl.DateTimeFormat("en-GB", { ...DATE_PARTS, second: "2-digit", timeZone: "UTC" });
-const UNITS = [["year", 31557600], ["day", 86400], ["hour", 3600], ["minute", 60], ["second", 1]];
+const UNITS = [
+  ["year", 31557600],
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+  ["second", 1],
+];
 
 export const number = (value) => NUMBERS.format(value);
 export const counted = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
-export const percent = (part, whole) => `${whole ? Math.round((100 * part) / whole) : 0}%`;
+export const percent = (part, whole) =>
+  part && part < whole / 100 ? "under 1%" : `${Math.round((100 * part) / (whole || 1))}%`;
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 export const unixTime = (at) => Date.parse(at) / 1000;
 export const toMinute = (at) => MINUTES.format(new Date(at));

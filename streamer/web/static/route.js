@@ -7,7 +7,8 @@ export function withQuery(path, query = {}) {
   return given.length ? `${path}?${new URLSearchParams(given)}` : path;
 }
 
-export const linkTo = (view, id, query) => withQuery(`#/${view}${id == null ? "" : `/${encodeURIComponent(id)}`}`, query);
+export const linkTo = (view, id, query) =>
+  withQuery(`#/${view}${id == null ? "" : `/${encodeURIComponent(id)}`}`, query);
 
 /** The present view, with some of its query changed. */
 export const linkWith = (route, changes) => linkTo(route.view, route.id, { ...route.query, ...changes });

@@ -51,5 +51,7 @@ export async function askReport(path, query = {}, { body } = {}) {
   const [held, narrow] = [EMBEDDED[path], NARROWERS[path.split("/").at(-1)]];
   const answer = held && narrow ? narrow(held, query) : held;
   if (answer) return answer;
-  throw new Error("This is not in the report, which holds only the largest results. The tables beside it have the rest.");
+  throw new Error(
+    "This is not in the report, which holds only the largest results. The tables beside it have the rest.",
+  );
 }

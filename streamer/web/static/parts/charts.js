@@ -15,7 +15,10 @@ const TICKS = [
   [0, "{HH}:{mm}:{ss}", `\n${DAY} {YYYY}`, null, `\n${DAY}`, null, null, null, 1],
 ];
 
-const colour = (name, opacity = "") => () => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim() + opacity;
+const colour =
+  (name, opacity = "") =>
+  () =>
+    getComputedStyle(document.body).getPropertyValue(`--${name}`).trim() + opacity;
 
 function chartOptions(series, width) {
   const axis = { stroke: colour("muted"), font: "12px system-ui, sans-serif", ticks: { show: false } };
@@ -52,7 +55,9 @@ export function TimeChart({ label, times, series }) {
   const data = [times, ...series.map((one) => one.values)];
   useLayoutEffect(() => {
     const plot = (chart.current = new uPlot(chartOptions(series, frame.current.clientWidth), data, frame.current));
-    const resizing = new ResizeObserver(([{ contentRect }]) => plot.setSize({ width: contentRect.width, height: CHART_HEIGHT }));
+    const resizing = new ResizeObserver(([{ contentRect }]) =>
+      plot.setSize({ width: contentRect.width, height: CHART_HEIGHT }),
+    );
     const recolour = () => plot.redraw();
     resizing.observe(frame.current);
     DARK.addEventListener("change", recolour);
@@ -68,7 +73,9 @@ export function TimeChart({ label, times, series }) {
 
 export function Sparkline({ values, tone }) {
   const [shown, top] = [[0, ...values].slice(values.length > 1 ? 1 : 0), Math.max(1, ...values)];
-  const points = shown.map((value, at) => `${(100 * at) / Math.max(1, shown.length - 1)},${29 - (27 * value) / top}`).join(" ");
+  const points = shown
+    .map((value, at) => `${(100 * at) / Math.max(1, shown.length - 1)},${29 - (27 * value) / top}`)
+    .join(" ");
   return html`<svg class="sparkline ${tone}" viewBox="0 0 100 30" preserveAspectRatio="none" aria-hidden="true">
     <polygon points="0,30 ${points} 100,30" /><polyline points=${points} />
   </svg>`;

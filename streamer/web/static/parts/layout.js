@@ -30,17 +30,22 @@ export function Loaded({ answer, children }) {
 
 /** Each figure is a label, a value and perhaps a note. */
 export const Figures = ({ figures }) => html`<dl class="figures">
-  ${figures.filter(Boolean).map(([label, value, note]) => html`<div key=${label}>
+  ${figures.filter(Boolean).map(
+    ([label, value, note]) => html`<div key=${label}>
     <dt>${label}</dt>
     <dd>${typeof value === "number" ? number(value) : value}${note && html` <small>${note}</small>`}</dd>
-  </div>`)}
+  </div>`,
+  )}
 </dl>`;
 
 /** Links that set one parameter of the view's URL. */
 export const Choice = ({ route, name, label, chosen = "", options }) => html`<nav class="choice" aria-label=${label}>
-  ${options.map(([value, text]) => html`<a
+  ${options.map(
+    ([value, text]) => html`<a
     key=${value} href=${linkWith(route, { [name]: value })} aria-current=${value === chosen ? "true" : undefined}
-  >${text}</a>`)}
+  >${text}</a>`,
+  )}
 </nav>`;
 
-export const More = ({ onClick }) => onClick && html`<button type="button" class="more" onClick=${onClick}>Show more</button>`;
+export const More = ({ onClick }) =>
+  onClick && html`<button type="button" class="more" onClick=${onClick}>Show more</button>`;

@@ -21,14 +21,18 @@ function spreadOf({ copies, reposts, repeats, variants, authors }) {
 export const CascadeRow = ({ cascade, gained, sizes }) => html`<li>
   <a class="row" href=${linkTo("cascades", cascade.cascade_id)}>
     <span class="amount">
-      <b>${gained ? `+${number(gained)}` : number(cascade.size)}</b><small>${gained < cascade.size - 1 ? `to ${number(cascade.size)}` : "posts"}</small>
+      <b>${gained ? `+${number(gained)}` : number(cascade.size)}</b>
+      <small>${gained < cascade.size - 1 ? `to ${number(cascade.size)}` : "posts"}</small>
     </span>
     <span class="about">
       <span class="passage" dir="auto">${cascade.text}</span>
       <span class="facts">
-        ${(cascade.first_at || cascade.origin_author) && html`<span>
+        ${
+          (cascade.first_at || cascade.origin_author) &&
+          html`<span>
           Earliest seen <${Author} name=${cascade.origin_author} /> ${cascade.first_at && toMinute(cascade.first_at)}
-        </span>`}
+        </span>`
+        }
         <span>${spreadOf(cascade).join(" · ")}</span>
       </span>
     </span>
@@ -42,7 +46,8 @@ export const CascadeRows = ({ cascades }) =>
 export const Terms = ({ terms }) => terms.map((term, at) => html`${at > 0 && ", "}<bdi>${term}</bdi>`);
 
 export const TopicRows = ({ topics }) => html`<${Rows}>
-  ${topics.map((topic) => html`<li key=${topic.topic_id}>
+  ${topics.map(
+    (topic) => html`<li key=${topic.topic_id}>
     <a class="row" href=${linkTo("topics", topic.topic_id)}>
       <span class="amount"><b>${number(topic.posts)}</b><small>posts</small></span>
       <span class="about">
@@ -55,5 +60,6 @@ export const TopicRows = ({ topics }) => html`<${Rows}>
       </span>
       <${Sparkline} values=${topic.sizes} tone="posts" />
     </a>
-  </li>`)}
+  </li>`,
+  )}
 <//>`;

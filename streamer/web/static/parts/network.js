@@ -15,7 +15,7 @@ function accountsOf(edges, placed) {
     }
   }
   const heaviest = Math.max(...[...accounts.values()].map((account) => account.weight));
-  for (const account of accounts.values()) account.radius = 3.5 + 6 * Math.sqrt(account.weight / heaviest);
+  for (const account of accounts.values()) account.radius = 5 + 8 * Math.sqrt(account.weight / heaviest);
   return accounts;
 }
 
@@ -28,16 +28,21 @@ function layOut(edges, placed) {
     .alpha([...accounts.keys()].every((name) => placed.has(name)) ? 0.01 : 1)
     .force("links", d3.forceLink(links).distance(35 * room))
     .force("apart", d3.forceManyBody().strength(-70 * room ** 2))
-    .force("solid", d3.forceCollide((account) => account.radius + 3))
-    .force("x", d3.forceX().strength(0.06))
-    .force("y", d3.forceY().strength(0.1))
+    .force(
+      "solid",
+      d3.forceCollide((account) => account.radius + 3),
+    )
+    .force("x", d3.forceX().strength(0.09))
+    .force("y", d3.forceY().strength(0.12))
     .stop()
     .tick(LAYOUT_TICKS);
   return accounts;
 }
 
 function frameAround(accounts) {
-  const [width, height] = ["x", "y"].map((axis) => Math.max(...accounts.map((account) => Math.abs(account[axis]))) + MARGIN);
+  const [width, height] = ["x", "y"].map(
+    (axis) => Math.max(...accounts.map((account) => Math.abs(account[axis]))) + MARGIN,
+  );
   const [across, down] = [Math.max(width + MARGIN, 330), Math.max(height, 200)];
   return { box: `${-across} ${-down} ${2 * across} ${2 * down}`, lettering: Math.max(across / 30, down / 24) };
 }
@@ -70,9 +75,12 @@ export function NetworkGraph({ edges, chosen, edgeLink, accountLink }) {
         <line class="reach" ...${ends} /><line ...${ends} stroke-width=${1 + 3 * Math.sqrt(edge.weight / edges[0].weight)} />
       </a>`;
     })}
-    ${all.map(({ name, x, y, radius }) => html`<a href=${accountLink(name)} tabindex="-1">
+    ${all.map(
+      ({ name, x, y, radius }) => html`<a href=${accountLink(name)} tabindex="-1">
       <title>${name}</title><circle cx=${x} cy=${y} r=${radius} />
-    </a>`)}
-    ${labelled(all, lettering).map(({ name, x, y, radius }) => html`<text x=${x} y=${y - radius - 4} font-size=${lettering}>${name}</text>`)}
+    </a>`,
+    )}
+    ${labelled(all, lettering).map(({ name, x, y, radius }) => html`
+      <text x=${x} y=${y - radius - 4} font-size=${lettering}>${name}</text>`)}
   </svg>`;
 }

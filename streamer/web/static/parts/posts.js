@@ -45,9 +45,12 @@ export const Byline = ({ post, children }) => html`<p class="byline">
   ${children}
   <${Author} name=${post.author} />
   <${Moment} at=${post.at} />
-  ${post.post_id != null && (isReport
-    ? html`<bdi class="id">${post.post_id}</bdi>`
-    : html`<a class="id" href=${linkTo("posts", post.post_id)}><bdi>${post.post_id}</bdi></a>`)}
+  ${
+    post.post_id != null &&
+    (isReport
+      ? html`<bdi class="id">${post.post_id}</bdi>`
+      : html`<a class="id" href=${linkTo("posts", post.post_id)}><bdi>${post.post_id}</bdi></a>`)
+  }
   ${/^https?:\/\//i.test(post.url) && html`<a href=${post.url} target="_blank" rel="noopener noreferrer">Open ↗</a>`}
 </p>`;
 
@@ -56,9 +59,16 @@ export const Post = ({ post, children }) => html`<article class="post">
 </article>`;
 
 /** A copy beside its source. */
-export const Comparison = ({ post, match, label, fromOrigin = match.source_id === match.origin_id }) => html`<div class="pair">
+export const Comparison = ({
+  post,
+  match,
+  label,
+  fromOrigin = match.source_id === match.origin_id,
+}) => html`<div class="pair">
   <article class="post source">
-    <${Byline} post=${match.source}><${Badge} kind=${fromOrigin ? "first" : "plain"}>${fromOrigin ? "Earliest seen" : "Source"}<//><//>
+    <${Byline} post=${match.source}>
+      <${Badge} kind=${fromOrigin ? "first" : "plain"}>${fromOrigin ? "Earliest seen" : "Source"}<//>
+    <//>
     <${SourceText} match=${match} />
   </article>
   <article class="post copy">

@@ -10,7 +10,13 @@ import { Card, Choice, Empty, Figures, Heading, Loaded, More } from "../parts/la
 import { Author, Badge, Byline, Comparison, CopyText, HighlightKey, Post, PostText } from "../parts/posts.js";
 import { linkTo } from "../route.js";
 
-const POST_KINDS = [["", "All"], ["exact", "Exact"], ["near", "Edited"], ["partial", "Passage"], ["repost", "Reposts"]];
+const POST_KINDS = [
+  ["", "All"],
+  ["exact", "Exact"],
+  ["near", "Edited"],
+  ["partial", "Passage"],
+  ["repost", "Reposts"],
+];
 const FIRST_WORDINGS = 6;
 const FIRST_ACCOUNTS = 12;
 const DEEPEST_INDENT = 6;
@@ -24,7 +30,8 @@ export function CascadeView({ route, status }) {
   }
   return html`<${Loaded} answer=${answer}>${(cascade) => html`
     <${Heading} title="Cascade" note=${lifeOf(cascade)}>
-      ${!isReport && html`<a class="button" href=${linkTo("search", null, { text: cascade.text })}>Search or watch this text</a>`}
+      ${!isReport && html`
+        <a class="button" href=${linkTo("search", null, { text: cascade.text })}>Search or watch this text</a>`}
       <${CsvButton} name=${`cascade-${cascade.cascade_id}`} rows=${memberRows} />
     <//>
     <${Origin} cascade=${cascade} />
@@ -40,17 +47,29 @@ function lifeOf({ size, first_at, last_at }) {
 
 function Origin({ cascade }) {
   const { growth, size, copies, reposts, repeats, variants, authors } = cascade;
-  const origin = { post_id: cascade.origin_id, author: cascade.origin_author, at: cascade.first_at, text: cascade.text };
+  const origin = {
+    post_id: cascade.origin_id,
+    author: cascade.origin_author,
+    at: cascade.first_at,
+    text: cascade.text,
+  };
   return html`<${Card}>
     <article class="post origin">
       <${PostText} post=${origin} /><${Byline} post=${origin}><${Badge} kind="first">Earliest seen<//><//>
     </article>
     <${Figures} figures=${[
-      ["Posts", size], ["Copies", copies], ["Reposts", reposts], ["Repeats", repeats, "by the same account"],
-      ["Wordings", variants], authors > 0 && ["Accounts", authors],
+      ["Posts", size],
+      ["Copies", copies],
+      ["Reposts", reposts],
+      ["Repeats", repeats, "by the same account"],
+      ["Wordings", variants],
+      authors > 0 && ["Accounts", authors],
     ]} />
-    ${growth?.times.length > 1 && html`<${TimeChart} label="The cascade's size over time" times=${growth.times.map(unixTime)}
-      series=${[{ label: "Posts so far", tone: "copies", stepped: size <= growth.sizes.length * 4, values: growth.sizes }]} />`}
+    ${
+      growth?.times.length > 1 &&
+      html`<${TimeChart} label="The cascade's size over time" times=${growth.times.map(unixTime)}
+      series=${[{ label: "Posts so far", tone: "copies", stepped: true, values: growth.sizes }]} />`
+    }
   <//>`;
 }
 
@@ -59,36 +78,45 @@ function Wordings({ cascade: { tree, variants } }) {
   const depths = new Map();
   for (const { variant_id, parent_id } of tree) depths.set(variant_id, (depths.get(parent_id) ?? -1) + 1);
   const shown = all ? tree : tree.slice(0, FIRST_WORDINGS);
-  const note = `Each stands under the one it was made from${tree.length < variants ? `. The ${tree.length} most posted of ${number(variants)}` : ""}`;
+  const share = tree.length < variants ? `These are the ${tree.length} most posted of ${number(variants)}.` : "";
+  const note = `Each stands under the one it was made from. ${share}`;
   return html`<${Card} title="Wordings" note=${variants > 1 ? note : "Every post has the same words"}>
-    <ol class="tree">${shown.map(({ variant_id, posts, first }) => html`<li key=${variant_id}>
+    <ol class="tree">${shown.map(
+      ({ variant_id, posts, first }) => html`<li key=${variant_id}>
       ${Array.from({ length: Math.min(depths.get(variant_id), DEEPEST_INDENT) }, () => html`<span class="branch" />`)}
       <article class="post">
         <${Byline} post=${first}><${Badge} kind=${first.kind ?? "first"}>${counted(posts, "post")}<//><//>
         <${CopyText} post=${first} match=${first.matches[0]} />
         <${Removed} changes=${first.matches[0]?.changes ?? []} />
       </article>
-    </li>`)}</ol>
+    </li>`,
+    )}</ol>
     <${More} onClick=${shown.length < tree.length && (() => setAll(true))} />
   <//>`;
 }
 
 function Removed({ changes }) {
   const removed = changes.filter((change) => change.removed);
-  return removed.length > 0 && html`<p class="byline">Without ${removed.map((change) => html`<del dir="auto">${change.removed}</del>`)}</p>`;
+  return (
+    removed.length > 0 &&
+    html`<p class="byline">Without ${removed.map((change) => html`<del dir="auto">${change.removed}</del>`)}</p>`
+  );
 }
 
 function CascadeAccounts({ cascade: { accounts, accounts_from, size } }) {
   const [all, setAll] = useState(false);
   const shown = all ? accounts : accounts.slice(0, FIRST_ACCOUNTS);
   if (!accounts.length) return null;
-  return html`<${Card} title="Accounts" note=${`The most active${accounts_from < size ? ` in the first ${number(accounts_from)} posts` : ""}`}>
+  const among = accounts_from < size ? `in the first ${number(accounts_from)} posts` : "";
+  return html`<${Card} title="Accounts" note=${`The most active ${among}`}>
     <table>
-      <thead><tr><th>Account</th><th>Joined</th><th class="numeric">Posts</th></tr></thead>
-      <tbody>${shown.map(({ author, first_at, posts }) => html`<tr key=${author}>
+      <thead><tr><th>Account</th><th>First post</th><th class="numeric">Posts</th></tr></thead>
+      <tbody>${shown.map(
+        ({ author, first_at, posts }) => html`<tr key=${author}>
         <td><a href=${linkTo("accounts", null, { author })}><${Author} name=${author} /></a></td>
         <td class="muted">${first_at && toMinute(first_at)}</td><td class="numeric">${number(posts)}</td>
-      </tr>`)}</tbody>
+      </tr>`,
+      )}</tbody>
     </table>
     <${More} onClick=${shown.length < accounts.length && (() => setAll(true))} />
   <//>`;
@@ -100,13 +128,22 @@ function Members({ route, path, cascade, version }) {
   const choice = html`<${Choice} route=${route} name="kind" label="Kind of copy" chosen=${kind} options=${POST_KINDS} />`;
   return html`<${Card} title="Each copy beside its source" note=${html`<${HighlightKey} />`} action=${choice}>
     <${Loaded} answer=${list}>${({ items }) => html`
-      ${items.filter((post) => post.post_id !== cascade.origin_id).map((post) => post.matches.length
-        ? html`<${Comparison} key=${post.post_id} post=${post} match=${post.matches[0]} />`
-        : html`<${Post} key=${post.post_id} post=${post}><${Badge} kind="plain">Its source is no longer held<//><//>`)}
+      ${items
+        .filter((post) => post.post_id !== cascade.origin_id)
+        .map((post) =>
+          post.matches.length
+            ? html`<${Comparison} key=${post.post_id} post=${post} match=${post.matches[0]} />`
+            : html`<${Post} key=${post.post_id} post=${post}><${Badge} kind="plain">Its source is no longer held<//><//>`,
+        )}
       ${!items.length && html`<${Empty}>No post of this kind. Choose another.<//>`}
-      ${isReport && !list.showMore && (kind || items.length < cascade.size) && html`<${Empty}>
+      ${
+        isReport &&
+        !list.showMore &&
+        (kind || items.length < cascade.size) &&
+        html`<${Empty}>
         A report holds the first posts of each cascade. The tables beside it have them all.
-      <//>`}
+      <//>`
+      }
     `}<//>
     <${More} onClick=${list.showMore} />
   <//>`;

@@ -2,7 +2,7 @@
 
 import { ask, useAnswer } from "../data/answers.js";
 import { isReport } from "../data/report.js";
-import { duration, percent, sum, toMinute, unixTime } from "../format.js";
+import { duration, number, percent, sum, toMinute, unixTime } from "../format.js";
 import { html, useState } from "../libraries.js";
 import { TimeChart } from "../parts/charts.js";
 import { CsvButton, postRow, topicRow } from "../parts/csv.js";
@@ -10,8 +10,17 @@ import { Card, Choice, Empty, Figures, Heading, Loaded } from "../parts/layout.j
 import { CascadeRow, Rows, TopicRows } from "../parts/lists.js";
 import { Badge, Post } from "../parts/posts.js";
 
-const SPANS = [["1h", "Hour"], ["24h", "Day"], ["7d", "Week"], ["all", "All"]];
-const SERIES = [["posts", "Posts"], ["reposts", "Reposts"], ["copies", "Copies"]];
+const SPANS = [
+  ["1h", "Hour"],
+  ["24h", "Day"],
+  ["7d", "Week"],
+  ["all", "All"],
+];
+const SERIES = [
+  ["posts", "Posts"],
+  ["reposts", "Reposts"],
+  ["copies", "Copies and repeats"],
+];
 
 export function NowView({ route, status }) {
   const [usualSpan] = useState(status.stream === "live" || status.stream === "empty" ? "1h" : "all");
@@ -19,7 +28,9 @@ export function NowView({ route, status }) {
   const answer = useAnswer(() => ask("overview", { span }), span, status.version);
   const { posts, newest_at: newest } = status.totals;
   if (!posts) return html`<${Welcome} />`;
-  const note = newest ? `Up to the newest post, ${toMinute(newest)} UTC` : "These posts have no times, so they are taken in order";
+  const note = newest
+    ? `Up to the newest post, ${toMinute(newest)} UTC`
+    : "These posts have no times, so they are taken in order";
   return html`
     <${Heading} title=${isReport || status.stream === "idle" ? "What spread" : "Spreading now"} note=${note}>
       ${newest && html`<${Choice} route=${route} name="span" label="Span" chosen=${span} options=${SPANS} />`}
@@ -51,7 +62,7 @@ function Pace({ activity, totals }) {
   return html`<${Card}>
     <${Figures} figures=${[
       ["Posts", posts, rate(posts)],
-      ["Copies", copies, share(copies)],
+      ["Copies and repeats", copies, share(copies)],
       ["Reposts", reposts, share(reposts)],
       ["Cascades", totals.cascades, "in all"],
     ]} />
@@ -60,8 +71,12 @@ function Pace({ activity, totals }) {
 }
 
 function pace(count, seconds) {
-  const [unit, length] = [["a minute", 60], ["an hour", 3600]].find(([, length]) => count * length >= seconds) ?? ["a day", 86400];
-  return count ? `${Math.round((count * length) / seconds).toLocaleString("en")} ${unit}` : "";
+  const [unit, length] = [
+    ["a minute", 60],
+    ["an hour", 3600],
+  ].find(([, length]) => count * length >= seconds) ?? ["a day", 86400];
+  const rate = Math.round((count * length) / seconds);
+  return rate ? `${number(rate)} ${unit}` : "";
 }
 
 function ActivityChart({ activity }) {
@@ -77,23 +92,30 @@ function ActivityChart({ activity }) {
 }
 
 const GrowingCascades = ({ overview }) => html`<${Card}
-  title=${overview.span === "all" ? "Largest cascades" : "Fastest-growing cascades"} action=${html`<a href="#/cascades">All cascades</a>`}>
-  <${Rows}>${overview.growing.map(({ cascade, gained, sizes }) => html`<${CascadeRow} key=${cascade.cascade_id}
-    cascade=${cascade} sizes=${sizes} gained=${overview.span === "all" ? undefined : gained} />`)}<//>
+  title=${overview.span === "all" ? "Largest cascades" : "Fastest-growing cascades"}
+  action=${html`<a href="#/cascades">All cascades</a>`}>
+  <${Rows}>${overview.growing.map(
+    ({ cascade, gained, sizes }) => html`<${CascadeRow} key=${cascade.cascade_id}
+    cascade=${cascade} sizes=${sizes} gained=${overview.span === "all" ? undefined : gained} />`,
+  )}<//>
   ${!overview.growing.length && html`<${Empty}>Nothing was copied in this span. Try a longer one.<//>`}
 <//>`;
 
 const EmergingTopics = ({ overview }) => html`<${Card}
   title=${overview.span === "all" ? "Largest topics" : "Emerging topics"} action=${html`<a href="#/topics">All topics</a>`}>
   <${TopicRows} topics=${overview.topics} />
-  ${!overview.topics.length && html`<${Empty}>No burst of different posts on one subject in this span. Try a longer one.<//>`}
+  ${!overview.topics.length && html`<${Empty}>No topic emerged in this span. Try a longer one.<//>`}
 <//>`;
 
-const WatchHits = ({ hits }) => (hits.length > 0 || !isReport) && html`<${Card}
+const WatchHits = ({ hits }) =>
+  (hits.length > 0 || !isReport) &&
+  html`<${Card}
   title="Watchlist hits" action=${!isReport && html`<a href="#/search">Watchlist</a>`}>
-  ${hits.map(({ post, label, watch_id }) => html`<${Post} key=${watch_id + post.post_id} post=${post}>
+  ${hits.map(
+    ({ post, label, watch_id }) => html`<${Post} key=${watch_id + post.post_id} post=${post}>
     <${Badge} kind="watched"><bdi>${label || "Watched"}</bdi><//>
-  <//>`)}
+  <//>`,
+  )}
   ${!hits.length && html`<${Empty}>None in this span. Add known texts under <a href="#/search">Search</a>.<//>`}
 <//>`;
 

@@ -13,7 +13,11 @@ export function SearchView({ route, status }) {
   const text = route.query.text ?? "";
   const [draft, setDraft] = useState(text);
   useEffect(() => setDraft(text), [text]);
-  const answer = useAnswer(async () => text && ask("search", {}, { method: "POST", body: { text } }), text, status.version);
+  const answer = useAnswer(
+    async () => text && ask("search", {}, { method: "POST", body: { text } }),
+    text,
+    status.version,
+  );
   function submit(event) {
     event.preventDefault();
     location.assign(linkTo("search", null, { text: draft }));
@@ -31,9 +35,15 @@ export function SearchView({ route, status }) {
         onKeyDown=${(event) => event.key === "Enter" && !event.shiftKey && !event.isComposing && submit(event)} />
       <button class="primary">Find where it appeared</button>
     </form><//>
-    ${text && html`<${Loaded} answer=${answer}>${(found) => found.matches.length || found.cascades.length
-      ? html`<${Provenance} post=${{ text }} label="Your text" found=${found} />`
-      : html`<${Card}><${Empty}>Not seen here. Try a whole sentence or more: a few common words never count as a copy.<//><//>`}<//>`}
+    ${
+      text &&
+      html`<${Loaded} answer=${answer}>${(found) =>
+        found.matches.length || found.cascades.length
+          ? html`<${Provenance} post=${{ text }} label="Your text" found=${found} />`
+          : html`<${Card}><${Empty}>
+            Not seen here. Try a whole sentence or more: a few common words never count as a copy.
+          <//><//>`}<//>`
+    }
     ${!isReport && html`<${Watchlist} text=${draft} version=${status.version} />`}`;
 }
 
@@ -41,7 +51,10 @@ function Watchlist({ text, version }) {
   const [last, setLast] = useState({ changes: 0 });
   const answer = useAnswer(() => ask("watchlist"), "watchlist", `${version} ${last.changes}`);
   const change = (path, request) =>
-    ask(path, {}, request).then(() => setLast({ changes: last.changes + 1 }), (error) => setLast({ ...last, error }));
+    ask(path, {}, request).then(
+      () => setLast({ changes: last.changes + 1 }),
+      (error) => setLast({ ...last, error }),
+    );
   function add(event) {
     event.preventDefault();
     change("watchlist", { method: "POST", body: { text, label: event.target.label.value } });
@@ -53,14 +66,17 @@ function Watchlist({ text, version }) {
   return html`<${Card} title="Watchlist" note="From when a text is added, each post that copies it is a hit." action=${form}>
     ${last.error && html`<p class="problem" role="alert">${last.error.message}</p>`}
     <${Loaded} answer=${answer}>${({ entries }) => html`
-      ${entries.map((entry) => html`<article class="post" key=${entry.watch_id}>
+      ${entries.map(
+        (entry) => html`<article class="post" key=${entry.watch_id}>
         <p class="byline">
           <${Badge} kind="watched"><bdi>${entry.label || "Watched"}</bdi><//>
           <a href=${linkTo("search", null, { text: entry.text })}>Search</a>
-          <button type="button" class="quiet" onClick=${() => change(`watchlist/${entry.watch_id}`, { method: "DELETE" })}>Remove</button>
+          <button type="button" class="quiet"
+            onClick=${() => change(`watchlist/${entry.watch_id}`, { method: "DELETE" })}>Remove</button>
         </p>
         <${PostText} post=${entry} />
-      </article>`)}
+      </article>`,
+      )}
       ${!entries.length && html`<${Empty}>Nothing is watched. Paste a text above, and add it.<//>`}
     `}<//>
   <//>`;

@@ -10,23 +10,28 @@ import { CascadeRows, Terms, TopicRows } from "../parts/lists.js";
 import { Badge, Post, PostText } from "../parts/posts.js";
 import { linkTo } from "../route.js";
 
-const TOPIC_ORDERS = [["latest", "Latest"], ["size", "Largest"]];
+const TOPIC_ORDERS = [
+  ["latest", "Latest"],
+  ["size", "Largest"],
+];
 
 const asPost = ({ id, created_at, ...post }) => ({ ...post, post_id: id, at: created_at });
 
 export function TopicsView({ route, status }) {
   const order = route.query.order ?? (status.stream === "report" ? "size" : "latest");
   const list = useList("topics", "topics", { order }, status.version);
-  const everything = async () => (await askList("topics", "topics", { order, limit: MOST_CSV_ROWS })).items.map(topicRow);
+  const everything = async () =>
+    (await askList("topics", "topics", { order, limit: MOST_CSV_ROWS })).items.map(topicRow);
   return html`
     <${Heading} title="Topics" note="Bursts of different posts on one subject. A pasted text counts once.">
       <${Choice} route=${route} name="order" label="Order" chosen=${order} options=${TOPIC_ORDERS} />
       <${CsvButton} name="topics" rows=${everything} />
     <//>
     <${Card}>
-      <${Loaded} answer=${list}>${({ items }) => items.length
-        ? html`<${TopicRows} topics=${items} />`
-        : html`<${Empty}>No topic has emerged. Copied texts are under <a href="#/cascades">Cascades</a>.<//>`}<//>
+      <${Loaded} answer=${list}>${({ items }) =>
+        items.length
+          ? html`<${TopicRows} topics=${items} />`
+          : html`<${Empty}>No topic has emerged. Copied texts are under <a href="#/cascades">Cascades</a>.<//>`}<//>
       <${More} onClick=${list.showMore} />
     <//>`;
 }
@@ -61,7 +66,7 @@ const TopicLife = ({ topic }) => html`
   ${topic.merged_into && html`Merged into <a href=${linkTo("topics", topic.merged_into)}>another topic</a>.`}`;
 
 function TopicFigures({ topic }) {
-  const when = topic.live ? "now" : "at its peak";
+  const when = topic.live ? "now" : "when it was largest";
   const points = topic.timeline.filter((point) => point.at);
   return html`<${Card}>
     <p class="chips">${topic.terms.map((term) => html`<bdi key=${term}>${term}</bdi>`)}</p>
@@ -71,19 +76,24 @@ function TopicFigures({ topic }) {
       topic.distinct_authors > 0 && ["Distinct authors", topic.distinct_authors, when],
       ["Burst", `${number(Math.round(topic.burst))}×`, "normal use, when it emerged"],
     ]} />
-    ${points.length > 1 && html`<${TimeChart} label="The topic's size over time" times=${points.map((point) => unixTime(point.at))}
+    ${
+      points.length > 1 &&
+      html`<${TimeChart} label="The topic's size over time" times=${points.map((point) => unixTime(point.at))}
       series=${[
         { label: "Posts in the window", tone: "posts", values: points.map((point) => point.size) },
         { label: "Distinct texts", tone: "reposts", values: points.map((point) => point.distinct_texts) },
-      ]} />`}
+      ]} />`
+    }
   <//>`;
 }
 
 const Subtopics = ({ subtopics }) => html`<${Card} title="Sub-topics">
-  ${subtopics.slice(0, 10).map(({ terms, share, examples }) => html`<article class="post subtopic">
+  ${subtopics.slice(0, 10).map(
+    ({ terms, share, examples }) => html`<article class="post subtopic">
     <p class="terms"><${Badge} kind="plain">${percent(share, 1)}<//> <${Terms} terms=${terms.slice(0, 5)} /></p>
     ${examples[0] && html`<${PostText} post=${examples[0]} />`}
-  </article>`)}
+  </article>`,
+  )}
   ${!subtopics.length && html`<${Empty}>It does not divide into parts.<//>`}
 <//>`;
 
