@@ -147,7 +147,7 @@ def main(path=None):
     with tempfile.TemporaryDirectory() as name, RedisServer(Path(name) / "redis") as redis:
         folder, settings = Path(name), StoreSettings(redis=redis.url)
         if not path:  # the demo's stream brings topics and a network, which invented words have none of
-            posts += (json.loads(encode_record(post)) for post in generated_posts())
+            posts += (json.loads(encode_record(post)) | {"id": f"demo-{post.id}"} for post in generated_posts())
         source = streams.write_posts(folder / "posts.jsonl", posts)
         subprocess.run(
             [*STREAMER, "run", source, "--redis", redis.url, "--out", folder / "out"], check=True, capture_output=True

@@ -3,7 +3,7 @@
 import { html, useMemo, useRef } from "../libraries.js";
 
 const LAYOUT_TICKS = 300;
-const MOST_LABELS = 40;
+const MOST_LABELS = 24;
 const MARGIN = 30;
 
 function accountsOf(edges, placed) {
