@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from streamer.cli.options import Overwrite, StoreOptions
-from streamer.store.settings import StoreSettings
+from streamer.store.settings import UNLIMITED, StoreSettings
 from streamer.times import MINUTE
 from streamer.web.settings import ServeSettings
 
@@ -86,7 +86,7 @@ def _serve(serving: ServeSettings, settings: StoreSettings) -> None:
     from streamer.topics.settings import TopicSettings
     from streamer.web.server import serve
 
-    with open_store(settings) as store:
+    with open_store(settings, UNLIMITED) as store:
         serve(Tracer(store), serving, TopicSettings(), _arriving())
 
 
