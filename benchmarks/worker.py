@@ -39,6 +39,17 @@ def paused(processes):
         process.send_signal(signal.SIGCONT)
 
 
+@contextmanager
+def sharing_workers(rig, count):
+    """The processes of new workers on an empty store, once each has its share of the partitions."""
+    rig.reset()
+    with ExitStack() as stack:
+        workers = [stack.enter_context(rig.worker(*_BACKLOG_FLAGS)) for _ in range(count)]
+        for worker in workers:
+            worker.says(rf"reading (\S+ ){{{PARTITIONS // count - 1}}}\S+\n")
+        yield [worker.process for worker in workers]
+
+
 def backlog_seconds(rig, processes, posts, per_message):
     with paused(processes):
         rig.produce(posts, per_message)
@@ -56,16 +67,13 @@ def rate(rig, posts):
             forwarded = len(posts) / backlog_seconds(rig, [forwarder], posts, 1)
         finally:
             forwarder.kill()
-    rig.reset()
-    with rig.worker(*_BACKLOG_FLAGS) as worker:
-        before = cpu_seconds(worker.ready().process.pid)
-        traced = len(posts) / backlog_seconds(rig, [worker.process], posts, 1)
-        each = (cpu_seconds(worker.process.pid) - before) / len(posts)
-    print("One post a message")
-    print(f"  a Faust agent that only forwards: {forwarded:,.0f} posts/s")
-    print(
-        f"  one worker: {traced:,.0f} posts/s, {traced / forwarded:.0%} of that; {each * 1e6:.0f} µs of its CPU a post"
-    )
+    print(f"One post a message. A Faust agent that only forwards does {forwarded:,.0f} posts/s")
+    for count in 1, 2:
+        with sharing_workers(rig, count) as processes:
+            before = sum(cpu_seconds(process.pid) for process in processes)
+            traced = len(posts) / backlog_seconds(rig, processes, posts, 1)
+            each = (sum(cpu_seconds(process.pid) for process in processes) - before) / len(posts) * 1e6
+        print(f"  {count} worker(s): {traced:,.0f} posts/s, {traced / forwarded:.0%} of that; {each:.0f} µs a post")
 
 
 @contextmanager
@@ -103,16 +111,11 @@ def cost(rig, posts):
         f"100 posts a message. `streamer trace` and its Redis take {by_trace / len(posts) * 1e6:.0f} µs of CPU a post"
     )
     for count in 1, 2:
-        rig.reset()
-        with ExitStack() as stack:
-            workers = [stack.enter_context(rig.worker(*_BACKLOG_FLAGS)) for _ in range(count)]
-            for worker in workers:
-                worker.says(rf"reading (\S+ ){{{PARTITIONS // count - 1}}}\S+\n")
-            _cost_of(rig, workers, posts, by_trace)
+        with sharing_workers(rig, count) as processes:
+            _cost_of(rig, processes, posts, by_trace)
 
 
-def _cost_of(rig, workers, posts, by_trace):
-    processes = [worker.process for worker in workers]
+def _cost_of(rig, processes, posts, by_trace):
     start_up, redis_before = sum(cpu_seconds(process.pid) for process in processes), rig.redis_cpu_seconds()
     with lock_watch(rig) as held:
         elapsed = backlog_seconds(rig, processes, posts, 100)
@@ -120,7 +123,7 @@ def _cost_of(rig, workers, posts, by_trace):
     redis = rig.redis_cpu_seconds() - redis_before
     each = 1e6 / len(posts)
     megabytes = max(resident_bytes(process.pid) for process in processes) / 1e6
-    print(f"  {len(workers)} worker(s): {len(posts) / elapsed:,.0f} posts/s, in {megabytes:.0f} MB each")
+    print(f"  {len(processes)} worker(s): {len(posts) / elapsed:,.0f} posts/s, in {megabytes:.0f} MB each")
     print(f"    µs a post: workers {own * each:.0f}, Redis {redis * each:.0f}, commit lock held {sum(held) * each:.0f}")
     print(f"    Redis holds {rig.redis_bytes() * each / 1e6:.0f} bytes a post")
     print(

@@ -1,6 +1,6 @@
 """The yardstick for a worker: a Faust agent that only forwards each message, with the worker's own Faust settings.
 
-It takes Faust's fastest path, and does not wait for deliveries.
+It takes Faust's fastest path, sends in large batches, and does not wait for deliveries.
 """
 
 import asyncio
@@ -16,6 +16,7 @@ from streamer.stream.settings import KafkaSettings
 
 async def forward(address, namespace, scratch):
     app, names = build_app(KafkaSettings(kafka=address), namespace, 120, scratch), TopicNames(namespace)
+    app.conf.producer_linger, app.conf.producer_max_batch_size = 0.02, 500_000
 
     @app.agent(app.topic(names.posts))
     async def forwarder(stream):

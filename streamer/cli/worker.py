@@ -23,7 +23,7 @@ def worker(
     tracing: TraceOptions = None,
     topics: TopicOptions = None,
 ) -> None:
-    """Trace and cluster the posts on Kafka. Start more workers for more throughput."""
+    """Trace and cluster the posts on Kafka. More workers share the partitions."""
     if kafka is None or kafka.kafka is None:
         raise UsageError("give a broker with --kafka HOST:PORT")
     if store is None or not (store.redis or store.data):

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -275,7 +276,7 @@ def test_clustering_runs_once_outlives_its_process_and_passes_to_another_worker(
 
 
 def is_running(pid):
-    status = os.popen(f"ps -o stat= -p {pid}").read().strip()
+    status = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
     return bool(status) and not status.startswith("Z")
 
 
