@@ -67,7 +67,7 @@ def timed(work, *arguments):
 
 
 def scores(posts, labels, topics):
-    """NMI and B³ over the labelled posts, where a post in no topic is a cluster of its own; and the chatter in topics."""
+    """NMI and B³ of the labelled posts, where one in no topic is a cluster of its own; and the chatter in topics."""
     topic_of = {post_id: topic.topic_id for topic in topics for post_id in topic.post_ids}
     labelled = list(zip(posts, labels, strict=True))
     pairs = [(label, topic_of.get(post.id, (post.id,))) for post, label in labelled if label is not None]
@@ -85,9 +85,7 @@ def accuracy(*paths):
         posts, labels = read_labelled(name) if name else generated(30_000)
         for model, settings in MODELS.items():
             topics, seconds = timed(find_topics, posts, settings)
-            print(
-                f"{name or 'generated'}, {model}: {scores(posts, labels, topics)}, {len(topics)} topics, {seconds:.1f} s"
-            )
+            print(f"{name or 'generated'}, {model}: {scores(posts, labels, topics)}, {seconds:.1f} s")
 
 
 def hidden(topics_path=None, chatter_path=None):
@@ -106,9 +104,7 @@ def hidden(topics_path=None, chatter_path=None):
         found = [set(topic.post_ids) for topic in find_topics(posts, TopicSettings(topic_depth=0))]
         wanted = [{post.id for post in group} for group in groups]
         counts.append(sum(any(4 * len(ids & got) >= len(ids) + len(got) for got in found) for ids in wanted))
-    print(
-        f"{statistics.mean(counts):.1f} of {HIDDEN_TOPICS} (sd {statistics.stdev(counts):.1f}) in {DRAWS} draws: {counts}"
-    )
+    print(f"{statistics.mean(counts):.1f} of {HIDDEN_TOPICS} (sd {statistics.stdev(counts):.1f}) in {DRAWS} draws")
 
 
 def scale(path=None):
@@ -140,10 +136,8 @@ def replay(path=None):
         kinds = dict(Counter(event.event for event in events + found))
         print(f"{len(posts):,} posts: {store.counts()['topic_runs']:,} runs in {seconds + spent:.1f} s; {kinds}")
         largest, listing = timed(lambda: list_topics(store, order="size"))
-        details = [timed(topic_detail, store, topic.topic_id)[1] for topic in largest[:10]]
-        print(
-            f"a page of topics: {listing * 1000:.0f} ms; one of the ten largest: {max(details, default=0) * 1000:.0f} ms"
-        )
+        detail = max((timed(topic_detail, store, topic.topic_id)[1] for topic in largest[:10]), default=0)
+        print(f"a page of topics: {listing * 1000:.0f} ms; slowest of the top ten: {detail * 1000:.0f} ms")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,9 @@ from streamer.topics.settings import TopicSettings
 from streamer.topics.terms import Vocabulary
 from streamer.topics.window import Window
 
+MAX_DIVIDED = 50
+"""Only this many topics, those with most texts, are divided into sub-topics: each costs a clustering."""
+
 
 class Topic(Struct):
     topic_id: str
@@ -63,10 +66,10 @@ def _topics(
     clusters: list[Cluster], window: Window, posts: Sequence[Post], settings: TopicSettings, depth: int
 ) -> list[Topic]:
     topics = []
-    for cluster in clusters:
+    for rank, cluster in enumerate(clusters):
         members = [posts[number] for number in window.posts_of(cluster.texts).tolist()]
         description, ids = window.describe(cluster), [post.id for post in members]
-        parts = divide(window.corpus, cluster.texts, settings) if depth > 0 else []
+        parts = divide(window.corpus, cluster.texts, settings) if depth > 0 and rank < MAX_DIVIDED else []
         topics.append(
             Topic(
                 topic_id=blake2b(" ".join([str(depth), *ids]).encode(), digest_size=8).hexdigest(),

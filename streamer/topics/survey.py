@@ -65,9 +65,10 @@ class Survey:
         return clusters[0] if len(clusters) == 1 else self._cluster(np.concatenate([part.texts for part in clusters]))
 
     def part(self, cluster: Cluster, terms: list[int]) -> Cluster | None:
-        """The texts of a cluster that hold any of some terms, if they are enough for a topic."""
+        """The texts of a cluster that hold any of some terms, if they are enough to speak for it."""
         texts = self._corpus.holding(cluster.texts, np.array(terms))
-        return self._cluster(texts) if len(texts) >= self.settings.topic_min_texts else None
+        least = max(self.settings.topic_min_texts, MIN_TERM_SHARE * len(cluster.texts))
+        return self._cluster(texts) if len(texts) >= least else None
 
     def portray(self, cluster: Cluster) -> tuple[Portrait, Ints]:
         """A cluster as people see it, and the keys of its posts."""
