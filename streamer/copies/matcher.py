@@ -47,6 +47,11 @@ class Findings:
         self.evictions += more.evictions
         self.caps += more.caps
 
+    def only(self, variants: set[bytes]) -> "Findings":
+        links = {variant: links for variant, links in self.links.items() if variant in variants}
+        followers = {variant: later for variant, later in self.followers.items() if variant in variants}
+        return Findings(links, followers, list(self.evictions), self.caps.copy())
+
     def forget(self, variants: Sequence[bytes]) -> None:
         for variant in variants:
             self.links.pop(variant, None)

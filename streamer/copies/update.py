@@ -1,4 +1,4 @@
-"""One transaction's work on a batch, or on the posts that expire. The commit order is in `Update.finish`."""
+"""One transaction's work on a batch, or on the posts that expire."""
 
 from collections.abc import Callable, Sized
 from concurrent.futures import Executor, Future
@@ -17,7 +17,7 @@ from streamer.events import CascadeEvent
 from streamer.store import activity, changes
 from streamer.store.keys import WATCH_HITS
 from streamer.store.postings import as_numbers
-from streamer.store.rows import Link
+from streamer.store.rows import Link, PostRow
 from streamer.store.store import Store
 from streamer.store.view import Transaction
 
@@ -64,7 +64,8 @@ class Update:
         lineage = Lineage(self.ledger)
         lineage.settle(self._all_links())
         events = take_census(self.ledger, lineage, expiry=expiry)
-        self._tidy()
+        self._tidy_window_index()
+        self._tidy_post_indexes()
         self.wait()
         return events
 
@@ -80,12 +81,10 @@ class Update:
         else:
             self._indexing.append(self._background.submit(write, keys, *values))
 
-    def _match(self, subjects: Subjects, *, again: bool = False) -> None:
+    def _match(self, subjects: Subjects) -> None:
         if not subjects.variants:
             return
         index, rows = self._store.window_index, self.transaction.variants.rows
-        if again:
-            self.wait()
         candidates = self._matcher.offer(index, subjects)
         self._in_background(index.add, *candidates.additions)
         created = self.ledger.created
@@ -95,7 +94,6 @@ class Update:
             if variant not in created and (row := rows[variant])
             for link in row.links
         ]
-        self._findings.forget(subjects.variants if again else ())
         self._findings.update(self._matcher.compare(self.transaction, subjects, candidates, linked))
 
     def _not_matched_yet(self, subjects: Subjects, earlier: "Update") -> Subjects:
@@ -117,47 +115,52 @@ class Update:
         ]
         affected = np.isin(hashes, subjects.wordings.keys(np.array(differing, np.int64))[0])
         stale = subjects.only(np.union1d(owners[touched], owners[affected]).tolist())
-        self._findings.update(earlier._findings)
-        self._findings.forget([*stale.variants, *(set(tried.variants) - set(subjects.variants))])
-        self._findings.caps = earlier._findings.caps.copy()
+        self._findings = earlier._findings.only(set(subjects.variants).difference(stale.variants))
         return stale
 
     def _all_links(self) -> dict[bytes, tuple[Link, ...]]:
         ledger, transaction = self.ledger, self.transaction
-        promoted = [variant for variant, position in ledger.led_by.items() if position is None]
-        self._match_stored(promoted)
+        promoted = self._match_stored([variant for variant, position in ledger.led_by.items() if position is None])
+        self._touched_keys += promoted
         orphans = transaction.variant_children.members(ledger.lost).values()
-        followers = self._findings.followers.values()
-        affected = {variant for variants in (*orphans, *followers) for variant in variants} - ledger.led_by.keys()
-        self._match_stored(
-            list(affected | ({v for vs in followers for v in vs} & ledger.led_by.keys() if promoted else set()))
-        )
+        affected = {variant for variants in (*orphans, *self._findings.followers.values()) for variant in variants}
+        # The batch's own subjects were matched with each other in view, but not with what was promoted since.
+        self._match_stored(list(affected if promoted else affected.difference(ledger.led_by)))
         looked_at = affected | (ledger.led_by.keys() - ledger.created)
         return dict.fromkeys(looked_at, ()) | self._findings.links
 
-    def _match_stored(self, variants: list[bytes]) -> None:
-        if variants:
-            subjects = self._matcher.stored_subjects(self.transaction, variants)
-            self._touched_keys.append(subjects.wordings.window_hashes[subjects.wordings.window_hashes != 0])
-            self._match(subjects, again=True)
+    def _match_stored(self, variants: list[bytes]) -> list[Ints]:
+        """Returns their keys, if there were any variants."""
+        if not variants:
+            return []
+        subjects = self._matcher.stored_subjects(self.transaction, variants)
+        self.wait()
+        self._findings.forget(subjects.variants)
+        self._match(subjects)
+        return [subjects.wordings.keys(subjects.texts)[0]]
 
-    def _tidy(self) -> None:
-        store, transaction, ledger = self._store, self.transaction, self.ledger
-        writes, index = transaction.other_writes, store.window_index
+    def _abandoned(self) -> dict[bytes, PostRow]:
+        """Posts that an earlier try indexed, and that were deleted or stored by another writer since."""
+        tried = self._earlier.ledger.placed if self._earlier else {}
+        return {key: tried[key] for key in tried.keys() - self.ledger.placed.keys()} if tried else {}
+
+    def _tidy_window_index(self) -> None:
+        transaction, index = self.transaction, self._store.window_index
+        writes = transaction.other_writes
         for evicted in self._findings.evictions:
             writes += index.removal(*evicted)
-        # What an earlier try indexed may have been deleted since.
-        tried = self._earlier.ledger.placed if self._earlier else {}
-        texts = {post.variant: post.text for key, post in tried.items() if key not in ledger.placed} | ledger.emptied
+        texts = {post.variant: post.text for post in self._abandoned().values()} | self.ledger.emptied
         transaction.variants.load(texts)
         if gone := [variant for variant in texts if not transaction.variants.get(variant)]:
             hashes, owners = self._reader.read([texts[variant] for variant in gone]).keys(np.arange(len(gone)))
             writes += index.removal(index.keys_of(hashes), as_numbers(gone)[owners])
             self._touched_keys.append(hashes)
-        changes.record(store, transaction, np.concatenate([np.empty(0, np.int64), *self._touched_keys]))
+        changes.record(self._store, transaction, np.concatenate([np.empty(0, np.int64), *self._touched_keys]))
 
-        left = {key: post for key, post in tried.items() if key not in ledger.placed} | ledger.departed
-        if left:
+    def _tidy_post_indexes(self) -> None:
+        store, transaction, ledger = self._store, self.transaction, self.ledger
+        writes = transaction.other_writes
+        if left := self._abandoned() | ledger.departed:
             staying = transaction.load_posts(left)
             keys = [key for key, post in left.items() if key not in staying or staying[key].author != post.author]
             writes += store.author_index.removal(keys, [left[key] for key in keys])

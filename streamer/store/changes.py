@@ -7,7 +7,7 @@ from streamer.store.store import Store
 from streamer.store.view import Transaction
 
 _KEPT_MILLISECONDS = 5_000
-_MOST_KEYS = 100_000
+_MOST_KEYS = 250_000
 _MOST_COMMITS = 500
 
 

@@ -163,7 +163,7 @@ def _is_bare_link(codes: Codes, at: int, end: int, stop: int) -> bool:
     """Such as bit.ly/x, where the word is the host."""
     if end + 1 >= stop or codes[end] != _SLASH or end - at < 4:
         return False
-    return bool(codes[end - 3] == _DOT or codes[end - 4] == _DOT)
+    return bool(codes[end - 3] == _DOT or codes[end - 4] == _DOT or (end - at > 5 and codes[end - 5] == _DOT))
 
 
 @step
