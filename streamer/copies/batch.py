@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -25,15 +26,27 @@ class Batch:
         )
         self.deleted = [digest(record.delete) for record in others if isinstance(record, Delete)]
         self.deleted_authors = [record.delete_author for record in others if isinstance(record, DeleteAuthor)]
-        self.keys = [digest(post.id) for post in self.posts]
-        self.times = [post.time for post in self.posts]
         self.wordings = reader.read([post.text for post in self.posts])
         self.word_counts = self.wordings.word_counts()
-        # A text too slight to trace is a variant of its own post alone.
-        self.variants = as_keys(np.where(self.wordings.ids, self.wordings.ids, as_numbers(self.keys)))
+        self._unused_rows: list[PostRow] | None = None
+
+    @cached_property
+    def keys(self) -> list[bytes]:
+        return [digest(post.id) for post in self.posts]
+
+    @cached_property
+    def variants(self) -> list[bytes]:
+        """A text too slight to trace is a variant of its own post alone."""
+        return as_keys(np.where(self.wordings.ids, self.wordings.ids, as_numbers(self.keys)))
+
+    @cached_property
+    def repeated_keys(self) -> set[bytes]:
         counts = Counter(self.keys) if len(set(self.keys)) < len(self.keys) else {}
-        self.repeated_keys = {key for key, count in counts.items() if count > 1}
-        self._unused_rows: list[PostRow] | None = self._new_rows()
+        return {key for key, count in counts.items() if count > 1}
+
+    def make_rows(self) -> None:
+        """For a caller with idle time. Unlike reading the words, this cannot run beside other Python code."""
+        self._unused_rows = self._new_rows()
 
     def rows(self) -> list[PostRow]:
         """The posts as they would be stored if new. Each try at a transaction gets its own, to change as it needs."""
@@ -60,5 +73,5 @@ class Batch:
                 0,
                 post.edited_at,
             )
-            for post, time, variant in zip(self.posts, self.times, self.variants, strict=True)
+            for post, time, variant in zip(self.posts, [post.time for post in self.posts], self.variants, strict=True)
         ]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamer.compiled import Ints
-from streamer.store.postings import Entries
+from streamer.store.postings import Entries, stable_order
 
 # A full key keeps its earliest holders, who may be origins, and its latest, who may be copied next.
 EARLIEST_HOLDERS = 4
@@ -73,7 +73,7 @@ def find_candidates(keys: Ints, owners: Ints, ids: Ints, seconds: Ints, held_key
 def _by_key_then_time(key: Ints, second: Ints, text: Ints, subjects: int) -> Ints:
     """Within a second, stored entries stay in their order of arrival, and subjects follow in theirs."""
     by_time = np.argsort(second << 24 | np.where(text < subjects, text + 1, 0), kind="stable")
-    return by_time[np.argsort(key[by_time], kind="stable")]
+    return by_time[stable_order(key[by_time])]
 
 
 def _pairs(

@@ -49,7 +49,7 @@ class Ledger:
         row = self.transaction.variants[variant]
         if variant not in self.before:
             self.before[variant] = None if variant in self.created else copy(row)
-            self.transaction.variants.changed.add(variant)
+            self.transaction.variants.put(variant, row)
         return row
 
     def as_found(self, variant: bytes) -> VariantRow | None:

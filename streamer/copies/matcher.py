@@ -85,57 +85,56 @@ class Matcher:
         self, view: View, subjects: Subjects, candidates: Candidates, sources: Sequence[tuple[int, bytes]] = ()
     ) -> Findings:
         """`sources` are more pairs to compare: a subject's position, and a variant that a full key may have dropped."""
-        count = len(subjects.variants)
-        needed = np.unique(candidates.others[candidates.others >= count])
-        numbers = np.concatenate([np.arange(count), np.zeros(len(candidates.strangers), np.int64)])
-        numbers[needed] = np.arange(count, count + len(needed))
-        variants = subjects.variants + as_keys(candidates.strangers[needed - count])
-        ours, theirs = candidates.subjects, numbers[candidates.others]
-        if sources:
-            ours, theirs = _with_pairs(ours, theirs, variants, sources)
-
-        ranks, texts = self._load(view, variants[count:])
-        present = np.array([True] * count + [bool(rank) for rank in ranks], bool)[theirs]
-        ours, theirs = ours[present], theirs[present]
-        ages = _places_in_order(subjects.ranks + ranks) if ranks else np.arange(count)
-        words = subjects.wordings.words.followed_by(self._reader.words(texts)) if texts else subjects.wordings.words
-        places = np.concatenate([subjects.texts, len(subjects.wordings.ids) + np.arange(len(texts))])
-
         findings = Findings(evictions=[candidates.evictions])
         findings.caps.update(cap_key_holders=candidates.full_keys, cap_candidates=candidates.crowded_subjects)
-        later = np.flatnonzero((ages[theirs] > ages[ours]) & (theirs >= count))
-        for pair in later[accepted_pairs(words, places[theirs[later]], places[ours[later]], self._method)].tolist():
+        involved, strangers, ours, theirs = _renumbered(subjects, candidates, sources)
+        if not len(ours):
+            return findings
+        ranks, texts = self._load(view, strangers)
+        variants, ages = involved.variants + strangers, _places_in_order(involved.ranks + ranks)
+        words = involved.wordings.words.only(involved.texts).followed_by(self._reader.words(texts))
+
+        # A text that is gone has no words, and so matches nothing.
+        later = np.flatnonzero((ages[theirs] > ages[ours]) & (theirs >= len(involved.variants)))
+        for pair in later[accepted_pairs(words, theirs[later], ours[later], self._method)].tolist():
             findings.followers.setdefault(variants[ours[pair]], []).append(variants[theirs[pair]])
         earlier = np.flatnonzero(ages[theirs] < ages[ours])
         earlier = earlier[np.argsort(ours[earlier] << 32 | ages[theirs[earlier]])]
-        passages = attribute(words, places[ours[earlier]], places[theirs[earlier]], self._method)
-        variant_at = np.zeros(len(words.firsts), np.int64)
-        variant_at[places] = as_numbers(variants)
-        findings.links = _links(passages, variant_at)
+        findings.links = _links(attribute(words, ours[earlier], theirs[earlier], self._method), as_numbers(variants))
         findings.caps["cap_passages"] = sum(len(links) == MOST_PASSAGES for links in findings.links.values())
         return findings
 
     @staticmethod
     def _load(view: View, variants: list[bytes]) -> tuple[list[bytes], list[str]]:
-        """The rank and text of each variant's first post; both empty for one that is gone, or not committed yet."""
+        """The rank and text of each variant's first post. The text is empty for one that is gone, or not committed yet."""
         view.variants.load(variants)
         rows = view.variants.rows
         ranks = [row.first if (row := rows[variant]) else b"" for variant in variants]
         keys = [rank_key(rank) for rank in ranks]
         posts = view.load_posts(keys)
-        return [rank if key in posts else b"" for rank, key in zip(ranks, keys, strict=True)], [
-            post.text if (post := posts.get(key)) else "" for key in keys
-        ]
+        return ranks, [post.text if (post := posts.get(key)) else "" for key in keys]
 
 
-def _with_pairs(
-    ours: Ints, theirs: Ints, variants: list[bytes], more: Sequence[tuple[int, bytes]]
-) -> tuple[Ints, Ints]:
-    numbers = {variant: number for number, variant in enumerate(variants)}
-    extra = [subject << 32 | numbers.setdefault(variant, len(numbers)) for subject, variant in more]
-    variants[:] = numbers
-    pairs = np.union1d(ours << 32 | theirs, extra)
-    return pairs >> 32, pairs & 0xFFFFFFFF
+def _renumbered(
+    subjects: Subjects, candidates: Candidates, more: Sequence[tuple[int, bytes]]
+) -> tuple[Subjects, list[bytes], Ints, Ints]:
+    """The subjects and the strangers that are in any pair, and the pairs by their places among those."""
+    count, strangers = len(subjects.variants), as_keys(candidates.strangers)
+    pairs = candidates.subjects << 32 | candidates.others
+    if more:
+        numbers = {variant: number for number, variant in enumerate(subjects.variants + strangers)}
+        pairs = np.union1d(
+            pairs, [subject << 32 | numbers.setdefault(variant, len(numbers)) for subject, variant in more]
+        )
+        strangers = list(numbers)[count:]
+    used, places = np.unique(np.concatenate([pairs >> 32, pairs & 0xFFFFFFFF]), return_inverse=True)
+    involved = subjects.only(used[used < count].tolist())
+    return (
+        involved,
+        [strangers[at] for at in (used[used >= count] - count).tolist()],
+        places[: len(pairs)],
+        places[len(pairs) :],
+    )
 
 
 def _places_in_order(ranks: list[bytes]) -> Ints:

@@ -17,6 +17,8 @@ def look_up(
     view: View, index: Postings, matcher: Matcher, reader: WordingReader, window: int, posts: list[PostRow]
 ) -> list[CopyEvent]:
     """The events that these posts would get from what is stored."""
+    if not posts:
+        return []
     posts = sorted(posts, key=lambda post: post.rank)
     wordings = reader.read([post.text for post in posts])
     variants, counts = as_keys(wordings.ids), wordings.word_counts()

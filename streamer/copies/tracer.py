@@ -1,6 +1,6 @@
 """The core: a batch of records in, events out. It knows nothing of files, Kafka or HTTP."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import cast
@@ -69,11 +69,13 @@ class Tracer:
         watermark: int | None = None,
         offsets: Mapping[str, int] | None = None,
         since: Mapping[str, int] | None = None,
+        meanwhile: Callable[[], object] | None = None,
     ) -> Outcome:
         """Takes effect whole or not at all, and is safe to repeat.
 
         `watermark` is the stream's present time, by which `sweep` expires posts. `offsets` are saved in the same
         commit, which is refused if the saved ones are short of `since`: it would hide that Redis has lost writes.
+        `meanwhile` is called while Redis is busy with the commit.
         """
         batch = records if isinstance(records, Batch) else self.prepare(records)
         ahead = self._update(self.store.begin())
@@ -82,19 +84,27 @@ class Tracer:
         except KeyError:  # it read half of another writer's commit
             ahead.transaction.basis = None
 
-        def work(transaction: Transaction) -> Outcome:
+        def work(transaction: Transaction) -> tuple[Update, Outcome]:
             if since:
                 self.store.require_offsets(since)
             update = ahead
             if transaction is not ahead.transaction:
                 update = self._update(transaction)
                 update.begin(batch, ahead)
-            cascade_events = update.finish()
+            cascade_events = [*update.finish(), *self._watch(update, batch)]
+            revised_events = self._revise(update)
+            transaction.events = [*revised_events, *cascade_events]
+            transaction.copied = update.ledger.linked_posts() if self.store.keeps_feed else []
             _note_progress(self.store, transaction, watermark, offsets)
-            return self._report(update, batch, cascade_events)
+            return update, Outcome([], revised_events, cascade_events, transaction.commit_number)
+
+        def while_committing(result: tuple[Update, Outcome]) -> None:
+            result[1].copies = self._own_events(*result)
+            if meanwhile:
+                meanwhile()
 
         ahead.wait()
-        return self.store.transact(work, ahead.transaction)
+        return self.store.transact(work, ahead.transaction, while_committing)[1]
 
     def sweep(self, watermark: int | None = None) -> bool:
         """Expires some of what is older than the retention. True if there may be more."""
@@ -142,22 +152,18 @@ class Tracer:
     def _look_up(self, view: View, posts: list[PostRow]) -> list[CopyEvent]:
         return look_up(view, self.store.window_index, self._matcher, self._reader, self._method.window, posts)
 
-    def _report(self, update: Update, batch: Batch, cascade_events: list[CascadeEvent]) -> Outcome:
-        transaction, ledger, intake = update.transaction, update.ledger, update.intake
-        revised = revisions.revise(ledger)
-        revised_events = self.events(transaction, revised.values())
-        revised_events += revisions.withdrawals(ledger, revised, revised_events)
-        linked = {key: intake.arrived[key] for key in intake.arrived.keys() & ledger.linked_posts()}
-        places = intake.redelivered | linked
-        own = sorted(places.keys() - revised.keys(), key=places.__getitem__)
-        copies = self.events(transaction, transaction.load_posts(own).values())
-        if self.store.keeps_feed:
-            transaction.copied = [key for event in copies if (key := digest(event.post_id)) in intake.arrived]
-        if intake.too_old:
-            copies += self._look_up(transaction, intake.too_old)
-        cascade_events += self._watch(update, batch)
-        transaction.events = [*revised_events, *cascade_events]
-        return Outcome(copies, revised_events, cascade_events, transaction.commit_number)
+    def _revise(self, update: Update) -> list[CopyEvent]:
+        revised = revisions.revise(update.ledger)
+        events = self.events(update.transaction, revised.values())
+        return events + revisions.withdrawals(update.ledger, revised, events)
+
+    def _own_events(self, update: Update, outcome: Outcome) -> list[CopyEvent]:
+        """Safe while the commit is applied: the transaction remembers every row that it changes."""
+        transaction, intake = update.transaction, update.intake
+        linked = {key: intake.arrived[key] for key in intake.arrived.keys() & update.ledger.linked_posts()}
+        places, revised = intake.redelivered | linked, {digest(event.post_id) for event in outcome.revisions}
+        own = transaction.load_posts(sorted(places.keys() - revised, key=places.__getitem__))
+        return self.events(transaction, own.values()) + self._look_up(transaction, intake.too_old)
 
     def _watch(self, update: Update, batch: Batch) -> Iterable[CascadeEvent]:
         transaction = update.transaction

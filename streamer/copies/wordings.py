@@ -71,5 +71,8 @@ def _with_stacked_marks(texts: Sequence[str], words: Words) -> Ints:
     """Marks the texts with accents that no alphabet has. All their accents are disguise, and tell no words apart."""
     accented = np.unique(np.searchsorted(words.firsts, np.flatnonzero(words.rows[:, ACCENTS]), "right") - 1)
     marked = np.zeros(len(texts), np.int64)
-    marked[accented] = [bool(_LOOSE_MARK.search(unicodedata.normalize("NFC", texts[at]))) for at in accented.tolist()]
+    marked[accented] = [
+        bool(_LOOSE_MARK.search(texts[at]) and _LOOSE_MARK.search(unicodedata.normalize("NFC", texts[at])))
+        for at in accented.tolist()
+    ]
     return marked

@@ -3,8 +3,10 @@
 import gc
 import tempfile
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
+from itertools import chain, pairwise
 
 from msgspec import msgpack
 
@@ -48,12 +50,16 @@ class Tracing:
         tracer, watermark = self._tracer, Watermark()
         self._make_room(tracer.store)
         with _rare_collection(), ThreadPoolExecutor(1, "preparer") as preparer:
-            for batch in _one_ahead(preparer, tracer.prepare, self._batches()):
-                while tracer.store.retention and tracer.sweep(watermark.observe(batch.times[:2])):
+            batches = (preparer.submit(tracer.prepare, records) for records in self._batches())
+            # The next batch's words are read on the other core, and its rows are made while Redis commits this one.
+            for ready, coming in pairwise(chain(batches, [None])):
+                assert ready
+                batch = ready.result()
+                watermark.observe(post.time for post in batch.posts[:2])
+                while tracer.sweep(watermark.time):
                     pass
-                outcome = tracer.process(
-                    batch, watermark.observe(batch.times[2 if tracer.store.retention else 0 :][-20:])
-                )
+                watermark.observe(post.time for post in batch.posts[2:][-20:])
+                outcome = tracer.process(batch, watermark.time, meanwhile=coming and partial(_make_rows, coming))
                 self._spooled_sizes.append(self._spool.write(msgpack.encode(outcome.copies)))
                 self._revised |= {event.post_id: event for event in outcome.revisions}
                 self._settled &= not outcome.revisions and all(event.event != "rerooted" for event in outcome.cascades)
@@ -124,17 +130,8 @@ def _spanning(records: list[Record], span: int) -> Iterator[list[Record]]:
     yield records[start:]
 
 
-def _one_ahead(
-    preparer: ThreadPoolExecutor, prepare: Callable[[list[Record]], Batch], batches: Iterator[list[Record]]
-) -> Iterator[Batch]:
-    """Prepares the next batch while Redis works on this one."""
-    coming = None
-    for records in batches:
-        ready, coming = coming, preparer.submit(prepare, records)
-        if ready:
-            yield ready.result()
-    if coming:
-        yield coming.result()
+def _make_rows(batch: Future[Batch]) -> None:
+    batch.result().make_rows()
 
 
 @contextmanager

@@ -2,8 +2,8 @@
 
 from array import array
 from collections.abc import Callable, Iterator
-from itertools import groupby, islice, pairwise
-from operator import lt
+from itertools import compress, groupby, islice, pairwise
+from operator import attrgetter, eq, le
 from typing import TYPE_CHECKING
 
 from streamer.readers.spool import Spool
@@ -53,8 +53,15 @@ class PostSorter:
         count = len(self._times)
         is_plain = count <= _MAX_SET_SIZE and len(set(self._id_hashes)) == count and self._untimed in (0, count)
         was_changed = not is_plain and self._settle(ids_may_clash)
-        if self.timed and (was_changed or not all(map(lt, self._times, islice(self._times, 1, None)))):
+        if self.timed and (was_changed or not self._is_in_order()):
             self.posts.sort(lambda post: (post.time, len(post.id), post.id))
+
+    def _is_in_order(self) -> bool:
+        times = self._times
+        if not all(map(le, times, islice(times, 1, None))):
+            return False
+        tied = compress(pairwise(map(attrgetter("id"), self.posts)), map(eq, times, islice(times, 1, None)))
+        return all(one < other if len(one) == len(other) else len(one) < len(other) for one, other in tied)
 
     def _settle(self, ids_may_clash: bool) -> bool:
         """Date the posts that have no time, and reduce those that share an id to their versions."""

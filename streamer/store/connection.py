@@ -1,14 +1,16 @@
 """Pipelined commands to one Redis server or a cluster."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 import hiredis
 import redis
 from redis.backoff import NoBackoff
-from redis.exceptions import AuthenticationError, NoPermissionError, RedisClusterException, RedisError
+from redis.exceptions import AuthenticationError, NoPermissionError, RedisClusterException, RedisError, ResponseError
 from redis.retry import Retry
 
 from streamer.errors import StoreDamagedError, StoreMismatchError, StoreUnavailableError, UsageError
@@ -17,17 +19,8 @@ Command = Sequence[bytes | str | int | float]
 
 DAMAGED = "Redis has lost writes: some of its shards are older than others"
 
-
-class _Packer:
-    """The library's own packer inspects each argument in Python first, and a batch has a hundred thousand."""
-
-    def pack(self, *arguments: Any) -> list[bytes]:
-        command: Any = (*arguments[0].split(), *arguments[1:])  # such as "CLUSTER SLOTS"
-        return [hiredis.pack_command(command)]
-
-
+_SOCKET_BUFFER_BYTES = 100_000
 _OPTIONS: dict[str, Any] = {
-    "command_packer": _Packer(),
     "protocol": 2,
     "socket_connect_timeout": 5,
     "socket_timeout": 30,
@@ -51,15 +44,15 @@ class Connection:
                 self._client.close()
                 self._client = redis.RedisCluster.from_url(url, **_OPTIONS)
 
-    def run(self, commands: Sequence[Command]) -> list[Any]:
-        """One round trip to each node that is concerned."""
-        if not commands:
-            return []
+    def run(self, commands: Sequence[Command], meanwhile: Callable[[], object] | None = None) -> list[Any]:
+        """One round trip to each node that is concerned. `meanwhile` is called once the commands are on their way."""
         with self._explained():
-            pipeline = self._client.pipeline(transaction=False)
-            for command in commands:
-                pipeline.execute_command(*command)
-            replies: list[Any] = pipeline.execute(raise_on_error=False)
+            if commands and not self._clustered:
+                replies = self._run_on_server(commands, meanwhile)
+            else:
+                replies = self._run_on_cluster(commands) if commands else []
+                if meanwhile:
+                    meanwhile()
             for reply in replies:
                 if isinstance(reply, Exception):
                     raise reply  # as it is: the library would add the command, and so users' text
@@ -81,6 +74,32 @@ class Connection:
     def close(self) -> None:
         self._client.close()
 
+    def _run_on_cluster(self, commands: Sequence[Command]) -> list[Any]:
+        pipeline = self._client.pipeline(transaction=False)
+        for command in commands:
+            pipeline.execute_command(*command)
+        return list(pipeline.execute(raise_on_error=False))
+
+    def _run_on_server(self, commands: Sequence[Any], meanwhile: Callable[[], object] | None) -> list[Any]:
+        """As a pipeline would, but in one write, and without inspecting each of a hundred thousand arguments in Python."""
+        pool, parsers = self._client.connection_pool, self._client.response_callbacks
+        connection, replies = pool.get_connection(), []
+        try:
+            packed = b"".join(map(hiredis.pack_command, map(tuple, commands)))
+            _alongside(partial(connection.send_packed_command, [packed]), meanwhile, len(packed))
+            for command in commands:
+                try:
+                    reply = connection.read_response()
+                    replies.append(parsers[command[0]](reply) if command[0] in parsers else reply)
+                except ResponseError as error:
+                    replies.append(error)
+        except BaseException:
+            connection.disconnect()  # it may still owe replies
+            raise
+        finally:
+            pool.release(connection)
+        return replies
+
     def _primaries(self) -> list[Any]:
         if self._clustered:
             return [self._client.get_redis_connection(node) for node in self._client.get_primaries()]
@@ -97,3 +116,16 @@ class Connection:
                 raise StoreDamagedError(DAMAGED) from None
             state = "is out of memory" if "maxmemory" in str(error) else "is unavailable"
             raise StoreUnavailableError(f"Redis at {self.address} {state}: {error}") from None
+
+
+def _alongside(send: Callable[[], object], meanwhile: Callable[[], object] | None, size: int) -> None:
+    """A long write returns only when Redis has worked through it, so it gets a thread."""
+    if meanwhile and size > _SOCKET_BUFFER_BYTES:
+        with ThreadPoolExecutor(1, "sender") as sender:
+            sending = sender.submit(send)
+            meanwhile()
+            sending.result()
+    else:
+        send()
+        if meanwhile:
+            meanwhile()

@@ -8,7 +8,8 @@ finish the commit of a writer that died. The lock only saves wasted work: a comm
 import random
 import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import cast
 
 from msgspec import Struct, msgpack
 
@@ -16,9 +17,10 @@ from streamer.errors import StoreDamagedError
 from streamer.store.connection import DAMAGED, Connection
 from streamer.store.keys import Keys
 from streamer.store.postings import REMOVE_COMMAND, REMOVE_FUNCTION
-from streamer.store.tables import Write
+from streamer.store.tables import PUT_COMMAND, PUT_FUNCTION, Write
 
 _WEIGHT_PER_STEP = 4000  # in arguments
+_PACKED: dict[object, int] = {REMOVE_COMMAND: 4, PUT_COMMAND: 32}  # bytes that weigh as much as an argument
 _DRAFT_MILLISECONDS = 60_000
 
 _TRY_LOCK = """
@@ -36,15 +38,15 @@ redis.call('PERSIST', KEYS[3])
 return 1
 """
 # A full server refuses a script's first write or none. Writing the step number first makes the step all or nothing.
-_APPLY = f"""{REMOVE_FUNCTION}
+_APPLY = f"""{REMOVE_FUNCTION}{PUT_FUNCTION}
 local done, step = tonumber(redis.call('GET', KEYS[1])) or 0, tonumber(ARGV[1])
 if done >= step then return 0 end
 if done < step - 1 then return redis.error_reply('STREAMER_GAP') end
 redis.call('SET', KEYS[1], ARGV[1])
-local at, call = 2, redis.call
+local at, call, own = 2, redis.call, {{{REMOVE_COMMAND} = unpost, {PUT_COMMAND} = put}}
 while at <= #ARGV do
-  local last = at + tonumber(ARGV[at])
-  if ARGV[at + 1] == '{REMOVE_COMMAND}' then unpost(ARGV[at + 2], ARGV[last]) else call(unpack(ARGV, at + 1, last)) end
+  local last, command = at + tonumber(ARGV[at]), own[ARGV[at + 1]]
+  if command then command(unpack(ARGV, at + 2, last)) else call(unpack(ARGV, at + 1, last)) end
   at = last + 1
 end
 return 1
@@ -119,9 +121,9 @@ class Journal:
         )
         return steps if decided else None
 
-    def apply(self, steps: list[Step]) -> None:
-        names = self._keys.steps
-        self._connection.run([("EVAL", _APPLY, 1, names[shard], number, *flat) for shard, number, flat in steps])
+    def apply(self, steps: list[Step], meanwhile: Callable[[], object] | None = None) -> None:
+        commands = [("EVAL", _APPLY, 1, self._keys.steps[shard], number, *flat) for shard, number, flat in steps]
+        self._connection.run(commands, meanwhile)
 
     def release(self, applied: State | None = None) -> None:
         keys, state = self._keys, msgpack.encode(applied) if applied else b""
@@ -135,14 +137,15 @@ def _level(state: bytes, steps: list[bytes | None]) -> bool:
 def _numbered(writes: Iterable[Write], last_steps: list[int]) -> list[Step]:
     steps: list[Step] = []
     filling: dict[int, list[bytes | str | int | float]] = {}
+    weights = [0] * len(last_steps)
     for shard, command in writes:
-        flat = filling.get(shard)
-        if flat is None or len(flat) + len(command) > _WEIGHT_PER_STEP:
+        # A packed command has few arguments, and its work is in the last.
+        weight = len(cast(bytes, command[-1])) // _PACKED[command[0]] if command[0] in _PACKED else len(command)
+        if shard not in filling or weights[shard] + weight > _WEIGHT_PER_STEP:
             last_steps[shard] += 1
-            flat = filling[shard] = []
-            steps.append((shard, last_steps[shard], flat))
-        flat.append(len(command))
-        flat += command
-        if command[0] == REMOVE_COMMAND:  # few arguments, but a step's worth of work
-            del filling[shard]
+            filling[shard], weights[shard] = [], 0
+            steps.append((shard, last_steps[shard], filling[shard]))
+        filling[shard].append(len(command))
+        filling[shard] += command
+        weights[shard] += weight
     return steps

@@ -9,6 +9,7 @@ from itertools import count
 
 FORMAT_VERSION = 1
 _CLUSTER_SLOTS = 16384
+_BLANK_DIGEST = blake2b(digest_size=8)
 
 # Hashes of rows, one in each shard.
 POSTS = b"posts"  # a row goes with its post; a deletion's tombstone goes after one retention period
@@ -37,7 +38,9 @@ WATCH_HITS = b"\3watch-hits"
 
 def digest(text: str) -> bytes:
     """The key of a post with this id. It is all that remains of a deleted one."""
-    return blake2b(text.encode(), digest_size=8).digest()
+    hashed = _BLANK_DIGEST.copy()  # twice as fast as a new one
+    hashed.update(text.encode())
+    return hashed.digest()
 
 
 def author_digest(author: str) -> bytes:

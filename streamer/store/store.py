@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import TypeVar
 
 from msgspec import json, msgpack
@@ -12,7 +13,7 @@ from streamer.store import keys as names
 from streamer.store.authors import AuthorIndex
 from streamer.store.connection import Connection
 from streamer.store.embedded import EmbeddedServer
-from streamer.store.journal import Journal, State, decode_state
+from streamer.store.journal import Journal, State, Step, decode_state
 from streamer.store.keys import FORMAT_VERSION, Keys
 from streamer.store.outbox import Feed, Outbox
 from streamer.store.postings import Postings
@@ -88,8 +89,16 @@ class Store:
             raise StoreDamagedError(f"Redis at {self.connection.address} has lost the store: it is empty")
         return Transaction(self.connection, self.keys, decode_state(state), None if unfinished else state)
 
-    def transact(self, work: Callable[[Transaction], Result], ahead: Transaction | None = None) -> Result:
-        """Runs `work` under the lock and commits what it changed. It may run again, on a new transaction."""
+    def transact(
+        self,
+        work: Callable[[Transaction], Result],
+        ahead: Transaction | None = None,
+        meanwhile: Callable[[Result], object] = lambda result: None,
+    ) -> Result:
+        """Runs `work` under the lock and commits what it changed. It may run again, on a new transaction.
+
+        `meanwhile` is called with its result while Redis applies the commit.
+        """
         lease = _LEASE_SECONDS
         while True:
             journal = Journal(self.connection, self.keys)
@@ -98,6 +107,8 @@ class Store:
                 if ahead is None or ahead.basis != basis:
                     ahead = Transaction(self.connection, self.keys, decode_state(basis), basis)
                 outcome = self._attempt(work, ahead, journal, basis)
+                if outcome:
+                    journal.apply(outcome[1], partial(meanwhile, outcome[0]))
             except BaseException:
                 with suppress(StoreUnavailableError):
                     journal.release()
@@ -136,7 +147,7 @@ class Store:
 
     def _attempt(
         self, work: Callable[[Transaction], Result], transaction: Transaction, journal: Journal, basis: bytes
-    ) -> tuple[Result] | None:
+    ) -> tuple[Result, list[Step]] | None:
         try:
             result = work(transaction)
         except KeyError:
@@ -149,10 +160,7 @@ class Store:
         if (transaction.events or transaction.copied) and self.keeps_feed:
             writes += self.feed.addition(transaction.copied, transaction.events)
         steps = journal.decide(basis, transaction.state, writes)
-        if steps is None:
-            return None
-        journal.apply(steps)
-        return (result,)
+        return None if steps is None else (result, steps)
 
     def _begin_life(self) -> None:
         connection, keys = self.connection, self.keys

@@ -1,7 +1,9 @@
 """Sharded collections as one transaction sees them: read in bulk, remembered, and changed in memory until commit."""
 
+import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate
 from typing import Any, Generic, TypeVar
 
 from msgspec import msgpack
@@ -15,6 +17,19 @@ Write = tuple[int, Command]
 
 # Keeps each command to a few milliseconds, and within what Lua can unpack.
 ITEMS_PER_COMMAND = 2000
+
+# Part of the journal's script. Rows travel as three strings, since an argument costs Python more than a cut costs Lua.
+PUT_COMMAND = "PUT"
+PUT_FUNCTION = """
+local function put(name, keys, packed_edges, values)
+  local count, update, sub = #keys / 8, {}, string.sub
+  local edges = {struct.unpack('<' .. string.rep('I', count + 1), packed_edges)}
+  for i = 1, count do
+    update[2 * i - 1], update[2 * i] = sub(keys, 8 * i - 7, 8 * i), sub(values, edges[i] + 1, edges[i + 1])
+  end
+  redis.call('HSET', name, unpack(update))
+end
+"""
 
 _encode = msgpack.Encoder().encode
 
@@ -32,7 +47,7 @@ class Table(Generic[Row]):
         self._name = name
         self._decode = decoder.decode
         self.rows: dict[bytes, Row | None] = {}
-        self.changed: set[bytes] = set()
+        self.changed: dict[bytes, None] = {}  # in order, which is that of the rows in memory too
 
     def load(self, keys: Iterable[bytes]) -> None:
         """Reads those not read yet, in one round trip."""
@@ -58,11 +73,11 @@ class Table(Generic[Row]):
     def put(self, key: bytes, row: Row | None) -> None:
         """None deletes. A row that was changed in place must be put too."""
         self.rows[key] = row
-        self.changed.add(key)
+        self.changed[key] = None
 
     def put_all(self, rows: Mapping[bytes, Row]) -> None:
         self.rows.update(rows)
-        self.changed.update(rows)
+        self.changed.update(dict.fromkeys(rows))
 
     def scan(self) -> Iterator[tuple[bytes, Row]]:
         """Every committed row, in no order, without remembering them. A row may come twice while others write."""
@@ -73,15 +88,18 @@ class Table(Generic[Row]):
                 yield from ((key, self._decode(value)) for key, value in found.items())
 
     def writes(self) -> Iterator[Write]:
-        # In the order in which they were made, which is that of their memory too.
-        changed = self.changed
-        encoded = {key: _encode(row) for key, row in self.rows.items() if row is not None and key in changed}
-        for shard, name, part in self._by_shard(encoded):
-            command: list[Any] = ["HSET", name, *part, *part]
-            command[2::2], command[3::2] = part, map(encoded.__getitem__, part)
-            yield shard, command
-        for shard, name, part in self._by_shard(changed.difference(encoded) if len(encoded) < len(changed) else ()):
-            yield shard, ("HDEL", name, *part)
+        rows = self.rows
+        for shard, name, part in self._by_shard(self.changed):
+            changed = list(map(rows.__getitem__, part))
+            if gone := [key for key, row in zip(part, changed, strict=True) if row is None]:
+                yield shard, ("HDEL", name, *gone)
+                part, changed = (
+                    [key for key in part if rows[key] is not None],
+                    [row for row in changed if row is not None],
+                )
+            if values := list(map(_encode, changed)):
+                edges = struct.pack(f"<{len(values) + 1}I", 0, *accumulate(map(len, values)))
+                yield shard, (PUT_COMMAND, name, b"".join(part), edges, b"".join(values))
 
     def _by_shard(self, keys: Iterable[bytes]) -> Iterator[tuple[int, bytes, list[bytes]]]:
         shard_of = self._keys.shard_of

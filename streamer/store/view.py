@@ -70,7 +70,7 @@ class Transaction(View):
         self.events: list[Event] = []
         """For the outbox and the feed."""
         self.copied: list[bytes] = []
-        """Posts whose first copy event this commit gives. A redelivery brings those back, so only the feed has them."""
+        """New posts that may have a copy event. A redelivery brings those back, so only the feed has them."""
         self._counts_name = keys.counts
 
     @property

@@ -28,6 +28,12 @@ class Words(NamedTuple):
         offsets[0, some], offsets[1, some] = self.rows[first[some], START], self.rows[after[some] - 1, END]
         return offsets[0].tolist(), offsets[1].tolist()
 
+    def only(self, texts: Ints) -> "Words":
+        lengths = self.firsts[texts + 1] - self.firsts[texts]
+        firsts = np.concatenate([[0], np.cumsum(lengths)])
+        rows = self.rows.take(np.arange(firsts[-1]) + np.repeat(self.firsts[texts] - firsts[:-1], lengths), axis=0)
+        return Words(rows, self.letters, firsts)
+
     def followed_by(self, more: "Words") -> "Words":
         rows = np.concatenate([self.rows, more.rows])
         rows[len(self.rows) :, FIRST_LETTER] += len(self.letters)

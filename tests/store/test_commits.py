@@ -19,9 +19,9 @@ def cut_off(connection, round_trips):
     """After so many round trips, half of the next reaches Redis and nothing more does, as when a process is killed."""
     run, count = connection.run, itertools.count()
 
-    def failing(commands):
+    def failing(commands, meanwhile=None):
         if not commands or (number := next(count)) < round_trips:
-            return run(commands)
+            return run(commands, meanwhile)
         run(commands[: len(commands) // 2] if number == round_trips else [])
         raise StoreUnavailableError("cut off")
 
