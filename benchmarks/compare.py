@@ -20,6 +20,7 @@ from tests.support.redis_servers import RedisServer
 _SPEED_THRESHOLD, _SPEED_BANDS = 0.5, 32
 _ACCURACY_THRESHOLD, _ACCURACY_BANDS = 0.25, 64
 _DATASKETCH_POSTS = 3000
+_PLANTED_CHARACTERS = 800_000
 _ROUNDS = 3
 
 
@@ -52,7 +53,8 @@ def redis_bytes(server, work):
 
 def compare(posts, folder, server):
     path = streams.write_posts(folder / "posts.jsonl", posts)
-    mixed, truth = streams.planted(posts)
+    # At the peers' most accurate settings, long posts are nearly all candidates of each other, so there are fewer.
+    mixed, truth = streams.planted(posts, _PLANTED_CHARACTERS * len(posts) // sum(len(post["text"]) for post in posts))
     events = map(json.loads, streamer("trace", streams.write_posts(folder / "planted.jsonl", mixed))[1].splitlines())
     our_f1 = streams.f1([(event["post_id"], m["source_id"]) for event in events for m in event["matches"]], truth)
     _, our_bytes = redis_bytes(server, lambda: streamer("trace", path, "--redis", server.url))
@@ -72,7 +74,7 @@ def compare(posts, folder, server):
             peer_f1(mixed, truth, shingle, peers.Rensa(_ACCURACY_THRESHOLD, _ACCURACY_BANDS)),
         )
 
-    few, on_redis = posts[:_DATASKETCH_POSTS], lambda: peers.Datasketch(_SPEED_THRESHOLD, server.port)
+    few, on_redis = posts[: min(_DATASKETCH_POSTS, len(mixed))], lambda: peers.Datasketch(_SPEED_THRESHOLD, server.port)
     rate, used = redis_bytes(server, lambda: peer_rate(few, peers.character_grams, on_redis()))
     in_memory = peers.Datasketch(_ACCURACY_THRESHOLD, None)
     yield (

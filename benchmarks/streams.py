@@ -48,7 +48,7 @@ def as_posts(pick, texts):
     ]
 
 
-def planted(posts, originals=6000, seed=1):
+def planted(posts, originals, seed=1):
     """Unrelated texts from these posts with edited copies of a third of them, and each copy's original."""
     pick = random.Random(seed)
     texts = _unrelated([post["text"] for post in pick.sample(posts, min(len(posts), 10 * originals))])[:originals]

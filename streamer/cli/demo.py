@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from streamer.cli.options import Overwrite, StoreOptions
+from streamer.cli.options import Overwrite
 from streamer.store.settings import UNLIMITED, StoreSettings
 from streamer.times import MINUTE
 from streamer.web.settings import ServeSettings
@@ -26,19 +26,18 @@ def demo(
     out: Annotated[Path | None, Parameter(help="The folder for the results; by default a new temporary one.")] = None,
     overwrite: Overwrite = False,
     serving: Annotated[ServeSettings | None, Parameter(name="*", group="Server")] = None,
-    store: StoreOptions = None,
 ) -> None:
-    """Replay a generated stream, and show what is found. It needs no server, network or file."""
+    """Replay a generated stream, and show what is found. It needs no server, network or file, and touches no store."""
     from streamer.cli.summary import console
 
     console.print(_INTRODUCTION, style="italic")
     if serve:
-        _serve(serving or ServeSettings(), store or StoreSettings())
+        _serve(serving or ServeSettings())
     else:
-        _replay(out, overwrite, store)
+        _replay(out, overwrite)
 
 
-def _replay(out: Path | None, overwrite: bool, store: StoreSettings | None) -> None:
+def _replay(out: Path | None, overwrite: bool) -> None:
     from tempfile import TemporaryDirectory, mkdtemp
 
     from streamer.cli import summary
@@ -52,7 +51,7 @@ def _replay(out: Path | None, overwrite: bool, store: StoreSettings | None) -> N
     with summary.progress_bar() as report, result_folder(out, overwrite) as folder, TemporaryDirectory() as scratch:
         stream = Path(scratch) / "generated.jsonl"
         stream.write_bytes(b"\n".join(map(encode_record, generated_posts())))
-        with file_job([stream], store=store, report=report) as job:
+        with file_job([stream], report=report) as job:
             run_job(job, folder, None, None, None)
             summary.show_job(job)
             summary.show_topics(job.tracer.store)
@@ -80,13 +79,13 @@ def _show_disguised_copy(job: "FileJob") -> None:
     console.print(sides)
 
 
-def _serve(serving: ServeSettings, settings: StoreSettings) -> None:
+def _serve(serving: ServeSettings) -> None:
     from streamer.copies.tracer import Tracer
     from streamer.store.store import open_store
     from streamer.topics.settings import TopicSettings
     from streamer.web.server import serve
 
-    with open_store(settings, UNLIMITED) as store:
+    with open_store(StoreSettings(), UNLIMITED) as store:
         serve(Tracer(store), serving, TopicSettings(), _arriving())
 
 

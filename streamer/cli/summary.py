@@ -22,6 +22,7 @@ _ROWS_SHOWN = 8
 _CAPS = {
     "cap_key_holders": "index entries dropped from full keys",
     "cap_candidates": "texts with more candidates than were compared",
+    "topic_runs_sampled": "clustering runs on a sample of their window",
     "cap_passages": "texts with more passages than are reported",
 }
 

@@ -106,7 +106,7 @@ class Matcher:
 
     @staticmethod
     def _load(view: View, variants: list[bytes]) -> tuple[list[bytes], list[str]]:
-        """The rank and text of each variant's first post. The text is empty for one that is gone, or not committed yet."""
+        """The rank and text of each variant's first post. One that is gone, or not committed yet, has no text."""
         view.variants.load(variants)
         rows = view.variants.rows
         ranks = [row.first if (row := rows[variant]) else b"" for variant in variants]

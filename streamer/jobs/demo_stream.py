@@ -44,7 +44,7 @@ _BREACHES = (
 )
 _SCENES = """
 water rising fast, flood sirens, bridge underwater, flood everywhere, streets flooding, evacuate now, police evacuating,
-buses waiting, must evacuate, shelter open, roads jammed, helicopters overhead, power out, boats launched, school flooded
+buses waiting, must evacuate, shelter open, roads jammed, helicopters up, power out, boats launched, school flooded
 """
 _ASIDES = """
 stay safe, unbelievable, call home, so scared, anyone near?, just heard, horrible, please share, no words, bring pets,

@@ -59,7 +59,7 @@ class Tracing:
                 while tracer.sweep(watermark.time):
                     pass
                 watermark.observe(post.time for post in batch.posts[2:][-20:])
-                outcome = tracer.process(batch, watermark.time, meanwhile=coming and partial(_make_rows, coming))
+                outcome = tracer.process(batch, watermark.time, meanwhile=partial(_make_rows, coming))
                 self._spooled_sizes.append(self._spool.write(msgpack.encode(outcome.copies)))
                 self._revised |= {event.post_id: event for event in outcome.revisions}
                 self._settled &= not outcome.revisions and all(event.event != "rerooted" for event in outcome.cascades)
@@ -130,8 +130,9 @@ def _spanning(records: list[Record], span: int) -> Iterator[list[Record]]:
     yield records[start:]
 
 
-def _make_rows(batch: Future[Batch]) -> None:
-    batch.result().make_rows()
+def _make_rows(batch: Future[Batch] | None) -> None:
+    if batch:
+        batch.result().make_rows()
 
 
 @contextmanager

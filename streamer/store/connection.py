@@ -81,7 +81,7 @@ class Connection:
         return list(pipeline.execute(raise_on_error=False))
 
     def _run_on_server(self, commands: Sequence[Any], meanwhile: Callable[[], object] | None) -> list[Any]:
-        """As a pipeline would, but in one write, and without inspecting each of a hundred thousand arguments in Python."""
+        """As a pipeline would, but in one write, and without inspecting each argument in Python."""
         pool, parsers = self._client.connection_pool, self._client.response_callbacks
         connection, replies = pool.get_connection(), []
         try:

@@ -114,7 +114,7 @@ def as_keys(numbers: Ints) -> list[bytes]:
 
 
 def stable_order(keys: Ints) -> Ints:
-    """A stable argsort. With their positions in the spare bits, keys take NumPy's vectorised sort, five times as fast."""
+    """A stable argsort. With their positions in the spare bits, keys can take NumPy's vectorised sort."""
     if len(keys) >> _SPARE_BITS:
         return np.argsort(keys, kind="stable")
     return np.sort(keys << _SPARE_BITS | np.arange(len(keys))) & ((1 << _SPARE_BITS) - 1)
