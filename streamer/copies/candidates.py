@@ -33,6 +33,10 @@ class Candidates(NamedTuple):
 
 def find_candidates(keys: Ints, owners: Ints, ids: Ints, seconds: Ints, held_keys: Ints, held: Entries) -> Candidates:
     """Subjects come in time order, and each sees a key's holders as if those before it had been indexed one by one."""
+    if len(ids) == 1 and not len(held):  # the usual case where posts come one at a time, and must be quick
+        keys, nothing = np.unique(keys), keys[:0]
+        additions = keys, ids.repeat(len(keys)), seconds.repeat(len(keys))
+        return Candidates(nothing, nothing, nothing, additions, (nothing, nothing), 0, 0)
     known, numbers = np.unique(np.concatenate([ids, held["holder"]]), return_inverse=True)
     strangers = np.ones(len(known), bool)
     strangers[numbers[: len(ids)]] = False

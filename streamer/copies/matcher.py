@@ -87,9 +87,9 @@ class Matcher:
         """`sources` are more pairs to compare: a subject's position, and a variant that a full key may have dropped."""
         findings = Findings(evictions=[candidates.evictions])
         findings.caps.update(cap_key_holders=candidates.full_keys, cap_candidates=candidates.crowded_subjects)
-        involved, strangers, ours, theirs = _renumbered(subjects, candidates, sources)
-        if not len(ours):
+        if not len(candidates.subjects) and not sources:
             return findings
+        involved, strangers, ours, theirs = _renumbered(subjects, candidates, sources)
         ranks, texts = self._load(view, strangers)
         variants, ages = involved.variants + strangers, _places_in_order(involved.ranks + ranks)
         words = involved.wordings.words.only(involved.texts).followed_by(self._reader.words(texts))

@@ -69,10 +69,10 @@ def _discount(rows: Ints, pleasantries: Ints) -> None:
 
 def _with_stacked_marks(texts: Sequence[str], words: Words) -> Ints:
     """Marks the texts with accents that no alphabet has. All their accents are disguise, and tell no words apart."""
-    accented = np.unique(np.searchsorted(words.firsts, np.flatnonzero(words.rows[:, ACCENTS]), "right") - 1)
+    accented = list(set((words.firsts.searchsorted(words.rows[:, ACCENTS].nonzero()[0], "right") - 1).tolist()))
     marked = np.zeros(len(texts), np.int64)
     marked[accented] = [
         bool(_LOOSE_MARK.search(texts[at]) and _LOOSE_MARK.search(unicodedata.normalize("NFC", texts[at])))
-        for at in accented.tolist()
+        for at in accented
     ]
     return marked

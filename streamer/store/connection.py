@@ -30,6 +30,7 @@ _OPTIONS: dict[str, Any] = {
 
 class Connection:
     def __init__(self, url: str) -> None:
+        self._idle: list[Any] = []
         try:
             parts = urlsplit(url)
             self.address = f"{parts.hostname}:{parts.port or 6379}" if parts.hostname else parts.path
@@ -82,8 +83,7 @@ class Connection:
 
     def _run_on_server(self, commands: Sequence[Any], meanwhile: Callable[[], object] | None) -> list[Any]:
         """As a pipeline would, but in one write, and without inspecting each argument in Python."""
-        pool, parsers = self._client.connection_pool, self._client.response_callbacks
-        connection, replies = pool.get_connection(), []
+        connection, parsers, replies = self._borrow(), self._client.response_callbacks, []
         try:
             packed = b"".join(map(hiredis.pack_command, map(tuple, commands)))
             _alongside(partial(connection.send_packed_command, [packed]), meanwhile, len(packed))
@@ -97,8 +97,20 @@ class Connection:
             connection.disconnect()  # it may still owe replies
             raise
         finally:
-            pool.release(connection)
+            self._idle.append(connection)
         return replies
+
+    def _borrow(self) -> Any:
+        """A connection is kept for the next call: the pool's bookkeeping costs as much as a round trip."""
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            return self._client.connection_pool.get_connection()
+        try:
+            connection.can_read()
+        except RedisError:
+            connection.disconnect()  # the server has closed it; the next write connects again
+        return connection
 
     def _primaries(self) -> list[Any]:
         if self._clustered:

@@ -183,7 +183,7 @@ class Postings:
 
     def removal(self, keys: Ints, holders: Ints) -> Iterator[Write]:
         entries = _entries(keys, holders, np.zeros_like(keys))
-        for shard in np.unique(keys >> 32).tolist():
+        for shard in sorted(set((keys >> 32).tolist())):
             doomed = entries[keys >> 32 == shard]
             for start in range(0, len(doomed), _REMOVALS_PER_CALL):
                 yield shard, (REMOVE_COMMAND, self._names[shard], doomed[start : start + _REMOVALS_PER_CALL].tobytes())

@@ -52,7 +52,9 @@ class Table(Generic[Row]):
     def load(self, keys: Iterable[bytes]) -> None:
         """Reads those not read yet, in one round trip."""
         rows, decode = self.rows, self._decode
-        parts = list(self._by_shard(set(keys).difference(rows)))
+        if not (unread := set(keys).difference(rows)):
+            return
+        parts = list(self._by_shard(unread))
         replies = self._connection.run([("HMGET", name, *part) for _, name, part in parts])
         for (_, _, part), values in zip(parts, replies, strict=True):
             rows.update(

@@ -1,6 +1,7 @@
 """Posts by time, for expiry and the clusterer's window. It holds only keys, so it tells nothing of a deleted post."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -62,9 +63,10 @@ class Timeline:
         entries = np.empty(len(times), MOMENT)
         entries["time"], entries["key"] = times, np.frombuffer(b"".join(keys), "V8")
         entries = entries[np.argsort(entries["time"], kind="stable")]
-        for part in np.split(entries, np.flatnonzero(np.diff(entries["time"] // self._span)) + 1):
-            for start in range(0, len(part), _CHUNK):
-                chunk = part[start : start + _CHUNK]
+        spans = entries["time"] // self._span
+        for first, after in pairwise([0, *(np.flatnonzero(spans[1:] != spans[:-1]) + 1).tolist(), len(entries)]):
+            for start in range(first, after, _CHUNK):
+                chunk = entries[start : min(start + _CHUNK, after)]
                 yield 0, ("ZADD", self._name, str(chunk["time"][-1]), chunk.tobytes())
 
     def removal(self, chunks: list[bytes]) -> Write:

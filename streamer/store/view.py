@@ -80,7 +80,7 @@ class Transaction(View):
 
     def writes(self) -> Iterator[Write]:
         for collection in vars(self).values():
-            if isinstance(collection, Table | Groups):
+            if isinstance(collection, (Table, Groups)):
                 yield from collection.writes()
         for name, change in self.counts.items():
             if change:
