@@ -9,8 +9,6 @@ import tempfile
 import time
 from pathlib import Path
 
-from streamer.web.report import write_report
-
 from benchmarks import streams
 from benchmarks.compare import streamer
 from streamer import Index, StoreSettings
@@ -25,6 +23,7 @@ from streamer.exports.topics import write_topics
 from streamer.records import Delete
 from streamer.results import stored_copies
 from streamer.store.store import Store
+from streamer.web.report import write_report
 from tests.support.posts import DAM, post
 from tests.support.redis_servers import RedisServer, redis_cluster
 

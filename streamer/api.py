@@ -13,6 +13,7 @@ from streamer.copies.coordination import Edge, coordination_network
 from streamer.copies.settings import CoordinationSettings, TraceSettings
 from streamer.copies.tracer import Tracer
 from streamer.copies.watermark import Watermark
+from streamer.errors import StreamerError
 from streamer.events import CascadeEvent, CopyEvent, Match
 from streamer.jobs.files import file_job
 from streamer.readers.files import read_files
@@ -143,7 +144,11 @@ def _as_files(source: Source, reading: ReadSettings | None) -> Iterator[tuple[li
     if all(isinstance(item, str | Path) for item in items):
         yield items, reading
         return
+    if all(isinstance(item, Mapping) and "text" in item and "id" not in item for item in items):
+        items = [{"id": number, **item} for number, item in enumerate(items, 1)]
     records, rejected = MessageReader(reading).read_objects(items)
+    if not records:
+        raise StreamerError(f"nothing readable: {rejected[0].reason if rejected else 'no record is a post'}")
     _warn(rejected)
     with TemporaryDirectory(prefix="streamer-") as folder:
         path = Path(folder) / "records.jsonl"

@@ -15,6 +15,13 @@ def test_copies_from_a_data_frame_with_a_bad_row():
     assert (event.post_id, event.matches[0].source_id, event.matches[0].lag_seconds) == ("2", "1", 86_400)
 
 
+def test_rows_without_ids_are_numbered_and_a_zero_date_is_rejected():
+    times = "2024-03-01T00:00:00Z", "2024-03-02T00:00:00Z", "0001-01-01T00:00:00Z"
+    with pytest.warns(streamer.RejectedWarning, match="out of range"):
+        (event,) = streamer.find_copies([{"text": DAM, "created_at": time} for time in times])
+    assert (event.post_id, event.matches[0].source_id) == ("2", "1")
+
+
 def test_topics_and_a_whole_run_from_a_file(tmp_path):
     path = write_records(tmp_path / "posts.jsonl", generated_posts())
     assert "dam" in streamer.find_topics(path)[0].terms

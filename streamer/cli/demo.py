@@ -52,9 +52,9 @@ def _replay(out: Path | None, overwrite: bool) -> None:
         stream = Path(scratch) / "generated.jsonl"
         stream.write_bytes(b"\n".join(map(encode_record, generated_posts())))
         with file_job([stream], report=report) as job:
-            run_job(job, folder, None, None, None)
+            topic_events = run_job(job, folder, None, None, None)
             summary.show_job(job)
-            summary.show_topics(job.tracer.store)
+            summary.show_topics(job.tracer.store, topic_events)
             _show_disguised_copy(job)
     summary.show_folder(out)
 

@@ -16,6 +16,8 @@ def export(
 
     if not store or not (store.redis or store.data):
         raise UsageError("name the store to export: --redis URL or --data DIR")
+    if store.data and not store.data.is_dir():
+        raise StreamerError(f"{store.data} does not exist")
     with open_store(store, default_retention=None) as opened:
         if not opened.counts().get("posts"):
             raise StreamerError(f"the namespace {store.namespace} holds no posts: is --namespace right?")

@@ -1,5 +1,7 @@
 """`streamer run`: the whole job on files."""
 
+import sys
+
 from streamer.cli.options import (
     CoordinationOptions,
     Files,
@@ -30,12 +32,15 @@ def run(
     from streamer.jobs.files import file_job
     from streamer.results import run_job
 
+    # The summary is printed last, so that a reader who has stopped reading cannot cost the results.
     with (
         summary.progress_bar() as report,
         result_folder(out, overwrite) as folder,
         file_job(files, reading, tracing, store, report) as job,
     ):
-        run_job(job, folder, reading, clustering, coordination)
-        summary.show_job(job)
-        summary.show_topics(job.tracer.store)
+        topic_events = run_job(job, folder, reading, clustering, coordination)
+        with summary.console.capture() as shown:
+            summary.show_job(job)
+            summary.show_topics(job.tracer.store, topic_events)
+    print(shown.get(), end="", file=sys.stderr)
     summary.show_folder(out)

@@ -11,6 +11,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from streamer.copies.cascades import Cascade, Cascades
+from streamer.events import TopicEvent
 from streamer.jobs.files import FileJob, Report, unreported
 from streamer.readers.files import Reading
 from streamer.store.store import Store
@@ -99,7 +100,7 @@ def show_copies(kinds: dict[str, int], cascade_count: int, largest: Iterable[Cas
         console.print(listing)
 
 
-def show_topics(store: Store) -> None:
+def show_topics(store: Store, events: list[TopicEvent]) -> None:
     from streamer.topics.queries import count_topics, list_topics
 
     listing = table(
@@ -112,7 +113,12 @@ def show_topics(store: Store) -> None:
     for topic in list_topics(store, order="size", limit=_ROWS_SHOWN):
         emerged = f"{topic.emerged_at:%Y-%m-%d %H:%M}" if topic.emerged_at else "-"
         listing.add_row(f"{topic.posts:,}", emerged, plain(", ".join(topic.terms)))
-    console.print(listing if listing.rows else "\nNo topic emerged.")
+    if listing.rows:
+        console.print(listing)
+    if (expired := sum(event.event == "emerged" for event in events) - count_topics(store)) > 0:
+        console.print(f"\n{counted(expired, 'topic')} emerged and then expired: see topics.jsonl.")
+    elif not listing.rows:
+        console.print("\nNo topic emerged.")
 
 
 def show_folder(folder: Path) -> None:

@@ -13,7 +13,7 @@ from streamer.store.keys import digest
 from streamer.store.postings import as_keys, as_numbers
 from streamer.store.rows import OWN, RELAYED, PostRow
 
-_RETWEET = re.compile(r"(?<!\w)[Rr][Tt]:? ?@\w")
+_RETWEET = re.compile(r"^\W*RT:? ?@\w|(?<!\w)RT ?@\w+:", re.IGNORECASE)
 
 
 class Batch:
@@ -61,7 +61,7 @@ class Batch:
                 time or 0,
                 variant,
                 post.author,
-                RELAYED if post.repost_of or post.shared or ("@" in post.text and _RETWEET.search(post.text)) else OWN,
+                RELAYED if post.repost_of or post.shared or ("@" in post.text and _is_retweet(post.text)) else OWN,
                 post.repost_of if post.repost_of and post.repost_of != post.id else None,
                 0,
                 post.url,
@@ -75,3 +75,9 @@ class Batch:
             )
             for post, time, variant in zip(self.posts, [post.time for post in self.posts], self.variants, strict=True)
         ]
+
+
+def _is_retweet(text: str) -> bool:
+    """A short comment may stand before `RT @name:`. A plea to retweet after a text does not make it one."""
+    found = _RETWEET.search(text)
+    return found is not None and 2 * found.start() < len(text)

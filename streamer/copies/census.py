@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hashlib import blake2b
 
 from streamer.copies.ledger import Ledger
-from streamer.copies.lineage import Lineage, home
+from streamer.copies.lineage import Lineage, whole_passages
 from streamer.events import CascadeEvent
 from streamer.store import activity
 from streamer.store.keys import CASCADES_BY_LATEST, CASCADES_BY_SIZE
@@ -36,8 +36,11 @@ def cascades_of(post: PostRow, row: VariantRow) -> tuple[set[bytes], bool]:
     """The cascades that a post of this variant is in, and whether it is the variant's first."""
     if post.role != ATTACHED and rank(post.time, post.id) == row.first:
         return {passage.cascade for passage in row.links + row.roots}, True
-    whole = home(row)
-    return {whole} if whole else set(), False
+    return _shared(row), False
+
+
+def _shared(row: VariantRow) -> set[bytes]:
+    return {passage.cascade for passage in whole_passages(row)}
 
 
 def take_census(ledger: Ledger, lineage: Lineage, *, expiry: bool = False) -> list[CascadeEvent]:
@@ -99,7 +102,7 @@ def _unsettled(ledger: Ledger) -> Iterator[bytes]:
         if old and (new := transaction.variants.get(variant)):
             if (old.first, old.links, old.roots) != (new.first, new.links, new.roots):
                 yield from (rank_key(old.first), rank_key(new.first))
-            if old.posts > 1 and home(old) != home(new):
+            if old.posts > 1 and _shared(old) != _shared(new):
                 moved.append(variant)
     for members in transaction.variant_posts.members(moved).values():
         yield from map(member_key, members)

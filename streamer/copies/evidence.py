@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamer.copies.lineage import home, is_live
+from streamer.copies.lineage import home, is_live, whole_passages
 from streamer.copies.wordings import WordingReader
 from streamer.events import CopyEvent, Kind, Match
 from streamer.store.keys import digest
-from streamer.store.rows import ATTACHED, Link, PostRow, member_rank, rank, rank_id, rank_key
+from streamer.store.rows import ATTACHED, Link, PostRow, Root, VariantRow, member_rank, rank, rank_id, rank_key
 from streamer.store.view import View
 from streamer.times import SECOND, to_datetime
 
@@ -25,10 +25,22 @@ class Claim(NamedTuple):
     whole: bool
 
 
-def identical(words: int, window: int, cascade: bytes | None) -> Link:
-    """The link between two posts of one wording. With no source to choose, it has the multinomial score."""
-    shared = min(words, window) * max(1, words - window + 1)
-    return Link(b"", 0, words, 0, words, round(10 * shared * math.log(2)), cascade or b"")
+def identical(post: PostRow, source: bytes, row: VariantRow, window: int) -> Claim:
+    """For two posts of one wording. With no source to choose, each passage has the multinomial score."""
+
+    def link(start: int, end: int, cascade: bytes) -> tuple[bytes, Link]:
+        words = (end or row.words) - start
+        shared = min(words, window) * max(1, words - window + 1)
+        return source, Link(b"", start, end, start, end, round(10 * shared * math.log(2)), cascade)
+
+    # An end of 0 is each text's own end, which for a repost may come sooner.
+    passages = whole_passages(row)
+    in_pieces = post.role != ATTACHED and len(passages) > 1
+    links = [
+        link(part.start, part.end, part.cascade) if in_pieces and isinstance(part, Link) else link(0, 0, part.cascade)
+        for part in passages
+    ]
+    return Claim(post, links or [link(0, 0, b"")], True)
 
 
 def claims_of(view: View, posts: Iterable[PostRow], window: int) -> list[Claim]:
@@ -41,9 +53,9 @@ def claims_of(view: View, posts: Iterable[PostRow], window: int) -> list[Claim]:
     claims = []
     for post, row in copying:
         if post.role == ATTACHED and post.repost_of is not None:
-            claims.append(Claim(post, [(digest(post.repost_of), identical(row.words, window, home(row)))], True))
+            claims.append(identical(post, digest(post.repost_of), row, window))
         elif rank(post.time, post.id) != row.first:
-            claims.append(Claim(post, [(rank_key(row.first), identical(row.words, window, home(row)))], True))
+            claims.append(identical(post, rank_key(row.first), row, window))
         elif links := [link for link in row.links if is_live(view, row, link)]:
             claims.append(Claim(post, [(rank_key(view.variants[link.source].first), link) for link in links], False))
     return claims
@@ -65,10 +77,10 @@ def events_of(view: View, claims: list[Claim], reader: WordingReader) -> list[Co
             (
                 number,
                 link.start,
-                0 if claim.whole else link.end,
+                link.end,
                 places[key],
                 link.source_start,
-                0 if claim.whole else link.source_end,
+                link.source_end,
             )
             for number, claim in enumerate(claims)
             for key, link in claim.sources
@@ -106,7 +118,9 @@ def passages_of(view: View, posts: Mapping[bytes, PostRow], reader: WordingReade
     for cascade, post in posts.items():
         row = view.variants.get(post.variant)
         if row and (part := next((part for part in row.links + row.roots if part.cascade == cascade), None)):
-            whole = home(row) == cascade and (row.posts > 1 or part.end - part.start > _NEARLY_ALL * row.words)
+            whole = home(row) == cascade and (
+                (isinstance(part, Root) and row.posts > 1) or part.end - part.start > _NEARLY_ALL * row.words
+            )
             parts |= {} if whole else {cascade: (part.start, part.end)}
     passages = {cascade: post.text for cascade, post in posts.items()}
     if parts:

@@ -5,9 +5,12 @@ the middle word if they can, else the middle of that half, and so on. Passages t
 """
 
 import heapq
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
+from itertools import pairwise
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from streamer.copies.ledger import Ledger
 from streamer.store.rows import Link, Root, VariantRow
@@ -47,10 +50,66 @@ def link_over(row: VariantRow, start: int, end: int) -> Link | None:
     return None
 
 
+def links_within(row: VariantRow, start: int, end: int) -> list[Link]:
+    """The links that lie mostly in this range, if together they account for most of it."""
+    shares = [(link, min(end, link.end) - max(start, link.start)) for link in row.links]
+    inside = [(link, share) for link, share in shares if 2 * share > link.end - link.start]
+    return [link for link, _ in inside] if 2 * sum(share for _, share in inside) > end - start else []
+
+
+def whole_passages(row: VariantRow) -> Sequence[Link | Root]:
+    """What its exact copies and reposts hold: the wording as a whole if that is mostly new, and all that it copied."""
+    if row.links and links_within(row, 0, row.words):
+        return row.links
+    root = root_at(row, 0, row.words)
+    return (root, *row.links) if root else ()
+
+
 def home(row: VariantRow) -> bytes | None:
-    """The cascade of the whole wording, which its exact copies and reposts are in."""
-    whole = link_over(row, 0, row.words) or root_at(row, 0, row.words)
-    return whole.cascade if whole else None
+    """The one cascade that stands best for the whole wording."""
+    passages = whole_passages(row)
+    if passages and passages is row.links:
+        return max(row.links, key=lambda link: link.end - link.start).cascade
+    return passages[0].cascade if passages else None
+
+
+def cut_at_seams(link: Link, source: VariantRow) -> list[Link]:
+    """A copy of a stitched post has a link for each piece, since each is in a cascade of its own."""
+    pieces = links_within(source, link.source_start, link.source_end) if len(source.links) > 1 else []
+    if len(pieces) < 2:
+        return [link]
+    seams = [link.source_start, *(piece.start for piece in pieces[1:]), link.source_end]
+
+    def at(seam: int, total: int) -> int:
+        return (seam - link.source_start) * total // (link.source_end - link.source_start)
+
+    length = link.end - link.start
+    cut = [
+        Link(
+            link.source,
+            link.start + at(a, length),
+            link.start + at(b, length),
+            a,
+            b,
+            at(b, link.score) - at(a, link.score),
+        )
+        for a, b in pairwise(seams)
+    ]
+    return cut if all(part.start < part.end for part in cut) else [link]
+
+
+def rejoined(links: Sequence[Link]) -> list[Link]:
+    """Undoes `cut_at_seams`, for when the source's own links have changed."""
+    whole: list[Link] = []
+    for link in links:
+        if whole and (whole[-1].source, whole[-1].end, whole[-1].source_end) == (
+            link.source,
+            link.start,
+            link.source_start,
+        ):
+            link = replace(whole[-1], end=link.end, source_end=link.source_end, score=whole.pop().score + link.score)
+        whole.append(link)
+    return whole
 
 
 def is_live(view: View, row: VariantRow, link: Link) -> bool:
@@ -135,27 +194,17 @@ class Lineage:
             if variant not in self._ledger.created or variant in self._seen:
                 self._enqueue_children(variant)
         self._seen.add(variant)
-        if row.posts > 1 and home(row) is None:
+        if row.posts > 1 and not whole_passages(row):
             self._found(variant, 0, row.words)
 
     def _labelled(self, variant: bytes, row: VariantRow, proposed: tuple[Link, ...] | None) -> tuple[Link, ...]:
         transaction, links = self._transaction, []
-        for link in row.links if proposed is None else proposed:
-            if is_live(transaction, row, link):
-                found = follow(transaction, link.source, link.source_start, link.source_end)
-                cascade = found.cascade or self._found(found.variant, found.start, found.end)
-                links.append(
-                    Link(
-                        link.source,
-                        link.start,
-                        link.end,
-                        link.source_start,
-                        link.source_end,
-                        link.score,
-                        cascade,
-                        found.via,
-                    )
-                )
+        for whole in rejoined(row.links) if proposed is None else proposed:
+            if is_live(transaction, row, whole):
+                for link in cut_at_seams(whole, transaction.variants[whole.source]):
+                    found = follow(transaction, link.source, link.source_start, link.source_end)
+                    cascade = found.cascade or self._found(found.variant, found.start, found.end)
+                    links.append(replace(link, cascade=cascade, via=found.via))
         for link in row.links:  # a source that expired was still copied
             if not is_live(transaction, row, link) and (proposed is None or not self._was_live(variant, link)):
                 links += [link] if all(link.end <= new.start or new.end <= link.start for new in links) else []

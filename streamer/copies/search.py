@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from streamer.copies.evidence import Claim, events_of, identical
-from streamer.copies.lineage import follow, home
+from streamer.copies.lineage import cut_at_seams, follow
 from streamer.copies.matcher import Matcher, Subjects
 from streamer.copies.wordings import WordingReader
 from streamer.events import CopyEvent
@@ -26,7 +26,7 @@ def look_up(
     claims, unseen = [], []
     for position, post in enumerate(posts):
         if (row := view.variants.get(variants[position])) and row.first < post.rank:
-            claims.append(Claim(post, [(rank_key(row.first), identical(row.words, window, home(row)))], True))
+            claims.append(identical(post, rank_key(row.first), row, window))
         elif counts[position]:
             unseen.append(position)
     if unseen:
@@ -40,8 +40,9 @@ def look_up(
                     rank_key(row.first),
                     replace(link, cascade=follow(view, link.source, link.source_start, link.source_end).cascade or b""),
                 )
-                for link in found.get(name, ())
-                if (row := view.variants.get(link.source))
+                for whole in found.get(name, ())
+                if (row := view.variants.get(whole.source))
+                for link in cut_at_seams(whole, row)
             ]
             claims += [Claim(posts[position], sources, False)] if sources else []
     return events_of(view, claims, reader)

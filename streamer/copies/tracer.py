@@ -40,6 +40,8 @@ class Outcome:
     cascades: list[CascadeEvent]
     receipt: int
     """Where the store keeps an outbox, the revisions and cascade events stay in it under this number."""
+    too_old: int
+    """Posts from before the retention, which were looked up but not kept."""
 
 
 class Tracer:
@@ -96,7 +98,9 @@ class Tracer:
             transaction.events = [*revised_events, *cascade_events]
             transaction.copied = update.ledger.linked_posts() if self.store.keeps_feed else []
             _note_progress(self.store, transaction, watermark, offsets)
-            return update, Outcome([], revised_events, cascade_events, transaction.commit_number)
+            return update, Outcome(
+                [], revised_events, cascade_events, transaction.commit_number, len(update.intake.too_old)
+            )
 
         def while_committing(result: tuple[Update, Outcome]) -> None:
             result[1].copies = self._own_events(*result)

@@ -14,8 +14,9 @@ from streamer.times import SECOND, from_datetime
 
 Time = datetime | str | int | float
 
-_EARLIEST = from_datetime(datetime.min.replace(tzinfo=UTC))
-_LATEST = from_datetime(datetime.max.replace(tzinfo=UTC))
+# The first and the last year are what programs write for no date, and such a post would be every origin.
+_EARLIEST = from_datetime(datetime(2, 1, 1, tzinfo=UTC))
+_LATEST = from_datetime(datetime(9999, 1, 1, tzinfo=UTC))
 _SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30)
 _SPREADSHEET_DAYS = range(32_874, 54_789)  # 1990 to 2050
 

@@ -93,7 +93,7 @@ class PlainPostReader:
                     post.id if type(post.id) is str and "+" not in post.id else exact_id(post.id),
                     post.text,
                     (at - _EPOCH) // _MICROSECOND
-                    if type(at := post.created_at) is datetime and at.tzinfo is UTC
+                    if type(at := post.created_at) is datetime and at.tzinfo is UTC and 1 < at.year < 9999
                     else time(at),
                     post.author,
                     None if post.observed_at is None else time(post.observed_at),

@@ -74,7 +74,7 @@ def _fill(code: int) -> None:
     row = _table[code]
     row[FOLDED : FOLDED + len(letters)] = [ord(_folded(letter)) for letter in letters]
     row[ACCENT] = sum(ord(part) for part in plain if unicodedata.combining(part) and _kind(part) == INVISIBLE)
-    row[LOOKS] = ord(_latin_twin(unicodedata.normalize("NFKD", character)[0]) or "\0") if code > 127 else 0
+    row[LOOKS] = ord(latin_twin(unicodedata.normalize("NFKD", character)[0]) or "\0") if code > 127 else 0
     # Last, because another thread takes a row with a kind to be complete.
     row[KIND] = _kind(letters[0]) if letters else SEPARATOR if len(plain) > 1 else _kind(plain)
 
@@ -105,9 +105,9 @@ def _folded(letter: str) -> str:
 
 
 def _cased_twin(letter: str) -> str | None:
-    twin = _latin_twin(letter.upper()[0]) or _latin_twin(letter)
+    twin = latin_twin(letter.upper()[0]) or latin_twin(letter)
     # Unicode files everything that looks like a capital I under l.
-    return "i" if twin == "l" and _latin_twin(letter) == "i" else twin
+    return "i" if twin == "l" and latin_twin(letter) == "i" else twin
 
 
 @cache
@@ -117,7 +117,7 @@ def _best_twins(script: str) -> dict[str | None, str]:
 
     def claim(letter: str) -> tuple[bool, bool, int]:
         everyday = letter.encode(_SCRIPT_CODE_PAGES.get(script, "utf-8"), "ignore")
-        return bool(everyday), letter.upper() != letter and bool(_latin_twin(letter.upper()[0])), -ord(letter)
+        return bool(everyday), letter.upper() != letter and bool(latin_twin(letter.upper()[0])), -ord(letter)
 
     return {_cased_twin(letter): letter for letter in sorted(letters, key=claim)}
 
@@ -126,7 +126,7 @@ def _script(letter: str) -> str:
     return unicodedata.name(letter, "").partition(" ")[0]
 
 
-def _latin_twin(letter: str) -> str | None:
+def latin_twin(letter: str) -> str | None:
     return _latin_twins().get(letter) if letter.isalpha() and not letter.isascii() else None
 
 

@@ -46,10 +46,12 @@ _MOST_SUBSTANCE = 8
 _LONGEST_NAME = 64
 _LONGEST_TAG = 24
 _MOST_SYMBOLS = 2
+_LONGEST_WORD = 26
+_APOSTROPHES = ord("'"), ord("’")
 
 _DASH, _BANG = b"-!"
 _AT, _HASH, _AMPERSAND, _DOLLAR, _DOT, _SLASH, _SEMICOLON, _BLANK, _ZERO = b"@#&$./; 0"
-_A, _H, _I, _L, _P, _R, _S, _T, _W = b"ahilprstw"
+_A, _H, _I, _L, _P, _R, _S, _T, _U, _W = b"ahilprstuw"
 _DIGIT_LETTERS = np.array(list(b"oi2eas6tbg"))
 
 
@@ -100,16 +102,16 @@ def _stands_alone(codes: Codes, table: Table, at: int, stop: int) -> bool:
 
 
 @step
-def _spelt_out_end(codes: Codes, table: Table, at: int, stop: int) -> int:
-    """The end of a word written as v a c c i n e or v/a/c/c/i/n/e."""
+def _spelt_out_end(codes: Codes, table: Table, at: int, stop: int, going_on: bool) -> int:
+    """The end of a word written as v a c c i n e or v/a/c/c/i/n/e. After one such word, short ones count too."""
     end = at
     while _stands_alone(codes, table, end, stop) and (end == at or codes[end - 1] == codes[at + 1]):
         end += 2
-    return end - 1 if end - at >= 8 else at
+    return end - 1 if end - at >= (2 if going_on else 8) else at
 
 
 @step
-def _word_end(codes: Codes, table: Table, at: int, stop: int) -> int:
+def _word_end(codes: Codes, table: Table, at: int, stop: int, joining: bool) -> int:
     end = position = at + 1
     symbols = 0
     while position < stop:
@@ -118,6 +120,8 @@ def _word_end(codes: Codes, table: Table, at: int, stop: int) -> int:
             if codes[position] | 32 == _H and _begins_link(codes, position, stop):
                 break
             end, symbols = position + 1, 0
+        elif not joining and not table[codes[position], ACCENT] and codes[position] not in _APOSTROPHES:
+            break
         elif kind == INVISIBLE:
             end += end == position
         elif kind == SYMBOL and symbols < _MOST_SYMBOLS:
@@ -127,6 +131,15 @@ def _word_end(codes: Codes, table: Table, at: int, stop: int) -> int:
             break
         position += 1
     return end
+
+
+@step
+def _is_many_words(codes: Codes, table: Table, at: int, end: int) -> bool:
+    """Too long for one word: its👏symbols👏stand👏for👏spaces."""
+    letters = 0
+    for position in range(at, end if end - at > _LONGEST_WORD else at):
+        letters += table[codes[position], KIND] >= DIGIT
+    return letters > _LONGEST_WORD
 
 
 @step
@@ -224,6 +237,8 @@ def _noise_end(codes: Codes, table: Table, at: int, stop: int) -> int:
     code = codes[at]
     if code == _AT:
         return _mention_end(codes, table, at, stop)
+    if code == _U and at + 1 < stop and codes[at + 1] == _SLASH:  # Reddit's mention
+        return _mention_end(codes, table, at + 1, stop)
     if code == _AMPERSAND:
         return _entity_end(codes, table, at, stop)
     if _begins_link(codes, at, stop):
@@ -239,16 +254,27 @@ def scan(codes: Codes, bounds: Ints, table: Table, words: Ints, letters: Letters
     count = letter_count = 0
     for text in range(len(bounds) - 1):
         at, stop, tag_end = bounds[text], bounds[text + 1], -1
-        latin_text = _looks_latin(codes, table, at, stop)
+        latin_text, apart_until, spelling_out = _looks_latin(codes, table, at, stop), at, False
         while at < stop:
             end = _noise_end(codes, table, at, stop)
             if end > at:
                 at = end
                 continue
             kind = table[codes[at], KIND]
-            end = _piece_end(codes, table, at, stop) if kind >= SYLLABLE else _spelt_out_end(codes, table, at, stop)
+            end = (
+                _piece_end(codes, table, at, stop)
+                if kind >= SYLLABLE
+                else _spelt_out_end(codes, table, at, stop, spelling_out)
+            )
+            spelling_out = end > at and kind < SYLLABLE
             if end == at:
-                end = _word_end(codes, table, at, stop)
+                end = _word_end(codes, table, at, stop, at >= apart_until)
+                if (
+                    at >= apart_until
+                    and _is_many_words(codes, table, at, end)
+                    and not _is_bare_link(codes, at, end, stop)
+                ):
+                    apart_until, end = end, _word_end(codes, table, at, stop, False)
             if _is_bare_link(codes, at, end, stop):
                 end = _ascii_end(codes, end, stop)
             elif not (end - at == 2 and codes[at] | 32 == _R and codes[at + 1] | 32 == _T):

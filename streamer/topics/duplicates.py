@@ -9,6 +9,9 @@ MIN_SHARED_TERMS = 5
 MIN_OVERLAP = 0.6
 """The Jaccard similarity of the terms of two posts that are one text."""
 
+MANY_TERMS = 7
+"""Posts that share this many are one text even if as many differ, as where junk is added to each paste."""
+
 _BANDS = 6
 _HASHES = 3
 _MULTIPLIERS = np.random.default_rng(0).integers(2**31, size=(_BANDS, _HASHES, 1), dtype=np.uint32) * 2 + 1
@@ -23,7 +26,8 @@ def first_copies(holds: csr_array, terms: Ints) -> Ints:
         holds, terms, np.flatnonzero((first == np.arange(len(first))) & (lengths >= MIN_SHARED_TERMS))
     )
     shared = _shared_terms(holds, later, earlier)
-    same = (shared >= MIN_SHARED_TERMS) & (shared >= MIN_OVERLAP * (lengths[later] + lengths[earlier] - shared))
+    overlap = shared / (lengths[later] + lengths[earlier] - shared)
+    same = ((shared >= MIN_SHARED_TERMS) & (overlap >= MIN_OVERLAP)) | ((shared >= MANY_TERMS) & (overlap >= 0.5))
     np.minimum.at(first, later[same], earlier[same])
     return roots(first)
 

@@ -10,6 +10,7 @@ from itertools import pairwise
 import regex
 import Stemmer
 
+from streamer.text.alphabet import latin_twin
 from streamer.topics.stopwords import languages_by_word
 
 SENTENCE_END = "."
@@ -26,10 +27,12 @@ _PIECE = regex.compile(
         |(?P<end>\p{{Sentence_Terminal}}+(?![\p{{Latin}}\d]))""",
     regex.VERBOSE | regex.VERSION1,
 )
-_PLAIN_WORD = re.compile(r"""["'«(“]?([A-Za-zА-я]+)["'»)”,:;]*([.!?]*)""")  # most tokens, and quick to match
+_PLAIN_WORD = re.compile(r"""["'«(“]?([A-Za-z]+|[А-я]+)["'»)”,:;]*([.!?]*)""")  # most tokens, and quick to match
 _HASHTAG_PART = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\d+")
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 _ACCENT = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_LATIN = re.compile("[A-Za-z]")
+_OTHER_ALPHABET = regex.compile(r"(?!\p{Latin})[\p{Lu}\p{Ll}]")
 _GRAPHEME = regex.compile(r"\X")
 _UNSPACED = regex.compile(rf"[{_SYLLABIC}{_ALPHABETIC}]")
 _PARTICLES = "的了是我你他她在也都就吗呢吧啊"  # other listed characters are often half of a word
@@ -48,6 +51,7 @@ def _split(token: str) -> Iterator[str]:
         token = html.unescape(token)
     if not token.isascii():
         token = _INVISIBLE.sub("", unicodedata.normalize("NFKC", token.replace("…", " "))).replace("’", "'")
+        token = _undisguised(token)
     for piece in _PIECE.finditer(token):
         match piece.lastgroup:
             case "word":
@@ -59,6 +63,14 @@ def _split(token: str) -> Iterator[str]:
                 yield from map("".join, zip(letters, letters[1:], letters[2:], strict=False))
             case "end":
                 yield SENTENCE_END
+
+
+def _undisguised(token: str) -> str:
+    """A Latin word with look-alike letters from another script, in Latin letters."""
+    if not (_LATIN.search(token) and (strangers := _OTHER_ALPHABET.findall(token))):
+        return token
+    twins = {letter: latin_twin(letter) for letter in strangers}
+    return token.translate(str.maketrans(twins)) if all(twins.values()) else token
 
 
 def fold(word: str) -> str:

@@ -45,7 +45,19 @@ def test_a_post_that_holds_two_texts_does_not_chain_them(tracer):
     assert [members for members, *_ in results(tracer)[1]] == [["1", "3", "4"], ["2", "3", "5"]]
 
 
-def test_nor_does_it_when_it_is_the_earliest(tracer):
+def test_every_copy_of_a_stitched_post_is_in_both_cascades(tracer):
+    both = f"{DAM}. {VOTE}"
+    stream = [post(1, DAM, 1), post(2, VOTE, 2), post(3, both, 3), post(4, both, 4), post(5, f"wow {both} omg", 5)]
+    tracer.process([*stream, post(6, f"wow {both} omg", 6), post(7, "", 7, repost_of="3")])
+    assert [members for members, *_ in results(tracer)[1]] == [
+        ["1", "3", "4", "5", "6", "7"],
+        ["2", "3", "4", "5", "6", "7"],
+    ]
+    pieces = [(m.source_id, m.origin_id, both[m.start : m.end]) for m in final_events(tracer)["4"].matches]
+    assert pieces == [("3", "1", DAM), ("3", "2", VOTE)]
+
+
+def test_the_earliest_post_does_not_chain_its_two_passages(tracer):
     tracer.process([post(1, f"{DAM}. {VOTE}", 1), post(2, DAM, 2), post(3, VOTE, 3)])
     assert {cascade.text.rstrip(".") for cascade in Cascades(tracer).listed()} == {DAM, VOTE}
 

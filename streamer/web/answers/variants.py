@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from streamer.copies.cascades import Cascade
-from streamer.copies.lineage import home
+from streamer.copies.lineage import whole_passages
 from streamer.copies.tracer import Tracer
 from streamer.store.rows import PostRow, VariantRow, rank_key
 from streamer.store.view import View
@@ -30,7 +30,10 @@ def variant_tree(tracer: Tracer, view: View, cascade: Cascade, earliest: list[Po
     """The most posted wordings and their ancestors, depth first."""
     key = bytes.fromhex(cascade.cascade_id)
     rows = _explore(view, key, cascade.variants, [post.variant for post in earliest])
-    sizes = {variant: row.posts if home(row) == key else 1 for variant, row in rows.items()}
+    sizes = {
+        variant: row.posts if any(part.cascade == key for part in whole_passages(row)) else 1
+        for variant, row in rows.items()
+    }
     parents = {variant: _parent(row, key, rows) for variant, row in rows.items()}
     ranked = sorted(rows, key=lambda variant: (-sizes[variant], rows[variant].first))
     shown = sorted(_with_ancestors(ranked, parents), key=lambda variant: rows[variant].first)

@@ -45,6 +45,8 @@ class Receipt(Struct):
     """`rejections` has the first hundred of those `rejected`, and `copies` the events of the posts that copy."""
 
     accepted: int
+    too_old: int
+    """Of those accepted: older than the retention, so looked up but not kept."""
     rejected: int
     rejections: list[Rejected]
     copies: list[CopyEvent]
@@ -63,7 +65,7 @@ def add_posts(api: Api, tracer: Tracer, job: LiveJob, reader: MessageReader) -> 
         if rejected and not records:
             raise HTTPException(422, f"No record could be used. The first: {rejected[0].reason}")
         outcome = job.process(records)
-        return Receipt(len(records), len(rejected), rejected[:_REJECTIONS_SHOWN], outcome.copies)
+        return Receipt(len(records), outcome.too_old, len(rejected), rejected[:_REJECTIONS_SHOWN], outcome.copies)
 
     @api.answer("GET", "/api/posts/{post_id:path}")
     def get_post(post_id: str) -> PostDetail:
