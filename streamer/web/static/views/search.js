@@ -2,7 +2,7 @@
 
 import { ask, useAnswer } from "../data/answers.js";
 import { isReport } from "../data/report.js";
-import { html, useEffect, useState } from "../libraries.js";
+import { html, useLayoutEffect, useState } from "../libraries.js";
 import { CsvButton } from "../parts/csv.js";
 import { Card, Empty, Heading, Loaded } from "../parts/layout.js";
 import { Badge, PostText } from "../parts/posts.js";
@@ -12,7 +12,7 @@ import { linkTo } from "../route.js";
 export function SearchView({ route, status }) {
   const text = route.query.text ?? "";
   const [draft, setDraft] = useState(text);
-  useEffect(() => setDraft(text), [text]);
+  useLayoutEffect(() => setDraft(text), [text]); // a deferred effect would wipe what is typed first
   const answer = useAnswer(
     async () => text && ask("search", {}, { method: "POST", body: { text } }),
     text,
