@@ -25,6 +25,7 @@ $(BIN)/pip:
 
 .venv/.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
+	$(BIN)/python -m compileall -q streamer
 	$(BIN)/python -m streamer.copies.warm_up
 	touch $@
 
