@@ -16,6 +16,8 @@ LATEST_HOLDERS = 4
 FEWEST_CANDIDATES = 16
 MOST_CANDIDATES = 100
 _KEYS_PER_CANDIDATE = 4
+# A longer text shares one key with many others by chance, and a passage would give several.
+_KEYS_OF_A_SHORT_TEXT = 100
 
 
 class Candidates(NamedTuple):
@@ -91,15 +93,9 @@ def _pairs(
     stored_at = np.flatnonzero(stored)
     asking_later, later = ranges(np.searchsorted(stored_at, own), np.searchsorted(stored_at, after_last))
 
-    limits = np.clip(key_counts // _KEYS_PER_CANDIDATE, FEWEST_CANDIDATES, MOST_CANDIDATES)
-    # A key's very first holder votes twice: it may be the only source of a passage that shares few keys.
-    asking, opening = own[own > first], first[own > first]
-    earlier = _most_voted(
-        text[np.concatenate([own[asking_early], own[asking_recent], asking])],
-        text[np.concatenate([early, recent, opening])],
-        limits,
-    )
-    following = _most_voted(text[own[asking_later]], text[stored_at[later]], limits)
+    asking, offered = np.concatenate([asking_early, asking_recent]), np.concatenate([early, recent])
+    earlier = _most_voted(text[own[asking]], text[offered], offered == first[asking], key_counts)
+    following = _most_voted(text[own[asking_later]], text[stored_at[later]], later < 0, key_counts)
     pairs = np.unique(np.concatenate([earlier[0], following[0]]))
     return pairs >> 32, pairs & 0xFFFFFFFF, earlier[1] + following[1]
 
@@ -111,9 +107,13 @@ def ranges(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     return which, np.arange(len(which)) + (starts - np.cumsum(lengths) + lengths)[which]
 
 
-def _most_voted(subjects: Ints, others: Ints, limits: Ints) -> tuple[Ints, int]:
+def _most_voted(subjects: Ints, others: Ints, opened_key: NDArray[np.bool], key_counts: Ints) -> tuple[Ints, int]:
     """For each subject, the others that share most keys with it; and how many subjects had too many."""
-    pairs, votes = np.unique(subjects << 32 | others, return_counts=True)
+    pairs, which, votes = np.unique(subjects << 32 | others, return_inverse=True, return_counts=True)
+    likely = (votes > 1) | (key_counts[pairs >> 32] <= _KEYS_OF_A_SHORT_TEXT)
+    # A key's very first holder votes twice: it may be the only source of a passage that shares few keys.
+    pairs, votes = pairs[likely], (votes + np.bincount(which[opened_key], minlength=len(pairs)))[likely]
+    limits = np.clip(key_counts // _KEYS_PER_CANDIDATE, FEWEST_CANDIDATES, MOST_CANDIDATES)
     crowded = np.bincount(pairs >> 32, minlength=len(limits)) > limits
     if not crowded.any():
         return pairs, 0

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,7 +16,10 @@ from streamer.copies.wordings import WordingReader, Wordings
 from streamer.store.postings import Postings, as_keys, as_numbers
 from streamer.store.rows import Link, rank_key, rank_times
 from streamer.store.view import View
+from streamer.text.words import Words
 from streamer.times import SECOND
+
+_WORDS_WORTH_A_THREAD = 20_000
 
 
 class Subjects(NamedTuple):
@@ -100,7 +104,9 @@ class Matcher:
             findings.followers.setdefault(variants[ours[pair]], []).append(variants[theirs[pair]])
         earlier = np.flatnonzero(ages[theirs] < ages[ours])
         earlier = earlier[np.argsort(ours[earlier] << 32 | ages[theirs[earlier]])]
-        findings.links = _links(attribute(words, ours[earlier], theirs[earlier], self._method), as_numbers(variants))
+        findings.links = _links(
+            _attribute_on_two_cores(words, ours[earlier], theirs[earlier], self._method), as_numbers(variants)
+        )
         findings.caps["cap_passages"] = sum(len(links) == MOST_PASSAGES for links in findings.links.values())
         return findings
 
@@ -113,6 +119,16 @@ class Matcher:
         keys = [rank_key(rank) for rank in ranks]
         posts = view.load_posts(keys)
         return ranks, [post.text if (post := posts.get(key)) else "" for key in keys]
+
+
+def _attribute_on_two_cores(words: Words, copies: Ints, sources: Ints, method: Method) -> Ints:
+    if len(words.rows) < _WORDS_WORTH_A_THREAD or not len(copies):
+        return attribute(words, copies, sources, method)
+    half = np.searchsorted(copies, copies[len(copies) // 2])
+    with ThreadPoolExecutor(1, "aligner") as aligner:
+        first = aligner.submit(attribute, words, copies[:half], sources[:half], method)
+        second = attribute(words, copies[half:], sources[half:], method)
+        return np.concatenate([first.result(), second])
 
 
 def _renumbered(
