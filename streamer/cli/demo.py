@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from streamer.cli.options import Overwrite
+from streamer.cli.options import Overwrite, ServeOptions
 from streamer.store.settings import UNLIMITED, StoreSettings
 from streamer.times import MINUTE
 from streamer.web.settings import ServeSettings
@@ -25,7 +25,7 @@ def demo(
     serve: Annotated[bool, Parameter(help="Show the stream arriving in the dashboard.")] = False,
     out: Annotated[Path | None, Parameter(help="The folder for the results; by default a new temporary one.")] = None,
     overwrite: Overwrite = False,
-    serving: Annotated[ServeSettings | None, Parameter(name="*", group="Server")] = None,
+    serving: ServeOptions = None,
 ) -> None:
     """Replay a generated stream, and show what is found. It needs no server, network or file, and touches no store."""
     from streamer.cli.summary import console

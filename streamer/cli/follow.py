@@ -4,9 +4,15 @@ import sys
 from contextlib import nullcontext, suppress
 from typing import Literal
 
-from streamer.cli.options import CoordinationOptions, ReadOptions, StoreOptions, TopicOptions, TraceOptions
+from streamer.cli.options import (
+    CoordinationOptions,
+    ReadOptions,
+    ServeOptions,
+    StoreOptions,
+    TopicOptions,
+    TraceOptions,
+)
 from streamer.cli.send import KafkaOptions
-from streamer.cli.serve import ServeOptions
 from streamer.errors import UsageError
 from streamer.store.settings import StoreSettings
 from streamer.topics.settings import TopicSettings

@@ -9,6 +9,7 @@ from streamer.copies.settings import CoordinationSettings, TraceSettings
 from streamer.readers.settings import ReadSettings
 from streamer.store.settings import StoreSettings
 from streamer.topics.settings import TopicSettings
+from streamer.web.settings import ServeSettings
 
 Files = Annotated[
     list[Path],
@@ -19,5 +20,6 @@ ReadOptions = Annotated[ReadSettings | None, Parameter(name="*", group="Input")]
 TraceOptions = Annotated[TraceSettings | None, Parameter(name="*", group="Copies")]
 CoordinationOptions = Annotated[CoordinationSettings | None, Parameter(name="*", group="Copies")]
 TopicOptions = Annotated[TopicSettings | None, Parameter(name="*", group="Topics")]
+ServeOptions = Annotated[ServeSettings | None, Parameter(name="*", group="Server")]
 Out = Annotated[Path, Parameter(help="The folder for the results.")]
 Overwrite = Annotated[bool, Parameter(help="Replace the results that the folder already holds.")]

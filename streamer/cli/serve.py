@@ -1,15 +1,16 @@
 """`streamer serve`: the HTTP API and the dashboard."""
 
-from typing import Annotated
-
-from cyclopts import Parameter
-
-from streamer.cli.options import CoordinationOptions, ReadOptions, StoreOptions, TopicOptions, TraceOptions
+from streamer.cli.options import (
+    CoordinationOptions,
+    ReadOptions,
+    ServeOptions,
+    StoreOptions,
+    TopicOptions,
+    TraceOptions,
+)
 from streamer.store.settings import StoreSettings
 from streamer.topics.settings import TopicSettings
 from streamer.web.settings import ServeSettings
-
-ServeOptions = Annotated[ServeSettings | None, Parameter(name="*", group="Server")]
 
 
 def serve(

@@ -90,7 +90,7 @@ def _moves(ledger: Ledger) -> dict[bytes, list[Move]]:
         if old and cascades_of(post, old) != cascades_of(post, new):
             move(post, old, -1)
             move(post, new, 1)
-    for post in map(ledger.placed.__getitem__, ledger.linked_posts()):
+    for post in map(ledger.placed.__getitem__, ledger.linked_posts):
         move(post, transaction.variants.rows[post.variant], 1)
     return moves
 

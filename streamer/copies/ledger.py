@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from copy import copy
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -57,8 +58,9 @@ class Ledger:
             return self.before[variant]
         return None if variant in self.created else self.transaction.variants.get(variant)
 
+    @cached_property
     def linked_posts(self) -> list[bytes]:
-        """The placed posts that may be in a cascade. Most are not."""
+        """The placed posts that may be in a cascade. Most are not. Ask only once the lineage is settled."""
         return [key for key, post in self.placed.items() if post.variant in self.before]
 
     def place(self, key: bytes, post: PostRow, words: int, position: int | None) -> None:

@@ -96,7 +96,7 @@ class Tracer:
             cascade_events = [*update.finish(), *self._watch(update, batch)]
             revised_events = self._revise(update)
             transaction.events = [*revised_events, *cascade_events]
-            transaction.copied = update.ledger.linked_posts() if self.store.keeps_feed else []
+            transaction.copied = update.ledger.linked_posts if self.store.keeps_feed else []
             _note_progress(self.store, transaction, watermark, offsets)
             return update, Outcome(
                 [], revised_events, cascade_events, transaction.commit_number, len(update.intake.too_old)
@@ -164,7 +164,7 @@ class Tracer:
     def _own_events(self, update: Update, outcome: Outcome) -> list[CopyEvent]:
         """Safe while the commit is applied: the transaction remembers every row that it changes."""
         transaction, intake = update.transaction, update.intake
-        linked = {key: intake.arrived[key] for key in intake.arrived.keys() & update.ledger.linked_posts()}
+        linked = {key: intake.arrived[key] for key in intake.arrived.keys() & update.ledger.linked_posts}
         places, revised = intake.redelivered | linked, {digest(event.post_id) for event in outcome.revisions}
         own = transaction.load_posts(sorted(places.keys() - revised, key=places.__getitem__))
         return self.events(transaction, own.values()) + self._look_up(transaction, intake.too_old)

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.support.redis_servers import free_port, wait_until
+from tests.support.redis_servers import ServerProcess, free_port, wait_until
 
 USER, PASSWORD = "ana", "kafka-pass-Zq81"
 
@@ -33,7 +33,7 @@ def jars():
     return folder
 
 
-class KafkaBroker:
+class KafkaBroker(ServerProcess):
     """Can be killed and started again. Given a certificate, it also listens for SASL over TLS and for mutual TLS."""
 
     def __init__(self, folder, port=None, certificate=None):
@@ -55,16 +55,6 @@ class KafkaBroker:
         self.process = self._java("kafka.Kafka", self._properties)
         wait_until(self._started, 180, "Kafka")
         return self
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-
-    def __enter__(self):
-        return self.start()
-
-    def __exit__(self, *_):
-        self.kill()
 
     def _started(self):
         assert self.process.poll() is None, f"Kafka stopped:\n{self.log.read_text()[-3000:]}"

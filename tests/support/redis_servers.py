@@ -24,7 +24,21 @@ def wait_until(condition, seconds=60, what="the condition"):
     return result
 
 
-class RedisServer:
+class ServerProcess:
+    """A server whose `start` sets `process`."""
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.kill()
+
+
+class RedisServer(ServerProcess):
     """Can be killed and started again on the same port and folder."""
 
     def __init__(self, folder, *options, password=None):
@@ -41,16 +55,6 @@ class RedisServer:
         )
         wait_until(self._answers, what="Redis")
         return self
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-
-    def __enter__(self):
-        return self.start()
-
-    def __exit__(self, *_):
-        self.kill()
 
     def _answers(self):
         try:
