@@ -7,7 +7,7 @@ import streamer
 
 INNERMOST_FIRST = [
     {"errors"},
-    {"times", "records", "events", "compiled"},
+    {"times", "records", "events", "compiled", "listening"},
     {"text"},
     {"store"},
     {"copies"},

@@ -1,6 +1,7 @@
 """A worker's /healthz and /metrics."""
 
 import logging
+import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -8,6 +9,7 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from streamer.errors import StreamerError
+from streamer.listening import listen
 from streamer.stream.health import Health
 from streamer.stream.metrics import Metrics
 from streamer.stream.settings import FIRST_METRICS_PORT, WorkerSettings
@@ -33,19 +35,18 @@ async def serve_endpoints(settings: WorkerSettings, health: Health, metrics: Met
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
     await runner.setup()
     try:
-        await _listen(runner, settings.metrics_host, settings.metrics_port)
+        await web.SockSite(runner, _first_free(settings.metrics_host, settings.metrics_port)).start()
         log.info("/healthz and /metrics are on http://%s:%d", *runner.addresses[0][:2])
         yield
     finally:
         await runner.cleanup()
 
 
-async def _listen(runner: web.AppRunner, host: str, chosen: int | None) -> None:
+def _first_free(host: str, chosen: int | None) -> socket.socket:
     ports = range(FIRST_METRICS_PORT, FIRST_METRICS_PORT + _PORTS_TRIED) if chosen is None else [chosen]
     for port in ports:
         try:
-            await web.TCPSite(runner, host, port).start()
-            return
+            return listen(host, port)
         except OSError as error:
-            if port == ports[-1]:
-                raise StreamerError(f"cannot serve /metrics on {host}:{port}: {error}") from None
+            cause = error
+    raise StreamerError(f"cannot serve /metrics on {host}:{port}: {cause}")

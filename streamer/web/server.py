@@ -14,6 +14,7 @@ from streamer.copies.settings import CoordinationSettings
 from streamer.copies.tracer import Tracer
 from streamer.errors import StreamerError
 from streamer.jobs.live import Feed, LiveJob
+from streamer.listening import listen
 from streamer.readers.settings import ReadSettings
 from streamer.topics.settings import TopicSettings
 from streamer.web.app import create_app
@@ -101,11 +102,8 @@ def serve(
 
 
 def _listen(settings: ServeSettings) -> socket.socket:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        listener = socket.create_server((settings.host, settings.port), family=family)
+        return listen(settings.host, settings.port)
     except OSError as error:
         place = f"{settings.host} port {settings.port}"
         raise StreamerError(f"cannot listen on {place} ({error.strerror}): choose another --port or --host") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener

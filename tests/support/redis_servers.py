@@ -1,19 +1,25 @@
 """Real Redis servers on loopback."""
 
+import itertools
+import random
 import socket
 import subprocess
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import redis
 
 from streamer.store.embedded import server_binary
 
+# Below the range that the system gives to outgoing connections, one of which could take a stopped server's port.
+_ports = itertools.cycle(random.SystemRandom().sample(range(15_000, 30_000), 5_000))
+
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    while True:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port := next(_ports)))
+            return port
 
 
 def wait_until(condition, seconds=60, what="the condition"):
