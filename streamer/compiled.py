@@ -25,6 +25,8 @@ R = TypeVar("R")
 # About what it costs to import Numba and load the cached machine code.
 _PATIENCE_SECONDS = 0.4
 _CHARACTERS_WITHIN_PATIENCE = 10_000
+# Kernels allocate nothing and never divide by zero. Counting references to each slice would double their time.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
 
 class _Compiler:
@@ -42,10 +44,10 @@ class _Compiler:
                 from numba.extending import register_jitable
 
                 while self.steps:
-                    register_jitable(forceinline=True)(self.steps.pop())
+                    register_jitable(forceinline=True, **_OPTIONS)(self.steps.pop())
                 # Numba names its cache after the function, and would not notice a change to a step in another file.
                 function.__qualname__ = f"{function.__name__}_{_source_stamp()}"
-                self._kernels[function] = numba.njit(cache=True, nogil=True)(function)
+                self._kernels[function] = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
             return self._kernels[function]
 
 

@@ -81,7 +81,7 @@ def _judge(
     verdicts: Ints,
 ) -> None:
     for pair in range(len(copies)):
-        copy, source = _text(rows, firsts, copies[pair]), _text(rows, firsts, sources[pair])
+        copy, source = rows[_text(firsts, copies[pair])], rows[_text(firsts, sources[pair])]
         partners, held = space[0][: len(copy)], space[1][: len(copy)]
         verdicts[pair] = align(copy, source, letters, window, scratch, partners, held) and accept(
             copy, source, partners, scratch
@@ -89,13 +89,13 @@ def _judge(
 
 
 @step
-def _text(rows: Ints, firsts: Ints, text: int) -> Ints:
-    return rows[firsts[text] : firsts[text + 1]]
+def _text(firsts: Ints, text: int) -> slice:
+    return slice(firsts[text], firsts[text + 1])
 
 
 @step
-def _row(table: Ints, candidate: int, length: int) -> Ints:
-    return table[candidate * length : (candidate + 1) * length]
+def _row(candidate: int, length: int) -> slice:
+    return slice(candidate * length, (candidate + 1) * length)
 
 
 @step
@@ -143,8 +143,8 @@ def _screen(
     classes, holders = 0, space.rarity[: len(copy)]
     holders[:] = 0
     for candidate in range(len(sources)):
-        source = _text(rows, firsts, sources[candidate])
-        partners, held = _row(space.partners, candidate, len(copy)), _row(space.held, candidate, len(copy))
+        source = rows[_text(firsts, sources[candidate])]
+        partners, held = space.partners[_row(candidate, len(copy))], space.held[_row(candidate, len(copy))]
         aligned = align(copy, source, letters, method.window, scratch, partners, held)
         space.accepted[candidate] = aligned and accept(copy, source, partners, scratch)
         if space.accepted[candidate] and method.model == IDF:
@@ -190,8 +190,8 @@ def _best_candidate(
     best, best_odds = NONE, -1.0
     for candidate in range(len(sources)):
         if space.accepted[candidate]:
-            source = _text(rows, firsts, sources[candidate])
-            partners, held = _row(space.partners, candidate, len(copy)), _row(space.held, candidate, len(copy))
+            source = rows[_text(firsts, sources[candidate])]
+            partners, held = space.partners[_row(candidate, len(copy))], space.held[_row(candidate, len(copy))]
             odds = _log_odds(copy, source, partners, held, 0, len(copy), window, worth, space.rarity)
             if odds > best_odds + 1e-9:
                 best, best_odds = candidate, odds
@@ -222,15 +222,15 @@ def _attribute(
 ) -> int:
     found = 0
     for group in range(len(edges) - 1):
-        copy, sources = _text(rows, firsts, copies[edges[group]]), all_sources[edges[group] : edges[group + 1]]
+        copy, sources = rows[_text(firsts, copies[edges[group]])], all_sources[edges[group] : edges[group + 1]]
         worth = _screen(rows, letters, firsts, copy, sources, method, scratch, space)
         limit = found + MOST_PASSAGES
         while found < limit:
             best = _best_candidate(rows, firsts, copy, sources, method.window, worth, space)
             if best == NONE:
                 break
-            source = _text(rows, firsts, sources[best])
-            partners, held = _row(space.partners, best, len(copy)), _row(space.held, best, len(copy))
+            source = rows[_text(firsts, sources[best])]
+            partners, held = space.partners[_row(best, len(copy))], space.held[_row(best, len(copy))]
             space.accepted[best] = False
             start, end = next_passage(copy, partners, 0)
             while start < end and found < limit:
@@ -240,11 +240,11 @@ def _attribute(
                 passages[found, SCORE] = int(odds * 10 + 0.5)
                 found += 1
                 for other in range(len(sources)):
-                    _row(space.partners, other, len(copy))[start:end] = NONE
+                    space.partners[_row(other, len(copy))][start:end] = NONE
                 start, end = next_passage(copy, partners, end)
             # What is left of the text may be a copy of another source, but must pass the rule by itself.
             for other in range(len(sources)):
                 if space.accepted[other]:
-                    rest = _row(space.partners, other, len(copy))
-                    space.accepted[other] = accept(copy, _text(rows, firsts, sources[other]), rest, scratch)
+                    rest = space.partners[_row(other, len(copy))]
+                    space.accepted[other] = accept(copy, rows[_text(firsts, sources[other])], rest, scratch)
     return found
