@@ -23,8 +23,8 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 # About what it costs to import Numba and load the cached machine code.
-_PATIENCE_SECONDS = 0.4
-_CHARACTERS_WITHIN_PATIENCE = 10_000
+_PATIENCE_SECONDS = 0.25
+_CHARACTERS_WITHIN_PATIENCE = 6_000
 # Kernels allocate nothing and never divide by zero. Counting references to each slice would double their time.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
@@ -47,7 +47,10 @@ class _Compiler:
                     register_jitable(forceinline=True, **_OPTIONS)(self.steps.pop())
                 # Numba names its cache after the function, and would not notice a change to a step in another file.
                 function.__qualname__ = f"{function.__name__}_{_source_stamp()}"
-                self._kernels[function] = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+                dispatcher: Any = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+                # The public method first imports the whole compiler and SciPy, which takes longer than the load.
+                dispatcher._cache.load_overload = dispatcher._cache._load_overload
+                self._kernels[function] = dispatcher
             return self._kernels[function]
 
 

@@ -20,6 +20,10 @@ class Post(Struct, gc=False, omit_defaults=True):
     url: str | None = None
     shared: bool = False
     """A platform's own share that does not name the post shared, such as a Telegram forward."""
+    alias: str | None = None
+    """Another id by which a deletion may name this post. Each edit may bring a new one."""
+    author_alias: str | None = None
+    """Another name by which a `delete_author` may name its author."""
 
     @property
     def time(self) -> int | None:

@@ -4,16 +4,29 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from streamer.compiled import Ints
+from streamer.copies.founders import Founders
 from streamer.copies.wordings import WordingReader
 from streamer.records import Delete, DeleteAuthor, Post, Record
-from streamer.store.keys import digest
-from streamer.store.postings import as_keys, as_numbers
+from streamer.store.keys import as_keys, as_numbers, digest
 from streamer.store.rows import OWN, RELAYED, PostRow
 
 _RETWEET = re.compile(r"^\W*RT:? ?@\w|(?<!\w)RT ?@\w+:", re.IGNORECASE)
+_RT = re.compile("@(?:(?<=[Tt:]@)|(?<=[Tt:] @))")  # found many times as fast, since it begins with one character
+
+
+class Draft(NamedTuple):
+    """The posts as they would be placed in an empty store."""
+
+    rows: list[PostRow]
+    times: Ints
+    founders: Founders
+    arrivals: dict[bytes, int]
+    """The founders' keys, and their places in the batch."""
 
 
 class Batch:
@@ -24,11 +37,11 @@ class Batch:
         others = (
             [record for record in records if not isinstance(record, Post)] if len(self.posts) < len(records) else []
         )
-        self.deleted = [digest(record.delete) for record in others if isinstance(record, Delete)]
-        self.deleted_authors = [record.delete_author for record in others if isinstance(record, DeleteAuthor)]
+        self.deleted = {record.delete for record in others if isinstance(record, Delete)}
+        self.deleted_authors = {record.delete_author for record in others if isinstance(record, DeleteAuthor)}
         self.wordings = reader.read([post.text for post in self.posts])
         self.word_counts = self.wordings.word_counts()
-        self._unused_rows: list[PostRow] | None = None
+        self._unused_draft: Draft | None = None
 
     @cached_property
     def keys(self) -> list[bytes]:
@@ -40,18 +53,35 @@ class Batch:
         return as_keys(np.where(self.wordings.ids, self.wordings.ids, as_numbers(self.keys)))
 
     @cached_property
-    def repeated_keys(self) -> set[bytes]:
-        counts = Counter(self.keys) if len(set(self.keys)) < len(self.keys) else {}
-        return {key for key, count in counts.items() if count > 1}
+    def aliases(self) -> list[tuple[bytes, str]]:
+        """Posts' keys, and other ids by which a deletion may name them."""
+        return [(key, post.alias) for key, post in zip(self.keys, self.posts, strict=True) if post.alias]
 
-    def make_rows(self) -> None:
+    @cached_property
+    def originals(self) -> list[bytes]:
+        """The keys of the posts that these repost."""
+        return [digest(post.repost_of) for post in self.posts if post.repost_of]
+
+    def draft_ahead(self) -> None:
         """For a caller with idle time. Unlike reading the words, this cannot run beside other Python code."""
-        self._unused_rows = self._new_rows()
+        self._unused_draft = self._new_draft()
 
-    def rows(self) -> list[PostRow]:
-        """The posts as they would be stored if new. Each try at a transaction gets its own, to change as it needs."""
-        rows, self._unused_rows = self._unused_rows, None
-        return self._new_rows() if rows is None else rows
+    def draft(self) -> Draft:
+        """Each try at a transaction gets its own, to change as it needs."""
+        draft, self._unused_draft = self._unused_draft, None
+        return draft or self._new_draft()
+
+    def _new_draft(self) -> Draft:
+        keys, counts, rows = self.keys, self.word_counts, self._new_rows()
+        firsts = dict(zip(reversed(self.variants), range(len(rows) - 1, -1, -1), strict=True))
+        repeats = Counter(keys) - Counter(set(keys)) if len(set(keys)) < len(keys) else {}
+        places = sorted(firsts.values())
+        places = [at for at in places if rows[at].timed and not rows[at].repost_of and keys[at] not in repeats]
+        founders = Founders(
+            [keys[at] for at in places], [rows[at] for at in places], [counts[at] for at in places], places
+        )
+        times = np.array([row.time for row in rows], np.int64)
+        return Draft(rows, times, founders, dict(zip(founders.posts, places, strict=True)))
 
     def _new_rows(self) -> list[PostRow]:
         return [
@@ -72,6 +102,7 @@ class Batch:
                 time is not None,
                 0,
                 post.edited_at,
+                author_alias=post.author_alias,
             )
             for post, time, variant in zip(self.posts, [post.time for post in self.posts], self.variants, strict=True)
         ]
@@ -79,5 +110,5 @@ class Batch:
 
 def _is_retweet(text: str) -> bool:
     """A short comment may stand before `RT @name:`. A plea to retweet after a text does not make it one."""
-    found = _RETWEET.search(text)
+    found = _RT.search(text) and _RETWEET.search(text)
     return found is not None and 2 * found.start() < len(text)

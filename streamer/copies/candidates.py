@@ -56,7 +56,7 @@ def find_candidates(keys: Ints, owners: Ints, ids: Ints, seconds: Ints, held_key
     distinct = (np.diff(key, prepend=-1) != 0) | (np.diff(text, prepend=-1) != 0)
     key, text, second = key[distinct], text[distinct], second[distinct]
 
-    starts = np.flatnonzero(np.diff(key, prepend=-1))
+    starts = _run_starts(key)
     sizes = np.diff(starts, append=len(key))
     first, after_last, position = np.repeat(starts, sizes), np.repeat(starts + sizes, sizes), np.arange(len(key))
     kept = (position < first + EARLIEST_HOLDERS) | (position >= after_last - LATEST_HOLDERS)
@@ -96,7 +96,8 @@ def _pairs(
     asking, offered = np.concatenate([asking_early, asking_recent]), np.concatenate([early, recent])
     earlier = _most_voted(text[own[asking]], text[offered], offered == first[asking], key_counts)
     following = _most_voted(text[own[asking_later]], text[stored_at[later]], later < 0, key_counts)
-    pairs = np.unique(np.concatenate([earlier[0], following[0]]))
+    pairs = np.sort(np.concatenate([earlier[0], following[0]]))
+    pairs = pairs[_run_starts(pairs)]
     return pairs >> 32, pairs & 0xFFFFFFFF, earlier[1] + following[1]
 
 
@@ -107,12 +108,18 @@ def ranges(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     return which, np.arange(len(which)) + (starts - np.cumsum(lengths) + lengths)[which]
 
 
+def _run_starts(ordered: Ints) -> Ints:
+    return np.flatnonzero(np.diff(ordered, prepend=-1))
+
+
 def _most_voted(subjects: Ints, others: Ints, opened_key: NDArray[np.bool], key_counts: Ints) -> tuple[Ints, int]:
     """For each subject, the others that share most keys with it; and how many subjects had too many."""
-    pairs, which, votes = np.unique(subjects << 32 | others, return_inverse=True, return_counts=True)
+    ballots = np.sort((subjects << 32 | others) << 1 | opened_key)
+    starts = _run_starts(ballots >> 1)
+    pairs, votes = ballots[starts] >> 1, np.diff(starts, append=len(ballots))
     likely = (votes > 1) | (key_counts[pairs >> 32] <= _KEYS_OF_A_SHORT_TEXT)
     # A key's very first holder votes twice: it may be the only source of a passage that shares few keys.
-    pairs, votes = pairs[likely], (votes + np.bincount(which[opened_key], minlength=len(pairs)))[likely]
+    pairs, votes = pairs[likely], (votes + np.add.reduceat(ballots & 1, starts))[likely]
     limits = np.clip(key_counts // _KEYS_PER_CANDIDATE, FEWEST_CANDIDATES, MOST_CANDIDATES)
     crowded = np.bincount(pairs >> 32, minlength=len(limits)) > limits
     if not crowded.any():

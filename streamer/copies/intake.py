@@ -1,17 +1,17 @@
 """Decides what each record means for the store: a new post, a redelivery, an edit, a deletion, or too old to keep."""
 
 import math
-import time
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from streamer.copies.batch import Batch
+from streamer.copies.deletion import by_deleted_authors, delete, record_aliases
 from streamer.copies.ledger import Ledger
 from streamer.copies.watermark import latest_plausible
-from streamer.store.keys import author_digest, digest
+from streamer.store.keys import digest
 from streamer.store.rows import Awaited, PostRow, Tombstone
 from streamer.store.store import Store
-from streamer.store.view import Transaction
-from streamer.times import SECOND
 
 _FORMER_TEXTS_KEPT = 16
 
@@ -25,47 +25,36 @@ class Intake:
 
 
 def take_in(store: Store, ledger: Ledger, batch: Batch) -> Intake:
-    transaction, intake, drafts = ledger.transaction, Intake(), batch.rows()
-    state, known = transaction.state, transaction.posts.rows
-    state.timed = state.timed or any(row.timed for row in drafts)
-    originals = [digest(row.repost_of) for row in drafts if row.repost_of is not None]
-    transaction.posts.load([*batch.keys, *batch.deleted, *originals])
-    transaction.variants.load(batch.variants + [post.variant for post in transaction.load_posts(originals).values()])
-    if batch.deleted or batch.deleted_authors:
-        _delete(store, ledger, batch)
-    silenced = _deleted_authors(transaction, drafts)
+    transaction, (rows, times, founders, arrivals) = ledger.transaction, batch.draft()
+    state, intake = transaction.state, Intake(arrivals)
+    state.timed = state.timed or any(row.timed for row in rows)
+    transaction.posts.load(batch.keys + batch.originals)
+    originals = transaction.load_posts(batch.originals).values()
+    transaction.variants.load(batch.variants + [post.variant for post in originals])
+    delete(store, ledger, batch)
+    silenced = by_deleted_authors(transaction, rows)
     horizon = state.clock - store.retention if store.retention and state.clock is not None else -math.inf
     present = latest_plausible()
 
-    # Most posts are new in every way, and are placed together.
-    founders = {
-        row.variant: position
-        for position, key, row in zip(range(len(drafts) - 1, -1, -1), batch.keys[::-1], drafts[::-1], strict=True)
-        if known[key] is None and row.timed and row.repost_of is None and horizon <= row.time <= present
-    }
-    variants, repeated = transaction.variants.rows, batch.repeated_keys
-    positions = sorted(
-        position
-        for variant, position in founders.items()
-        if variants[variant] is None
-        and batch.keys[position] not in repeated
-        and drafts[position].author not in silenced
-    )
-    keys = [batch.keys[position] for position in positions]
-    ledger.found(keys, [drafts[at] for at in positions], [batch.word_counts[at] for at in positions], positions)
-    intake.arrived.update(zip(keys, positions, strict=True))
+    # The draft's founders stand, unless the store knows better.
+    taken = [founders.positions.get(variant) for variant in transaction.variants.present()]
+    doubtful = [*taken, *silenced, *np.flatnonzero((times < horizon) | (times > present)).tolist()]
+    for key in [*transaction.posts.present(), *(batch.keys[at] for at in doubtful if at is not None)]:
+        founders.withdraw(key)
+        intake.arrived.pop(key, None)
+    ledger.found(founders)
 
-    placed, newest = set(positions), state.newest or 0
-    for position, row in enumerate(drafts):
-        if position not in placed:
-            key = batch.keys[position]
-            if row.author in silenced or not _admit(ledger, intake, position, key, row, newest, horizon):
-                continue
+    founded = np.zeros(len(rows), bool)
+    founded[list(intake.arrived.values())] = True
+    newest, founded_by = state.newest or 0, np.maximum.accumulate(np.append(0, times * founded)).tolist()
+    for position in np.flatnonzero(~founded).tolist():
+        key, row, newest = batch.keys[position], rows[position], max(newest, founded_by[position])
+        if position not in silenced and _admit(ledger, intake, position, key, row, newest, horizon):
             ledger.place(key, row, batch.word_counts[position], position)
             intake.arrived[key] = position
-        if newest < row.time <= present:
-            newest = row.time
-    state.newest = newest or state.newest
+            newest = row.time if newest < row.time <= present else newest
+    state.newest = max(newest, founded_by[-1]) or state.newest
+    record_aliases(transaction, batch)
     return intake
 
 
@@ -93,14 +82,6 @@ def _admit(
     return True
 
 
-def _deleted_authors(transaction: Transaction, posts: list[PostRow]) -> set[str]:
-    if not transaction.state.has_deleted_authors:
-        return set()
-    keys = {author: author_digest(author) for author in {post.author for post in posts} if author is not None}
-    transaction.posts.load(keys.values())
-    return {author for author, key in keys.items() if transaction.posts.get(key)}
-
-
 def _is_edit(post: PostRow, known: PostRow) -> bool:
     if post.text == known.text:
         return False
@@ -111,29 +92,9 @@ def _is_edit(post: PostRow, known: PostRow) -> bool:
 
 
 def _carry_over(row: PostRow, known: PostRow, newest: int) -> None:
-    row.revision = known.revision
+    row.revision, row.aliases = known.revision, known.aliases
     row.former_texts = (*known.former_texts, digest(known.text))[-_FORMER_TEXTS_KEPT:]
     if row.variant == known.variant != digest(row.id):  # a link or a comma changed, and the words are as old as before
         row.claimed_at, row.time = known.claimed_at, known.time
     elif row.edited_at is None and row.time <= newest:
         row.claimed_at, row.time = row.claimed_at or row.time, newest + 1
-
-
-def _delete(store: Store, ledger: Ledger, batch: Batch) -> None:
-    transaction, authors = ledger.transaction, set(batch.deleted_authors)
-    transaction.state.has_deleted_authors |= bool(authors)
-    now = transaction.state.newest
-    tombstone = Tombstone(round(time.time() * SECOND) if now is None else now)
-    written = transaction.load_posts(store.author_index.candidates(list(authors))) if authors else {}
-    keys = {*batch.deleted, *(key for key, post in written.items() if post.author in authors)}
-    reposted = [key for key in keys if getattr(transaction.posts.get(key), "reposts", 0)]
-    ledger.remove(keys, tombstone)
-    ledger.forget_reposts(reposted)
-    keys.update(map(author_digest, authors))
-    transaction.posts.load(keys)
-    fresh = sorted(
-        key for key in keys if (row := transaction.posts.get(key)) is tombstone or type(row) is not Tombstone
-    )
-    for key in fresh:
-        transaction.posts.put(key, tombstone)
-    transaction.other_writes += store.deletions.addition([tombstone.time] * len(fresh), fresh)

@@ -1,17 +1,18 @@
 """Keeps each post in the variant of its wording, and each repost with its original, as posts come and go."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from copy import copy
 from functools import cached_property
 
 from msgspec.structs import replace
 
+from streamer.copies.founders import Founders
 from streamer.copies.wordings import WordingReader
-from streamer.store.keys import digest
-from streamer.store.postings import as_keys
+from streamer.store.keys import as_keys, digest
 from streamer.store.rows import (
     ATTACHED,
     RELAYED,
+    Alias,
     Awaited,
     PostRow,
     Tombstone,
@@ -67,24 +68,23 @@ class Ledger:
         """Adds a post whose `variant` is that of its own text. `words` is 0 where that is too slight to trace."""
         if post.repost_of is not None:
             self._follow_original(key, post, post.repost_of)
+        for alias in post.aliases:
+            self.transaction.posts.put(alias, Alias(key))
         if not words and post.role != ATTACHED:
             post.variant = key
         if self.transaction.variants.get(post.variant) is None:
-            self.found([key], [post], [words], [position])
+            self.found(Founders([key], [post], [words], [position]))
         else:
             self._join(key, post, position)
         if post.reposts and post.repost_of is None:
             self._move_reposts([key])
 
-    def found(self, keys: list[bytes], posts: list[PostRow], words: list[int], positions: Sequence[int | None]) -> None:
-        """Adds posts that each begin a variant."""
-        variants, ranks = [post.variant for post in posts], [rank(post.time, post.id) for post in posts]
-        placed = dict(zip(keys, posts, strict=True))
-        self.placed |= placed
-        self.transaction.posts.put_all(placed)
-        self.transaction.variants.put_all(dict(zip(variants, map(VariantRow, ranks, words), strict=True)))
-        self.created.update(variants)
-        self.led_by.update(zip(variants, positions, strict=True))
+    def found(self, founders: Founders) -> None:
+        self.placed |= founders.posts
+        self.transaction.posts.put_all(founders.posts)
+        self.transaction.variants.put_all(founders.variants)
+        self.created.update(founders.variants)
+        self.led_by |= founders.positions
 
     def remove(self, keys: Iterable[bytes], successor: Tombstone | None = None, *, expired: bool = False) -> None:
         """Takes posts out, leaving a tombstone if one is given. Their reposts stay, each on its own."""
@@ -97,6 +97,8 @@ class Ledger:
                 self._count_repost(digest(post.repost_of), key, -1)
         for key, post in posts.items():
             transaction.posts.put(key, successor or (Awaited(post.reposts) if post.reposts else None))
+            for alias in post.aliases:
+                transaction.posts.put(alias, None)
         self._move_reposts([key for key, post in posts.items() if post.reposts], expired)
 
     def forget_reposts(self, keys: Iterable[bytes]) -> None:
@@ -123,7 +125,7 @@ class Ledger:
     def _count_repost(self, original: bytes, repost: bytes, change: int) -> None:
         posts, reposts = self.transaction.posts, self.transaction.reposts
         row = posts.get(original) or Awaited()
-        if not isinstance(row, Tombstone):
+        if isinstance(row, (PostRow, Awaited)):
             row.reposts += change
             posts.put(original, None if row == Awaited() else row)
             (reposts.add if change > 0 else reposts.remove)(original, repost)

@@ -7,12 +7,13 @@ the middle word if they can, else the middle of that half, and so on. Passages t
 import heapq
 from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from streamer.copies.ledger import Ledger
+from streamer.store.keys import KEY_BYTES
 from streamer.store.rows import Link, Root, VariantRow
 from streamer.store.view import View
 
@@ -142,7 +143,7 @@ class Lineage:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._transaction = ledger.transaction
-        self._queue: list[tuple[bytes, bytes]] = []
+        self._queue: list[bytes] = []
         self._waiting: set[bytes] = set()
         self._seen: set[bytes] = set()
         self.rooted: dict[bytes, bytes] = {}
@@ -155,11 +156,16 @@ class Lineage:
         transaction, unsettled = self._transaction, dict(proposed)
         self._bury()
         transaction.variants.load(link.source for links in proposed.values() for link in links)
-        self._enqueue([*proposed, *self._ledger.before])
+        self._enqueue([*proposed, *filterfalse(self._only_grew, self._ledger.before)])
         while self._queue:
-            _, variant = heapq.heappop(self._queue)
+            variant = heapq.heappop(self._queue)[-KEY_BYTES:]
             self._waiting.remove(variant)
             self._relink(variant, unsettled.pop(variant, None))
+
+    def _only_grew(self, variant: bytes) -> bool:
+        """Whether its new posts simply join the cascades that it is in."""
+        old, row = self._ledger.before[variant], self._transaction.variants.rows[variant]
+        return bool(old and row and old.first == row.first and old.posts < row.posts and whole_passages(row))
 
     def _bury(self) -> None:
         children = self._transaction.variant_children
@@ -176,7 +182,7 @@ class Lineage:
         for variant in fresh:
             if row := self._transaction.variants.rows[variant]:
                 self._waiting.add(variant)
-                heapq.heappush(self._queue, (row.first, variant))
+                heapq.heappush(self._queue, row.first + variant)
 
     def _enqueue_children(self, variant: bytes) -> None:
         self._enqueue(self._transaction.variant_children.members([variant])[variant])

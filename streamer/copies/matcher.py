@@ -1,7 +1,7 @@
 """Looks variants up in the index, for their sources among the earlier ones and their followers among the later."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,7 +13,8 @@ from streamer.copies import attribution
 from streamer.copies.attribution import MOST_PASSAGES, Method, accepted_pairs, attribute
 from streamer.copies.candidates import Candidates, find_candidates
 from streamer.copies.wordings import WordingReader, Wordings
-from streamer.store.postings import Postings, as_keys, as_numbers
+from streamer.store.keys import as_keys, as_numbers
+from streamer.store.postings import Postings
 from streamer.store.rows import Link, rank_key, rank_times
 from streamer.store.view import View
 from streamer.text.words import Words
@@ -86,15 +87,25 @@ class Matcher:
         return find_candidates(keys, owners, as_numbers(subjects.variants), seconds, *index.read(keys))
 
     def compare(
-        self, view: View, subjects: Subjects, candidates: Candidates, sources: Sequence[tuple[int, bytes]] = ()
+        self,
+        view: View,
+        subjects: Subjects,
+        candidates: Candidates,
+        sources: Sequence[tuple[int, bytes]] = (),
+        after_reading: Callable[[], object] = lambda: None,
     ) -> Findings:
-        """`sources` are more pairs to compare: a subject's position, and a variant that a full key may have dropped."""
+        """`sources` are more pairs to compare: a subject's position, and a variant that a full key may have dropped.
+
+        `after_reading` is called once Redis is free for other work.
+        """
         findings = Findings(evictions=[candidates.evictions])
         findings.caps.update(cap_key_holders=candidates.full_keys, cap_candidates=candidates.crowded_subjects)
         if not len(candidates.subjects) and not sources:
+            after_reading()
             return findings
         involved, strangers, ours, theirs = _renumbered(subjects, candidates, sources)
         ranks, texts = self._load(view, strangers)
+        after_reading()
         variants, ages = involved.variants + strangers, _places_in_order(involved.ranks + ranks)
         words = involved.wordings.words.only(involved.texts).followed_by(self._reader.words(texts))
 

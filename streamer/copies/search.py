@@ -8,7 +8,8 @@ from streamer.copies.lineage import cut_at_seams, follow
 from streamer.copies.matcher import Matcher, Subjects
 from streamer.copies.wordings import WordingReader
 from streamer.events import CopyEvent
-from streamer.store.postings import Postings, as_keys
+from streamer.store.keys import as_keys
+from streamer.store.postings import Postings
 from streamer.store.rows import PostRow, rank_key
 from streamer.store.view import View
 

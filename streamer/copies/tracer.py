@@ -103,11 +103,14 @@ class Tracer:
             )
 
         def while_committing(result: tuple[Update, Outcome]) -> None:
-            result[1].copies = self._own_events(*result)
+            update, outcome = result
+            outcome.copies = self._own_events(update, outcome)
+            update.release()
             if meanwhile:
                 meanwhile()
 
-        ahead.wait()
+        if ahead.transaction.state.shared:
+            ahead.wait()  # or others would wait for the lock
         return self.store.transact(work, ahead.transaction, while_committing)[1]
 
     def sweep(self, watermark: int | None = None) -> bool:

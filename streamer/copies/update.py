@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sized
 from concurrent.futures import Executor, Future
+from functools import partial
 
 import numpy as np
 
@@ -15,8 +16,7 @@ from streamer.copies.matcher import Findings, Matcher, Subjects
 from streamer.copies.wordings import WordingReader
 from streamer.events import CascadeEvent
 from streamer.store import activity, changes
-from streamer.store.keys import WATCH_HITS
-from streamer.store.postings import as_numbers
+from streamer.store.keys import WATCH_HITS, as_numbers
 from streamer.store.rows import Link, PostRow
 from streamer.store.store import Store
 from streamer.store.view import Transaction
@@ -47,10 +47,9 @@ class Update:
     def begin(self, batch: Batch, earlier: "Update | None" = None) -> None:
         """Places the posts, indexes the new wordings and finds their sources, reusing what holds of an earlier try."""
         ledger, self._earlier = self.ledger, earlier
+        if earlier:
+            earlier.wait()
         self.intake = take_in(self._store, ledger, batch)
-        arrived = self.intake.arrived.keys() - earlier.intake.arrived.keys() if earlier else self.intake.arrived
-        self._in_background(self._store.author_index.add, list(arrived), [ledger.placed[key] for key in arrived])
-
         led = [variant for variant, at in ledger.led_by.items() if at is not None and batch.word_counts[at]]
         ranks = [row.first for row in map(self.transaction.variants.rows.get, led) if row]
         texts = np.array([ledger.led_by[variant] for variant in led], np.int64)
@@ -58,6 +57,8 @@ class Update:
         self._touched_keys.append(subjects.wordings.keys(texts)[0])
         self._match(self._not_matched_yet(subjects, earlier) if earlier else subjects)
         self._subjects = subjects
+        arrived = self.intake.arrived.keys() - earlier.intake.arrived.keys() if earlier else self.intake.arrived
+        self._in_background(self._store.author_index.add, list(arrived), [ledger.placed[key] for key in arrived])
 
     def finish(self, *, expiry: bool = False) -> list[CascadeEvent]:
         """1. Look again at what the changes affect. 2. Decide cascades. 3. Count their members. 4. Tidy the indexes."""
@@ -74,6 +75,11 @@ class Update:
         for indexing in self._indexing:
             indexing.result()
 
+    def release(self) -> None:
+        """Ends the update. Freeing its rows takes long enough to be worth doing while Redis is busy."""
+        self.transaction.forget()
+        del self.ledger, self.intake, self._subjects, self._findings, self._earlier
+
     def _in_background(self, write: Callable[..., None], keys: Sized, *values: object) -> None:
         """Redis indexes while Python compares, where there is enough to repay waking a thread."""
         if len(keys) < _WORTH_A_THREAD:
@@ -86,7 +92,7 @@ class Update:
             return
         index, rows = self._store.window_index, self.transaction.variants.rows
         candidates = self._matcher.offer(index, subjects)
-        self._in_background(index.add, *candidates.additions)
+        indexing = partial(self._in_background, index.add, *candidates.additions)
         created = self.ledger.created
         linked = [
             (position, link.source)
@@ -94,7 +100,7 @@ class Update:
             if variant not in created and (row := rows[variant])
             for link in row.links
         ]
-        self._findings.update(self._matcher.compare(self.transaction, subjects, candidates, linked))
+        self._findings.update(self._matcher.compare(self.transaction, subjects, candidates, linked, indexing))
 
     def _not_matched_yet(self, subjects: Subjects, earlier: "Update") -> Subjects:
         """Takes over the earlier findings, but for subjects that share a key with a variant that has since changed."""

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from streamer.compiled import Ints, kernel
+from streamer.compiled import Ints
 from streamer.copies.fingerprints import fingerprint
 from streamer.copies.pleasantries import PLEASANTRIES
 from streamer.text.scan import ACCENTS, SHAPE, SUBSTANCE
@@ -41,7 +42,7 @@ class Wordings(NamedTuple):
 class WordingReader:
     def __init__(self, ignored: Sequence[str] = ()) -> None:
         known = split_words([PLEASANTRIES, *ignored])
-        self._pleasantries = np.sort(known.of(0)[:, SHAPE])
+        self._pleasantries = _hash_table(set(known.of(0)[:, SHAPE].tolist()))
         self._ignored = [shapes for text in range(len(ignored)) if len(shapes := known.of(text + 1)[:, SHAPE])]
 
     def words(self, texts: Sequence[str]) -> Words:
@@ -51,20 +52,18 @@ class WordingReader:
     def read(self, texts: Sequence[str]) -> Wordings:
         words = self.words(texts)
         ids, window_hashes = np.zeros(len(texts), np.int64), np.zeros(len(words.rows), np.int64)
-        _discount(words.rows, self._pleasantries)
+        shapes, pleasantries = words.rows[:, SHAPE].copy(), self._pleasantries
+        words.rows[pleasantries[shapes % len(pleasantries)] == shapes, SUBSTANCE] = _PLEASANTRY_SUBSTANCE
         fingerprint(*words, _with_stacked_marks(texts, words), ids, window_hashes)
         return Wordings(words, ids, window_hashes)
 
 
-@kernel
-def _discount(rows: Ints, pleasantries: Ints) -> None:
-    for word in rows:
-        low, high = 0, len(pleasantries) - 1
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (middle + 1, high) if pleasantries[middle] < word[SHAPE] else (low, middle)
-        if pleasantries[low] == word[SHAPE]:
-            word[SUBSTANCE] = _PLEASANTRY_SUBSTANCE
+def _hash_table(values: set[int]) -> Ints:
+    """Each value stands at its remainder by the table's length."""
+    size = next(size for size in count(len(values) ** 2 // 4 + 1) if len({v % size for v in values}) == len(values))
+    table = np.zeros(size, np.int64)
+    table[np.array(list(values)) % size] = list(values)
+    return table
 
 
 def _with_stacked_marks(texts: Sequence[str], words: Words) -> Ints:

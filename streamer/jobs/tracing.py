@@ -2,16 +2,15 @@
 
 import gc
 import tempfile
+from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
-from itertools import chain, pairwise
+from itertools import islice
 
 from msgspec import msgpack
 
 from streamer.compiled import expect_work
-from streamer.copies.batch import Batch
 from streamer.copies.tracer import Tracer
 from streamer.copies.watermark import Watermark
 from streamer.errors import StreamerError
@@ -51,15 +50,21 @@ class Tracing:
         self._make_room(tracer.store)
         with _rare_collection(), ThreadPoolExecutor(1, "preparer") as preparer:
             batches = (preparer.submit(tracer.prepare, records) for records in self._batches())
-            # The next batch's words are read on the other core, and its rows are made while Redis commits this one.
-            for ready, coming in pairwise(chain(batches, [None])):
-                assert ready
-                batch = ready.result()
+            coming = deque(islice(batches, 2))
+
+            def work_ahead() -> None:
+                """While Redis commits a batch, the next is drafted, and then the words of the one after are read."""
+                if coming:
+                    coming[0].result().draft_ahead()
+                coming.extend(islice(batches, 1))
+
+            while coming:
+                batch = coming.popleft().result()
                 watermark.observe(post.time for post in batch.posts[:2])
                 while tracer.sweep(watermark.time):
                     pass
                 watermark.observe(post.time for post in batch.posts[2:][-20:])
-                outcome = tracer.process(batch, watermark.time, meanwhile=partial(_make_rows, coming))
+                outcome = tracer.process(batch, watermark.time, meanwhile=work_ahead)
                 self._spooled_sizes.append(self._spool.write(msgpack.encode(outcome.copies)))
                 self._revised |= {event.post_id: event for event in outcome.revisions}
                 self._settled &= not outcome.revisions and all(event.event != "rerooted" for event in outcome.cascades)
@@ -128,11 +133,6 @@ def _spanning(records: list[Record], span: int) -> Iterator[list[Record]]:
         elif times[start] is None:
             times[start] = time
     yield records[start:]
-
-
-def _make_rows(batch: Future[Batch] | None) -> None:
-    if batch:
-        batch.result().make_rows()
 
 
 @contextmanager

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from streamer.compiled import Ints
-from streamer.store.keys import author_digest
-from streamer.store.postings import Postings, as_keys, as_numbers
+from streamer.store.keys import as_keys, as_numbers, author_digest
+from streamer.store.postings import Postings
 from streamer.store.rows import PostRow
 from streamer.store.tables import Write
 
@@ -33,8 +33,10 @@ class AuthorIndex:
         return as_keys(np.unique(entries["holder"]))
 
     def _entries(self, keys: list[bytes], posts: list[PostRow]) -> tuple[Ints, Ints]:
-        authors = [post.author for post in posts]
-        digests = {author: bytes(8) if author is None else author_digest(author) for author in set(authors)}
-        hashes, holders = as_numbers(list(map(digests.__getitem__, authors))), as_numbers(keys)
+        names, holders = [post.author for post in posts], as_numbers(keys)
+        if any(aliases := [post.author_alias for post in posts]):
+            names, holders = names + aliases, np.tile(holders, 2)
+        digests = {name: bytes(8) if name is None else author_digest(name) for name in set(names)}
+        hashes = as_numbers(map(digests.__getitem__, names))
         named = hashes != 0
         return self.postings.keys_of(hashes[named] + holders[named] % _SPREAD * _STRIDE), holders[named]

@@ -1,9 +1,8 @@
 """Pipelined commands to one Redis server or a cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -86,7 +85,12 @@ class Connection:
         connection, parsers, replies = self._borrow(), self._client.response_callbacks, []
         try:
             packed = b"".join(map(hiredis.pack_command, map(tuple, commands)))
-            _alongside(partial(connection.send_packed_command, [packed]), meanwhile, len(packed))
+            if meanwhile and len(packed) > _SOCKET_BUFFER_BYTES:
+                _send_alongside(connection, packed, meanwhile)
+            else:
+                connection.send_packed_command([packed])
+                if meanwhile:
+                    meanwhile()
             for command in commands:
                 try:
                     reply = connection.read_response()
@@ -130,14 +134,19 @@ class Connection:
             raise StoreUnavailableError(f"Redis at {self.address} {state}: {error}") from None
 
 
-def _alongside(send: Callable[[], object], meanwhile: Callable[[], object] | None, size: int) -> None:
+def _send_alongside(connection: Any, packed: bytes, meanwhile: Callable[[], object]) -> None:
     """A long write returns only when Redis has worked through it, so it gets a thread."""
-    if meanwhile and size > _SOCKET_BUFFER_BYTES:
-        with ThreadPoolExecutor(1, "sender") as sender:
-            sending = sender.submit(send)
+    connection.connect()
+    # With a timeout, the thread would wait for the interpreter after each bufferful, and Redis with it.
+    connection.update_current_socket_timeout(None)
+    with ThreadPoolExecutor(1, "sender") as sender:
+        sending = sender.submit(connection.send_packed_command, [packed])
+        try:
             meanwhile()
-            sending.result()
-    else:
-        send()
-        if meanwhile:
-            meanwhile()
+            if not wait([sending], connection.socket_timeout).done:
+                raise redis.TimeoutError("Timeout writing to socket")
+        except BaseException:
+            connection.disconnect()  # which ends the write
+            raise
+    sending.result()
+    connection.update_current_socket_timeout(connection.socket_timeout)

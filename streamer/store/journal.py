@@ -77,6 +77,8 @@ class State(Struct, array_like=True):
     """Whether any post came with a time."""
     keeps_outbox: bool = False
     has_deleted_authors: bool = False
+    shared: bool = False
+    """Whether any process but its maker has written rows."""
 
 
 decode_state = msgpack.Decoder(State).decode

@@ -4,15 +4,21 @@ A key's hash tag is its shard's. Rows and groups are placed by the first byte of
 """
 
 from binascii import crc_hqx
+from collections.abc import Iterable
 from hashlib import blake2b
 from itertools import count
 
+import numpy as np
+
+from streamer.compiled import Ints
+
 FORMAT_VERSION = 1
+KEY_BYTES = 8
 _CLUSTER_SLOTS = 16384
-_BLANK_DIGEST = blake2b(digest_size=8)
+_BLANK_DIGEST = blake2b(digest_size=KEY_BYTES)
 
 # Hashes of rows, one in each shard.
-POSTS = b"posts"  # a row goes with its post; a deletion's tombstone goes after one retention period
+POSTS = b"posts"  # a row and its aliases go with their post; a tombstone goes after one retention period
 VARIANTS = b"variants"  # goes with the variant's last post
 CASCADES = b"cascades"  # goes with the cascade's last post, and takes the ids merged into it along
 VOICES = b"voices"  # posts of one author in one cascade: goes with the last of them
@@ -44,7 +50,20 @@ def digest(text: str) -> bytes:
 
 
 def author_digest(author: str) -> bytes:
-    return blake2b(author.encode(), digest_size=8, person=b"author").digest()
+    return blake2b(author.encode(), digest_size=KEY_BYTES, person=b"author").digest()
+
+
+def alias_digest(alias: str) -> bytes:
+    return blake2b(alias.encode(), digest_size=KEY_BYTES, person=b"alias").digest()
+
+
+def as_numbers(keys: Iterable[bytes]) -> Ints:
+    return np.frombuffer(b"".join(keys), "<i8")
+
+
+def as_keys(numbers: Ints) -> list[bytes]:
+    keys: list[bytes] = numbers.astype("<i8").view("V8").tolist()
+    return keys
 
 
 class Keys:

@@ -104,15 +104,6 @@ end
 """
 
 
-def as_numbers(keys: list[bytes]) -> Ints:
-    return np.frombuffer(b"".join(keys), "<i8")
-
-
-def as_keys(numbers: Ints) -> list[bytes]:
-    keys: list[bytes] = numbers.astype("<i8").view("V8").tolist()
-    return keys
-
-
 def stable_order(keys: Ints) -> Ints:
     """A stable argsort. With their positions in the spare bits, keys can take NumPy's vectorised sort."""
     if len(keys) >> _SPARE_BITS:

@@ -67,6 +67,9 @@ class PostRow(_Row, tag=0):
     former_texts: tuple[bytes, ...] = ()
     """Digests, so that a redelivery of an earlier wording is not taken for an edit."""
     watched: tuple[bytes, ...] = ()
+    aliases: tuple[bytes, ...] = ()
+    """The keys of its `Alias` rows."""
+    author_alias: str | None = None
 
     @property
     def rank(self) -> bytes:
@@ -87,6 +90,12 @@ class Awaited(_Row, tag=2):
     """A post that is not here, but has been reposted."""
 
     reposts: int = 0
+
+
+class Alias(_Row, tag=3):
+    """Another id of a post, such as that of one of its edits."""
+
+    post: bytes
 
 
 class Link(_Row):

@@ -16,6 +16,7 @@ from streamer.store.embedded import EmbeddedServer
 from streamer.store.journal import Journal, State, Step, decode_state
 from streamer.store.keys import FORMAT_VERSION, Keys
 from streamer.store.outbox import Feed, Outbox
+from streamer.store.own_writes import OwnWrites
 from streamer.store.postings import Postings
 from streamer.store.settings import UNLIMITED, StoreSettings
 from streamer.store.tables import in_parts
@@ -87,7 +88,7 @@ class Store:
         state, unfinished = self.connection.run([("HGET", self.keys.meta, "state"), ("EXISTS", self.keys.journal)])
         if state is None:
             raise StoreDamagedError(f"Redis at {self.connection.address} has lost the store: it is empty")
-        return Transaction(self.connection, self.keys, decode_state(state), None if unfinished else state)
+        return self._transaction(state, settled=not unfinished)
 
     def transact(
         self,
@@ -105,7 +106,7 @@ class Store:
             try:
                 basis = journal.lock(lease)
                 if ahead is None or ahead.basis != basis:
-                    ahead = Transaction(self.connection, self.keys, decode_state(basis), basis)
+                    ahead = self._transaction(basis)
                 outcome = self._attempt(work, ahead, journal, basis)
                 if outcome:
                     journal.apply(outcome[1], partial(meanwhile, outcome[0]))
@@ -145,6 +146,11 @@ class Store:
     def close(self) -> None:
         self.connection.close()
 
+    def _transaction(self, basis: bytes, *, settled: bool = True) -> Transaction:
+        state, own = decode_state(basis), self._own_writes
+        alone = state.birth == own.birth and not state.shared
+        return Transaction(self.connection, self.keys, state, basis if settled else None, own if alone else None)
+
     def _attempt(
         self, work: Callable[[Transaction], Result], transaction: Transaction, journal: Journal, basis: bytes
     ) -> tuple[Result, list[Step]] | None:
@@ -154,6 +160,7 @@ class Store:
             if self.begin().basis == basis:
                 raise
             return None  # the lease ran out, and a row went from under it
+        transaction.note_writer()
         writes = list(transaction.writes())
         if transaction.events and transaction.state.keeps_outbox:
             writes.append(self.outbox.addition(transaction.commit_number, transaction.events))
@@ -164,7 +171,8 @@ class Store:
 
     def _begin_life(self) -> None:
         connection, keys = self.connection, self.keys
-        connection.call("HSETNX", keys.meta, "state", msgpack.encode(State([0] * len(keys.steps), uuid.uuid4().hex)))
+        self._own_writes = OwnWrites(birth := uuid.uuid4().hex)
+        connection.call("HSETNX", keys.meta, "state", msgpack.encode(State([0] * len(keys.steps), birth)))
         self.window_index = Postings(connection, keys, names.WINDOW_INDEX)
         self.author_index = AuthorIndex(Postings(connection, keys, names.AUTHOR_INDEX))
         self.timeline = Timeline(connection, keys.timeline, self.retention)

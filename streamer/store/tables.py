@@ -3,13 +3,14 @@
 import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import accumulate
+from itertools import accumulate, compress, filterfalse
 from typing import Any, Generic, TypeVar
 
 from msgspec import msgpack
 
 from streamer.store.connection import Command, Connection
 from streamer.store.keys import Keys
+from streamer.store.own_writes import OwnWrites
 
 Row = TypeVar("Row")
 Write = tuple[int, Command]
@@ -18,16 +19,14 @@ Write = tuple[int, Command]
 # Keeps each command to a few milliseconds, and within what Lua can unpack.
 ITEMS_PER_COMMAND = 2000
 
-# Part of the journal's script. Rows travel as three strings, since an argument costs Python more than a cut costs Lua.
+# Part of the journal's script. Rows travel as one string, since an argument costs Python more than a cut costs Lua.
 PUT_COMMAND = "PUT"
 PUT_FUNCTION = """
-local function put(name, keys, packed_edges, values)
-  local count, update, sub = #keys / 8, {}, string.sub
-  local edges = {struct.unpack('<' .. string.rep('I', count + 1), packed_edges)}
-  for i = 1, count do
-    update[2 * i - 1], update[2 * i] = sub(keys, 8 * i - 7, 8 * i), sub(values, edges[i] + 1, edges[i + 1])
-  end
-  redis.call('HSET', name, unpack(update))
+local function put(name, packed_edges, joined)
+  local parts, sub = {struct.unpack('<' .. string.rep('I', #packed_edges / 4), packed_edges)}, string.sub
+  local count = #packed_edges / 4 - 1
+  for i = 1, count do parts[i] = sub(joined, parts[i] + 1, parts[i + 1]) end
+  redis.call('HSET', name, unpack(parts, 1, count))
 end
 """
 
@@ -47,19 +46,19 @@ class Table(Generic[Row]):
         self._name = name
         self._decode = decoder.decode
         self.rows: dict[bytes, Row | None] = {}
-        self.changed: dict[bytes, None] = {}  # in order, which is that of the rows in memory too
+        self.changed: dict[bytes, Row | None] = {}
+        self.own_writes: OwnWrites | None = None
 
     def load(self, keys: Iterable[bytes]) -> None:
         """Reads those not read yet, in one round trip."""
         rows, decode = self.rows, self._decode
-        if not (unread := set(keys).difference(rows)):
+        if not (unread := dict.fromkeys(filterfalse(rows.__contains__, keys))):
             return
-        parts = list(self._by_shard(unread))
+        parts = list(self._by_shard(self.own_writes.among(unread) if self.own_writes else unread))
         replies = self._connection.run([("HMGET", name, *part) for _, name, part in parts])
+        rows.update(unread)
         for (_, _, part), values in zip(parts, replies, strict=True):
-            rows.update(
-                zip(part, [value and decode(value) for value in values] if any(values) else values, strict=True)
-            )
+            rows.update(zip(compress(part, values), map(decode, filter(None, values)), strict=True))
 
     def get(self, key: bytes) -> Row | None:
         if key not in self.rows:
@@ -72,14 +71,20 @@ class Table(Generic[Row]):
             raise KeyError(key)
         return row
 
+    def present(self) -> Iterator[bytes]:
+        """Among the keys read or put so far, those that have a row."""
+        return compress(self.rows, self.rows.values())
+
     def put(self, key: bytes, row: Row | None) -> None:
         """None deletes. A row that was changed in place must be put too."""
-        self.rows[key] = row
-        self.changed[key] = None
+        self.rows[key] = self.changed[key] = row
 
     def put_all(self, rows: Mapping[bytes, Row]) -> None:
         self.rows.update(rows)
-        self.changed.update(dict.fromkeys(rows))
+        self.changed.update(rows)
+
+    def forget(self) -> None:
+        self.rows, self.changed = {}, {}
 
     def scan(self) -> Iterator[tuple[bytes, Row]]:
         """Every committed row, in no order, without remembering them. A row may come twice while others write."""
@@ -90,18 +95,19 @@ class Table(Generic[Row]):
                 yield from ((key, self._decode(value)) for key, value in found.items())
 
     def writes(self) -> Iterator[Write]:
-        rows = self.rows
-        for shard, name, part in self._by_shard(self.changed):
-            changed = list(map(rows.__getitem__, part))
-            if gone := [key for key, row in zip(part, changed, strict=True) if row is None]:
-                yield shard, ("HDEL", name, *gone)
-                part, changed = (
-                    [key for key in part if rows[key] is not None],
-                    [row for row in changed if row is not None],
-                )
-            if values := list(map(_encode, changed)):
-                edges = struct.pack(f"<{len(values) + 1}I", 0, *accumulate(map(len, values)))
-                yield shard, (PUT_COMMAND, name, b"".join(part), edges, b"".join(values))
+        shard_of, gone = self._keys.shard_of, []
+        pairs: defaultdict[int, list[bytes]] = defaultdict(list)
+        for key, row in self.changed.items():
+            if row is None:
+                gone.append(key)
+            else:
+                pairs[shard_of[key[0]]] += key, _encode(row)
+        for shard, name, part in self._by_shard(gone):
+            yield shard, ("HDEL", name, *part)
+        for shard, held in pairs.items():
+            for part in in_parts(held, 2 * ITEMS_PER_COMMAND):
+                edges = struct.pack(f"<{len(part) + 1}I", 0, *accumulate(map(len, part)))
+                yield shard, (PUT_COMMAND, self._keys.prefixes[shard] + self._name, edges, b"".join(part))
 
     def _by_shard(self, keys: Iterable[bytes]) -> Iterator[tuple[int, bytes, list[bytes]]]:
         shard_of = self._keys.shard_of
@@ -127,6 +133,9 @@ class Groups:
 
     def remove(self, owner: bytes, member: bytes) -> None:
         self._pending[owner][member] = False
+
+    def forget(self) -> None:
+        self._pending.clear()
 
     def name(self, owner: bytes) -> bytes:
         return self._keys.group(self._family, owner)

@@ -10,10 +10,11 @@ from streamer.store import keys as names
 from streamer.store.connection import Connection
 from streamer.store.journal import State
 from streamer.store.keys import Keys
-from streamer.store.rows import Awaited, CascadeRow, MergedInto, PostRow, Tombstone, VariantRow, Voice
+from streamer.store.own_writes import OwnWrites
+from streamer.store.rows import Alias, Awaited, CascadeRow, MergedInto, PostRow, Tombstone, VariantRow, Voice
 from streamer.store.tables import Groups, Table, Write
 
-_POSTS: msgpack.Decoder[PostRow | Tombstone | Awaited] = msgpack.Decoder(PostRow | Tombstone | Awaited)
+_POSTS: msgpack.Decoder[PostRow | Tombstone | Awaited | Alias] = msgpack.Decoder(PostRow | Tombstone | Awaited | Alias)
 _CASCADES: msgpack.Decoder[CascadeRow | MergedInto] = msgpack.Decoder(CascadeRow | MergedInto)
 _VARIANTS = msgpack.Decoder(VariantRow)
 _VOICES = msgpack.Decoder(Voice)
@@ -34,6 +35,11 @@ class View:
         self.cascade_posts = Groups(connection, keys, names.CASCADE_POSTS)
         self.reposts = Groups(connection, keys, names.REPOSTS)
         self.listings = Groups(connection, keys, names.LISTINGS)
+
+    def forget(self) -> None:
+        for collection in vars(self).values():
+            if isinstance(collection, (Table, Groups)):
+                collection.forget()
 
     def post(self, key: bytes) -> PostRow | None:
         row = self.posts.get(key)
@@ -60,8 +66,13 @@ class View:
 class Transaction(View):
     """A view whose changes are committed together, or not at all."""
 
-    def __init__(self, connection: Connection, keys: Keys, state: State, basis: bytes | None) -> None:
+    def __init__(
+        self, connection: Connection, keys: Keys, state: State, basis: bytes | None, own_writes: OwnWrites | None
+    ) -> None:
         super().__init__(connection, keys)
+        self._tables = [table for table in vars(self).values() if isinstance(table, Table)]
+        for table in self._tables:
+            table.own_writes = own_writes
         self.state = state
         self.basis = basis
         """The state as it was read. None where a commit was under way, so that what is read cannot be relied on."""
@@ -77,6 +88,14 @@ class Transaction(View):
     def commit_number(self) -> int:
         """Until it is committed, the number that this commit will have."""
         return self.state.commits + 1
+
+    def note_writer(self) -> None:
+        """Before the commit, so that what is known of the written rows never falls behind the store."""
+        for table in self._tables:
+            if table.changed and table.own_writes:
+                table.own_writes.note(table.changed)
+            elif table.changed:
+                self.state.shared = True
 
     def writes(self) -> Iterator[Write]:
         for collection in vars(self).values():

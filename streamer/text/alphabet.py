@@ -85,6 +85,7 @@ def _unstyled(character: str) -> str:
     return named[1].lower() + plain[1:] if named else plain
 
 
+@cache
 def _kind(character: str) -> int:
     return next((kind for kind, pattern in _KINDS if pattern.match(character)), SYMBOL)
 

@@ -1,5 +1,6 @@
 import itertools
 import random
+import signal
 import time
 import uuid
 
@@ -9,7 +10,9 @@ from streamer.copies.tracer import Tracer
 from streamer.errors import StoreDamagedError, StoreUnavailableError
 from streamer.records import Delete
 from streamer.store import store as store_module
-from tests.support.posts import DAM, mutating_stream, post
+from streamer.store.connection import Connection
+from tests.support.posts import CURE, DAM, mutating_stream, post
+from tests.support.redis_servers import RedisServer
 from tests.support.stores import contents
 
 pytestmark = pytest.mark.on_server_and_cluster
@@ -91,3 +94,20 @@ def test_the_outbox_keeps_events_until_they_are_delivered(tracer):
     assert tracer.store.offsets() == {"posts/0": 2}
     tracer.store.outbox.delivered(outcome.receipt)
     assert tracer.store.outbox.pending() == {}
+
+
+def test_the_maker_of_a_store_sees_what_another_process_wrote(new_store):
+    namespace = uuid.uuid4().hex
+    maker, other = Tracer(new_store(namespace=namespace)), Tracer(new_store(namespace=namespace))
+    maker.process([post(1, CURE)])
+    other.process([post(2, DAM, 2)])
+    assert [event.kind for event in maker.process([post(2, DAM, 2), post(3, DAM, 3)]).copies] == ["exact"]
+    assert maker.store.counts()["posts"] == 3
+
+
+def test_a_long_write_to_a_server_that_has_stopped_times_out(tmp_path):
+    with RedisServer(tmp_path) as server:
+        connection = Connection(f"{server.url}?socket_timeout=0.5")
+        server.process.send_signal(signal.SIGSTOP)
+        with pytest.raises(StoreUnavailableError, match="Timeout"):
+            connection.run([("SET", "large", bytes(50_000_000))], lambda: None)
