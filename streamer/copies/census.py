@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from hashlib import blake2b
+from operator import attrgetter
 
 from streamer.copies.ledger import Ledger
 from streamer.copies.lineage import Lineage, whole_passages
 from streamer.events import CascadeEvent
 from streamer.store import activity
-from streamer.store.keys import CASCADES_BY_LATEST, CASCADES_BY_SIZE
+from streamer.store.keys import CASCADES_BY_LATEST, CASCADES_BY_SIZE, digest_bytes
 from streamer.store.rows import (
     ATTACHED,
     CascadeRow,
@@ -28,19 +28,21 @@ from streamer.store.rows import (
 from streamer.store.view import Transaction
 from streamer.times import to_datetime
 
-Move = tuple[PostRow, bool, int]
-"""A post, whether it is the first of its wording, and 1 if it joins or -1 if it leaves."""
+Move = tuple[PostRow, bytes, bool, int]
+"""A post, its entry as a member, whether it is the first of its wording, and 1 if it joins or -1 if it leaves."""
+
+_cascade = attrgetter("cascade")
 
 
 def cascades_of(post: PostRow, row: VariantRow) -> tuple[set[bytes], bool]:
     """The cascades that a post of this variant is in, and whether it is the variant's first."""
-    if post.role != ATTACHED and rank(post.time, post.id) == row.first:
-        return {passage.cascade for passage in row.links + row.roots}, True
+    if row.posts == 1 or (post.role != ATTACHED and rank(post.time, post.id) == row.first):
+        return set(map(_cascade, row.links + row.roots)), True
     return _shared(row), False
 
 
 def _shared(row: VariantRow) -> set[bytes]:
-    return {passage.cascade for passage in whole_passages(row)}
+    return set(map(_cascade, whole_passages(row)))
 
 
 def take_census(ledger: Ledger, lineage: Lineage, *, expiry: bool = False) -> list[CascadeEvent]:
@@ -79,9 +81,11 @@ def _moves(ledger: Ledger) -> dict[bytes, list[Move]]:
     moves: defaultdict[bytes, list[Move]] = defaultdict(list)
 
     def move(post: PostRow, row: VariantRow | None, change: int) -> None:
-        cascades, first = cascades_of(post, row) if row else ((), False)
-        for cascade in cascades:
-            moves[cascade].append((post, first, change))
+        if row:
+            cascades, first = cascades_of(post, row)
+            moved = post, member(post), first, change
+            for cascade in cascades:
+                moves[cascade].append(moved)
 
     for post in ledger.departed.values():
         move(post, changed[post.variant], -1)
@@ -111,15 +115,14 @@ def _unsettled(ledger: Ledger) -> Iterator[bytes]:
 def _count_members(transaction: Transaction, rows: dict[bytes, CascadeRow], moves: dict[bytes, list[Move]]) -> None:
     group, orphaned = transaction.cascade_posts, set()
     for key, row in rows.items():
-        for post, first, change in moves[key]:  # a post that moves leaves before it joins
-            entry = member(post)
+        for post, entry, first, change in moves[key]:  # a post that moves leaves before it joins
             row.posts += change
             row.reposts += change if post.role else 0
             row.variants += change if first else 0
             if change > 0:
                 group.add(key, entry)
-                row.origin = min(row.origin or entry, entry)
-                row.latest = max(row.latest, post.time)
+                row.origin = row.origin if b"" < row.origin < entry else entry
+                row.latest = row.latest if row.latest > post.time else post.time
             else:
                 group.remove(key, entry)
                 if entry == row.origin:
@@ -130,19 +133,25 @@ def _count_members(transaction: Transaction, rows: dict[bytes, CascadeRow], move
 
 def _count_authors(transaction: Transaction, rows: dict[bytes, CascadeRow], moves: dict[bytes, list[Move]]) -> None:
     voiced = [
-        (blake2b(key + post.author.encode(), digest_size=8).digest(), row, post.role, change)
+        (digest_bytes(key + post.author.encode()), row, post.role, change)
         for key, row in rows.items()
-        for post, _, change in moves[key]
+        for post, _, _, change in moves[key]
         if post.author is not None
     ]
     voices = transaction.voices
     voices.load(name for name, _, _, _ in voiced)
     for name, row, repost, change in voiced:
-        old = voices.rows[name] or Voice()
-        new = Voice(old.own, old.reposts + change) if repost else Voice(old.own + change, old.reposts)
-        row.authors += bool(new.own or new.reposts) - bool(old.own or old.reposts)
-        row.repeats += max(new.own, 1) - max(old.own, 1)
-        voices.put(name, new if new.own or new.reposts else None)
+        if (voice := voices.rows[name]) is None:
+            voice = Voice()
+            row.authors += 1
+        if repost:
+            voice.reposts += change
+        else:
+            row.repeats += change if voice.own + (change > 0) > 1 else 0
+            voice.own += change
+        silent = not voice.own and not voice.reposts
+        row.authors -= silent
+        voices.put(name, None if silent else voice)
 
 
 def _record_activity(
@@ -151,7 +160,7 @@ def _record_activity(
     """Every member of a cascade but its origin is a copy or a repost."""
     times: dict[tuple[bool, int], list[int]] = {(repost, change): [] for repost in (False, True) for change in (1, -1)}
     for changes in moves.values():
-        for post, _, change in changes:
+        for post, _, _, change in changes:
             times[post.role > 0, change].append(post.time)
     for origins, change in (old_origins, 1), ([row.origin for row in rows.values() if row.posts], -1):
         for origin in origins:

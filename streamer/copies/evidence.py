@@ -1,46 +1,57 @@
 """Copy events, as the store stands now. Character offsets are worked out here, for the posts that matched only."""
 
 import math
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from operator import attrgetter
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from streamer.copies.lineage import home, is_live, whole_passages
 from streamer.copies.wordings import WordingReader
 from streamer.events import CopyEvent, Kind, Match
 from streamer.store.keys import digest
-from streamer.store.rows import ATTACHED, Link, PostRow, Root, VariantRow, member_rank, rank, rank_id, rank_key
+from streamer.store.rows import (
+    ATTACHED,
+    CascadeRow,
+    Link,
+    PostRow,
+    Root,
+    VariantRow,
+    member_rank,
+    rank,
+    rank_id,
+    rank_key,
+)
 from streamer.store.view import View
 from streamer.times import SECOND, to_datetime
 
 _NEARLY_ALL = 0.6
+_SCORE_PER_SHARED_WORD = 10 * math.log(2)
+
+_ranges = attrgetter("start", "end", "source_start", "source_end")
 
 
-class Claim(NamedTuple):
-    """That a post took these passages, each from the post with that key."""
+class Claim(Struct, gc=False):
+    """That a post took these passages, each from the post whose key stands for the link's source."""
 
     post: PostRow
-    sources: list[tuple[bytes, Link]]
+    links: Sequence[Link]
     whole: bool
 
 
-def identical(post: PostRow, source: bytes, row: VariantRow, window: int) -> Claim:
+def identical(source: bytes, row: VariantRow, window: int, *, attached: bool = False) -> list[Link]:
     """For two posts of one wording. With no source to choose, each passage has the multinomial score."""
-
-    def link(start: int, end: int, cascade: bytes) -> tuple[bytes, Link]:
+    passages, links = whole_passages(row) or [Root(0, 0, b"")], []
+    for part in passages:
+        # An end of 0 is each text's own end, which for a repost may come sooner.
+        start, end = (part.start, part.end) if len(passages) > 1 and not attached and type(part) is Link else (0, 0)
         words = (end or row.words) - start
-        shared = min(words, window) * max(1, words - window + 1)
-        return source, Link(b"", start, end, start, end, round(10 * shared * math.log(2)), cascade)
-
-    # An end of 0 is each text's own end, which for a repost may come sooner.
-    passages = whole_passages(row)
-    in_pieces = post.role != ATTACHED and len(passages) > 1
-    links = [
-        link(part.start, part.end, part.cascade) if in_pieces and isinstance(part, Link) else link(0, 0, part.cascade)
-        for part in passages
-    ]
-    return Claim(post, links or [link(0, 0, b"")], True)
+        shared = words if words < window else window * (words - window + 1)
+        links.append(Link(source, start, end, start, end, round(shared * _SCORE_PER_SHARED_WORD), part.cascade))
+    return links
 
 
 def claims_of(view: View, posts: Iterable[PostRow], window: int) -> list[Claim]:
@@ -48,68 +59,83 @@ def claims_of(view: View, posts: Iterable[PostRow], window: int) -> list[Claim]:
     posts = list(posts)
     view.variants.load([post.variant for post in posts])
     rows = view.variants.rows
-    copying = [(post, row) for post in posts if (row := rows[post.variant]) and (row.links or row.posts > 1)]
-    view.variants.load([link.source for _, row in copying for link in row.links])
-    claims = []
-    for post, row in copying:
+    view.variants.load([link.source for post in posts if (row := rows[post.variant]) for link in row.links])
+    claims: list[Claim] = []
+    repeated: dict[bytes, list[Link]] = {}
+    for post in posts:
+        if (row := rows[post.variant]) is None:
+            continue
         if post.role == ATTACHED and post.repost_of is not None:
-            claims.append(identical(post, digest(post.repost_of), row, window))
-        elif rank(post.time, post.id) != row.first:
-            claims.append(identical(post, rank_key(row.first), row, window))
-        elif links := [link for link in row.links if is_live(view, row, link)]:
-            claims.append(Claim(post, [(rank_key(view.variants[link.source].first), link) for link in links], False))
+            claims.append(Claim(post, identical(digest(post.repost_of), row, window, attached=True), True))
+        elif row.posts > 1 and rank(post.time, post.id) != row.first:
+            if post.variant not in repeated:
+                repeated[post.variant] = identical(rank_key(row.first), row, window)
+            claims.append(Claim(post, repeated[post.variant], True))
+        elif row.links:
+            links = [
+                replace(link, source=rank_key(source.first))
+                for link in row.links
+                if is_live(source := rows[link.source], row)
+            ]
+            claims += [Claim(post, links, False)] if links else []
     return claims
 
 
 def events_of(view: View, claims: list[Claim], reader: WordingReader) -> list[CopyEvent]:
     if not claims:
         return []
-    sources = view.load_posts({key for claim in claims for key, _ in claim.sources})
-    claims = [claim for claim in claims if all(key in sources for key, _ in claim.sources)]
-    cascades = {link.cascade for claim in claims for _, link in claim.sources} - {b""}
-    view.cascades.load(cascades)
-    origins = {key: (rank_id(member_rank(row.origin)), key.hex()) for key in cascades if (row := view.cascade(key))}
+    wanted = {link.source for claim in claims for link in claim.links}
+    sources = view.load_posts(wanted)
+    if len(sources) < len(wanted):
+        claims = [claim for claim in claims if all(link.source in sources for link in claim.links)]
+    links = [link for claim in claims for link in claim.links]
+    origins = _origins(view, {link.cascade for link in links} - {b""})
 
-    words = reader.words([claim.post.text for claim in claims] + [source.text for source in sources.values()])
-    places = {key: place for place, key in enumerate(sources, len(claims))}
-    spans = np.array(
-        [
-            (
-                number,
-                link.start,
-                link.end,
-                places[key],
-                link.source_start,
-                link.source_end,
-            )
-            for number, claim in enumerate(claims)
-            for key, link in claim.sources
-        ],
-        np.int64,
-    ).reshape(-1, 6)
-    offsets = zip(*words.offsets(*spans.T[:3]), *words.offsets(*spans.T[3:]), strict=True)
+    places: dict[str, int] = {}
+    ours = np.array([places.setdefault(claim.post.text, len(places)) for claim in claims], np.int64)
+    theirs = np.array([places.setdefault(sources[link.source].text, len(places)) for link in links], np.int64)
+    words = reader.words(list(places))
+    ranges = np.fromiter(chain.from_iterable(map(_ranges, links)), np.int64).reshape(-1, 4).T
+    own_offsets = words.offsets(ours.repeat([len(claim.links) for claim in claims]), *ranges[:2])
+    offsets = zip(*own_offsets, *words.offsets(theirs, *ranges[2:]), strict=True)
 
     events = []
-    for (post, passages, whole), length in zip(claims, np.diff(words.firsts).tolist(), strict=False):
-        matches, covered = [], 0
-        for key, link in passages:
-            source = sources[key]
+    for claim, length in zip(claims, np.diff(words.firsts)[ours].tolist(), strict=True):
+        post, matches, covered, one_source = claim.post, [], 0, True
+        for link in claim.links:
+            source = sources[link.source]
             origin_id, cascade_id = origins.get(link.cascade) or (source.id, None)
-            lag = (post.time - source.time) / SECOND if post.timed and source.timed else None
-            same_author = post.author is not None and post.author == source.author
+            start, end, source_start, source_end = next(offsets)
             matches.append(
                 Match(
-                    source.id, source.author, origin_id, cascade_id, *next(offsets), link.score / 10, lag, same_author
+                    source.id,
+                    source.author,
+                    origin_id,
+                    cascade_id,
+                    start,
+                    end,
+                    source_start,
+                    source_end,
+                    link.score / 10,
+                    (post.time - source.time) / SECOND if post.timed and source.timed else None,
+                    post.author is not None and post.author == source.author,
                 )
             )
             covered += link.end - link.start
-        coverage = 1.0 if whole else round(covered / length, 2)
-        one_source = len(passages) == 1 or len({key for key, _ in passages}) == 1
-        kind: Kind = (
-            "repost" if post.role else "exact" if whole else "near" if one_source and coverage > 0.5 else "partial"
-        )
-        events.append(_event(post, kind, coverage, matches))
+            one_source = one_source and source.id == matches[0].source_id
+        coverage = 1.0 if claim.whole else round(covered / length, 2)
+        kind: Kind = "exact" if claim.whole else "near" if one_source and coverage > 0.5 else "partial"
+        events.append(_event(post, "repost" if post.role else kind, coverage, matches))
     return events
+
+
+def _origins(view: View, cascades: set[bytes]) -> dict[bytes, tuple[str, str]]:
+    """For each cascade, its origin's id and its own."""
+    view.cascades.load(cascades)
+    rows = view.cascades.rows
+    return {
+        key: (rank_id(member_rank(row.origin)), key.hex()) for key in cascades if type(row := rows[key]) is CascadeRow
+    }
 
 
 def passages_of(view: View, posts: Mapping[bytes, PostRow], reader: WordingReader) -> dict[bytes, str]:

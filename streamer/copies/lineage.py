@@ -6,19 +6,19 @@ the middle word if they can, else the middle of that half, and so on. Passages t
 
 import heapq
 from collections.abc import Iterable, Mapping, Sequence
-from hashlib import blake2b
 from itertools import filterfalse, pairwise
-from typing import NamedTuple
+from typing import TypeGuard
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from streamer.copies.ledger import Ledger
-from streamer.store.keys import KEY_BYTES
+from streamer.store.keys import KEY_BYTES, digest_bytes
 from streamer.store.rows import Link, Root, VariantRow
 from streamer.store.view import View
 
 
-class Provenance(NamedTuple):
+class Provenance(Struct, gc=False):
     """Where following a passage ended: at a cascade, or at a passage that has none yet."""
 
     cascade: bytes | None
@@ -36,9 +36,9 @@ def anchor(start: int, end: int, words: int) -> int:
 
 
 def root_at(row: VariantRow, start: int, end: int) -> Root | None:
-    wanted = anchor(start, end, row.words)
     for root in row.roots:
-        if (root.start == start and root.end == end) or anchor(root.start, root.end, row.words) == wanted:
+        same = root.start == start and root.end == end
+        if same or anchor(root.start, root.end, row.words) == anchor(start, end, row.words):
             return root
     return None
 
@@ -46,16 +46,23 @@ def root_at(row: VariantRow, start: int, end: int) -> Root | None:
 def link_over(row: VariantRow, start: int, end: int) -> Link | None:
     """The link that accounts for most of this range."""
     for link in row.links:
-        if 2 * (min(end, link.end) - max(start, link.start)) > end - start:
+        if 2 * _overlap(link, start, end) > end - start:
             return link
     return None
 
 
 def links_within(row: VariantRow, start: int, end: int) -> list[Link]:
     """The links that lie mostly in this range, if together they account for most of it."""
-    shares = [(link, min(end, link.end) - max(start, link.start)) for link in row.links]
-    inside = [(link, share) for link, share in shares if 2 * share > link.end - link.start]
-    return [link for link, _ in inside] if 2 * sum(share for _, share in inside) > end - start else []
+    inside, covered = [], 0
+    for link in row.links:
+        if 2 * (share := _overlap(link, start, end)) > link.end - link.start:
+            inside.append(link)
+            covered += share
+    return inside if 2 * covered > end - start else []
+
+
+def _overlap(link: Link, start: int, end: int) -> int:
+    return (end if end < link.end else link.end) - (start if start > link.start else link.start)  # faster than min
 
 
 def whole_passages(row: VariantRow) -> Sequence[Link | Root]:
@@ -113,10 +120,9 @@ def rejoined(links: Sequence[Link]) -> list[Link]:
     return whole
 
 
-def is_live(view: View, row: VariantRow, link: Link) -> bool:
+def is_live(source: VariantRow | None, copy: VariantRow) -> TypeGuard[VariantRow]:
     """False once the posts that it was copied from have expired."""
-    source = view.variants.get(link.source)
-    return source is not None and source.first < row.first
+    return source is not None and source.first < copy.first
 
 
 def follow(view: View, variant: bytes, start: int, end: int) -> Provenance:
@@ -124,7 +130,7 @@ def follow(view: View, variant: bytes, start: int, end: int) -> Provenance:
     row = view.variants[variant]
     while link := link_over(row, start, end):
         length, source_length = link.end - link.start, link.source_end - link.source_start
-        if 2 * (end - start) > length or not is_live(view, row, link):
+        if 2 * (end - start) > length or not is_live(view.variants.get(link.source), row):
             return Provenance(link.cascade, variant, start, end, via)
         # A small part of what was copied may have a history of its own.
         first, last = max(start, link.start) - link.start, min(end, link.end) - link.start
@@ -177,7 +183,7 @@ class Lineage:
                     children.remove(parent, variant)
 
     def _enqueue(self, variants: Iterable[bytes]) -> None:
-        fresh = {variant for variant in variants if variant not in self._waiting}
+        fresh = set(variants) - self._waiting
         self._transaction.variants.load(fresh)
         for variant in fresh:
             if row := self._transaction.variants.rows[variant]:
@@ -206,23 +212,24 @@ class Lineage:
     def _labelled(self, variant: bytes, row: VariantRow, proposed: tuple[Link, ...] | None) -> tuple[Link, ...]:
         transaction, links = self._transaction, []
         for whole in rejoined(row.links) if proposed is None else proposed:
-            if is_live(transaction, row, whole):
-                for link in cut_at_seams(whole, transaction.variants[whole.source]):
+            if is_live(source := transaction.variants.get(whole.source), row):
+                for link in cut_at_seams(whole, source):
                     found = follow(transaction, link.source, link.source_start, link.source_end)
                     cascade = found.cascade or self._found(found.variant, found.start, found.end)
                     links.append(replace(link, cascade=cascade, via=found.via))
         for link in row.links:  # a source that expired was still copied
-            if not is_live(transaction, row, link) and (proposed is None or not self._was_live(variant, link)):
+            source = transaction.variants.get(link.source)
+            if not is_live(source, row) and (proposed is None or not self._was_live(variant, link)):
                 links += [link] if all(link.end <= new.start or new.end <= link.start for new in links) else []
         return tuple(links if len(links) < 2 else sorted(links, key=lambda link: link.start))
 
     def _was_live(self, variant: bytes, link: Link) -> bool:
-        copy, source = self._ledger.as_found(variant), self._ledger.as_found(link.source)
-        return copy is not None and source is not None and source.first < copy.first
+        copy = self._ledger.as_found(variant)
+        return copy is not None and is_live(self._ledger.as_found(link.source), copy)
 
     def _register(self, variant: bytes, old: tuple[Link, ...], new: tuple[Link, ...]) -> None:
         children = self._transaction.variant_children
-        for parent in _parents(old):
+        for parent in _parents(old) if old else ():
             children.remove(parent, variant)
         for parent in _parents(new):
             if self._transaction.variants.get(parent):
@@ -232,7 +239,7 @@ class Lineage:
         """Starts a cascade. Its id comes from the data alone, so that a run can be repeated."""
         row = self._ledger.change(variant)
         name = b"%b%b %d %d" % (variant, row.first, anchor(start, end, row.words), row.roots_given_up)
-        key = blake2b(name, digest_size=8).digest()
+        key = digest_bytes(name)
         # In hex it begins with a letter, so that no spreadsheet takes it for a number.
         return self._plant(variant, Root(start, end, bytes([0xA0 + key[0] % 0x60]) + key[1:]))
 

@@ -27,7 +27,7 @@ def look_up(
     claims, unseen = [], []
     for position, post in enumerate(posts):
         if (row := view.variants.get(variants[position])) and row.first < post.rank:
-            claims.append(identical(post, rank_key(row.first), row, window))
+            claims.append(Claim(post, identical(rank_key(row.first), row, window), True))
         elif counts[position]:
             unseen.append(position)
     if unseen:
@@ -36,14 +36,15 @@ def look_up(
         subjects = Subjects(as_keys(texts), [posts[position].rank for position in unseen], texts, wordings)
         found = matcher.compare(view, subjects, matcher.offer(index, subjects)).links
         for position, name in zip(unseen, subjects.variants, strict=True):
-            sources = [
-                (
-                    rank_key(row.first),
-                    replace(link, cascade=follow(view, link.source, link.source_start, link.source_end).cascade or b""),
+            links = [
+                replace(
+                    link,
+                    source=rank_key(row.first),
+                    cascade=follow(view, link.source, link.source_start, link.source_end).cascade or b"",
                 )
                 for whole in found.get(name, ())
                 if (row := view.variants.get(whole.source))
                 for link in cut_at_seams(whole, row)
             ]
-            claims += [Claim(posts[position], sources, False)] if sources else []
+            claims += [Claim(posts[position], links, False)] if links else []
     return events_of(view, claims, reader)

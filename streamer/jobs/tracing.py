@@ -1,14 +1,11 @@
 """Traces input that has been read whole, and keeps each post's final event."""
 
 import gc
-import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
-
-from msgspec import msgpack
 
 from streamer.compiled import expect_work
 from streamer.copies.tracer import Tracer
@@ -16,6 +13,7 @@ from streamer.copies.watermark import Watermark
 from streamer.errors import StreamerError
 from streamer.events import CascadeEvent, CopyEvent
 from streamer.readers.files import Reading
+from streamer.readers.spool import Spool
 from streamer.records import Post, Record
 from streamer.store.keys import digest
 from streamer.store.store import Store
@@ -28,18 +26,16 @@ _BATCHES_PER_RETENTION = 8
 _STORE_BYTES_PER_POST = 320
 _STORE_BYTES_PER_TEXT_BYTE = 2
 _TEXT_BYTES_PER_KEY = 22
-
-_decode_events = msgpack.Decoder(list[CopyEvent]).decode
+_BYTES_PER_EVENT = 1000
 
 
 class Tracing:
-    """Events wait in a temporary file, since a later edit or repost can still revise them."""
+    """Events are held back, since a later edit or repost can still revise them."""
 
     def __init__(self, tracer: Tracer, reading: Reading) -> None:
         self._tracer = tracer
         self._reading = reading
-        self._spool = tempfile.TemporaryFile()  # noqa: SIM115 - closed by `close`
-        self._spooled_sizes: list[int] = []
+        self._spool = Spool(list[CopyEvent], lambda events: _BYTES_PER_EVENT * len(events))
         self._revised: dict[str, CopyEvent] = {}
         self._settled = True
         self.watch_hits: list[CascadeEvent] = []
@@ -65,7 +61,7 @@ class Tracing:
                     pass
                 watermark.observe(post.time for post in batch.posts[2:][-20:])
                 outcome = tracer.process(batch, watermark.time, meanwhile=work_ahead)
-                self._spooled_sizes.append(self._spool.write(msgpack.encode(outcome.copies)))
+                self._spool.extend([outcome.copies])
                 self._revised |= {event.post_id: event for event in outcome.revisions}
                 self._settled &= not outcome.revisions and all(event.event != "rerooted" for event in outcome.cascades)
                 self.watch_hits += [event for event in outcome.cascades if event.event == "watchlist"]
@@ -73,10 +69,8 @@ class Tracing:
 
     def events(self) -> Iterator[list[CopyEvent]]:
         """Each post's final event, in time order."""
-        self._spool.seek(0)
-        spooled = (_decode_events(self._spool.read(size)) for size in self._spooled_sizes)
         given: set[int] = set()
-        for events in spooled if self._settled else map(self._brought_up_to_date, self._batches(), spooled):
+        for events in self._spool if self._settled else map(self._brought_up_to_date, self._batches(), self._spool):
             fresh = {key: event for event in events if (key := hash(event.post_id)) not in given}
             given.update(fresh)
             yield list(fresh.values())

@@ -44,8 +44,12 @@ WATCH_HITS = b"\3watch-hits"
 
 def digest(text: str) -> bytes:
     """The key of a post with this id. It is all that remains of a deleted one."""
+    return digest_bytes(text.encode())
+
+
+def digest_bytes(data: bytes) -> bytes:
     hashed = _BLANK_DIGEST.copy()  # twice as fast as a new one
-    hashed.update(text.encode())
+    hashed.update(data)
     return hashed.digest()
 
 

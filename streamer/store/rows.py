@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from streamer.compiled import Ints
-from streamer.store.keys import digest
+from streamer.store.keys import digest_bytes
 from streamer.times import to_datetime
 
 # A post's role.
@@ -16,6 +16,7 @@ RELAYED = 1  # a repost whose original is not here: it is traced by its text, if
 ATTACHED = 2  # a repost that follows its original, by id
 
 _RANK = struct.Struct(">QH")
+_ID_START = _RANK.size
 _TIME_SHIFT = 1 << 62
 
 
@@ -33,11 +34,11 @@ def rank_times(ranks: list[bytes]) -> Ints:
 
 
 def rank_id(rank: bytes) -> str:
-    return rank[_RANK.size :].decode()
+    return rank[_ID_START:].decode()
 
 
 def rank_key(rank: bytes) -> bytes:
-    return digest(rank_id(rank))
+    return digest_bytes(rank[_ID_START:])
 
 
 class _Row(Struct, array_like=True, omit_defaults=True, gc=False):

@@ -61,12 +61,14 @@ class Table(Generic[Row]):
             rows.update(zip(compress(part, values), map(decode, filter(None, values)), strict=True))
 
     def get(self, key: bytes) -> Row | None:
-        if key not in self.rows:
+        try:
+            return self.rows[key]
+        except KeyError:
             self.load([key])
         return self.rows[key]
 
     def __getitem__(self, key: bytes) -> Row:
-        row = self.get(key)
+        row = self.rows.get(key) or self.get(key)
         if row is None:
             raise KeyError(key)
         return row
