@@ -12,7 +12,7 @@ from streamer.compiled import Ints
 from streamer.copies.founders import Founders
 from streamer.copies.wordings import WordingReader
 from streamer.records import Delete, DeleteAuthor, Post, Record
-from streamer.store.keys import as_keys, as_numbers, digest
+from streamer.store.keys import as_keys, as_numbers, digest, digest_bytes
 from streamer.store.rows import OWN, RELAYED, PostRow
 
 _RETWEET = re.compile(r"^\W*RT:? ?@\w|(?<!\w)RT ?@\w+:", re.IGNORECASE)
@@ -45,7 +45,7 @@ class Batch:
 
     @cached_property
     def keys(self) -> list[bytes]:
-        return [digest(post.id) for post in self.posts]
+        return [digest_bytes(post.id.encode()) for post in self.posts]
 
     @cached_property
     def variants(self) -> list[bytes]:

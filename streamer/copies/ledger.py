@@ -36,7 +36,7 @@ class Ledger:
         """Posts that are new, or in a new place."""
         self.departed: dict[bytes, PostRow] = {}
         """Posts that have left the place where the transaction found them, as they were."""
-        self.created: set[bytes] = set()
+        self.created: dict[bytes, VariantRow] = {}
         self.before: dict[bytes, VariantRow | None] = {}
         """Variants that changed, as they were; but not new ones that have just their one post."""
         self.led_by: dict[bytes, int | None] = {}
@@ -62,7 +62,8 @@ class Ledger:
     @cached_property
     def linked_posts(self) -> list[bytes]:
         """The placed posts that may be in a cascade. Most are not. Ask only once the lineage is settled."""
-        return [key for key, post in self.placed.items() if post.variant in self.before]
+        before = self.before
+        return [key for key, post in self.placed.items() if post.variant in before]
 
     def place(self, key: bytes, post: PostRow, words: int, position: int | None) -> None:
         """Adds a post whose `variant` is that of its own text. `words` is 0 where that is too slight to trace."""
@@ -80,11 +81,14 @@ class Ledger:
             self._move_reposts([key])
 
     def found(self, founders: Founders) -> None:
-        self.placed |= founders.posts
         self.transaction.posts.put_all(founders.posts)
         self.transaction.variants.put_all(founders.variants)
-        self.created.update(founders.variants)
-        self.led_by |= founders.positions
+        if self.placed or self.created or self.led_by:
+            self.placed |= founders.posts
+            self.created |= founders.variants
+            self.led_by |= founders.positions
+        else:  # a whole batch's, which are not worth copying
+            self.placed, self.created, self.led_by = founders.posts, founders.variants, founders.positions
 
     def remove(self, keys: Iterable[bytes], successor: Tombstone | None = None, *, expired: bool = False) -> None:
         """Takes posts out, leaving a tombstone if one is given. Their reposts stay, each on its own."""

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
@@ -23,7 +23,8 @@ from streamer.times import SECOND
 _WORDS_WORTH_A_THREAD = 20_000
 
 
-class Subjects(NamedTuple):
+@dataclass
+class Subjects:
     """Variants to look up, earliest first."""
 
     variants: list[bytes]
@@ -31,6 +32,15 @@ class Subjects(NamedTuple):
     texts: Ints
     """The place of each in `wordings`."""
     wordings: Wordings
+
+    @cached_property
+    def keys(self) -> tuple[Ints, Ints]:
+        """Their window keys, and for each the position of the subject that has it."""
+        return self.wordings.keys(self.texts)
+
+    def in_order(self) -> "Subjects":
+        ranks = self.ranks
+        return self if ranks == sorted(ranks) else self.only(sorted(range(len(ranks)), key=ranks.__getitem__))
 
     def only(self, positions: list[int]) -> "Subjects":
         variants, ranks = [self.variants[at] for at in positions], [self.ranks[at] for at in positions]
@@ -81,7 +91,7 @@ class Matcher:
         )
 
     def offer(self, index: Postings, subjects: Subjects) -> Candidates:
-        hashes, owners = subjects.wordings.keys(subjects.texts)
+        hashes, owners = subjects.keys
         keys = index.keys_of(hashes)
         seconds = np.clip(rank_times(subjects.ranks) // SECOND, 0, 0xFFFFFFFF)
         return find_candidates(keys, owners, as_numbers(subjects.variants), seconds, *index.read(keys))

@@ -110,7 +110,7 @@ class Tracer:
                 meanwhile()
 
         if ahead.transaction.state.shared:
-            ahead.wait()  # or others would wait for the lock
+            ahead.transaction.await_indexing()  # or others would wait for the lock
         return self.store.transact(work, ahead.transaction, while_committing)[1]
 
     def sweep(self, watermark: int | None = None) -> bool:

@@ -1,8 +1,10 @@
 """One transaction's work on a batch, or on the posts that expire."""
 
 from collections.abc import Callable, Sized
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor
 from functools import partial
+from itertools import compress, filterfalse
+from operator import not_
 
 import numpy as np
 
@@ -37,7 +39,6 @@ class Update:
         self._reader = reader
         self._matcher = matcher
         self._background = background
-        self._indexing: list[Future[None]] = []
         self._last_commit_seen = transaction.state.commits - (transaction.basis is None)
         self._subjects: Subjects | None = None
         self._findings = Findings()
@@ -48,17 +49,16 @@ class Update:
         """Places the posts, indexes the new wordings and finds their sources, reusing what holds of an earlier try."""
         ledger, self._earlier = self.ledger, earlier
         if earlier:
-            earlier.wait()
+            earlier.transaction.await_indexing()
         self.intake = take_in(self._store, ledger, batch)
-        led = [variant for variant, at in ledger.led_by.items() if at is not None and batch.word_counts[at]]
-        ranks = [row.first for row in map(self.transaction.variants.rows.get, led) if row]
-        texts = np.array([ledger.led_by[variant] for variant in led], np.int64)
-        subjects = Subjects(led, ranks, texts, batch.wordings).only(sorted(range(len(led)), key=ranks.__getitem__))
-        self._touched_keys.append(subjects.wordings.keys(texts)[0])
+        subjects = self._leaders(batch)
+        self._touched_keys.append(subjects.keys[0])
         self._match(self._not_matched_yet(subjects, earlier) if earlier else subjects)
         self._subjects = subjects
-        arrived = self.intake.arrived.keys() - earlier.intake.arrived.keys() if earlier else self.intake.arrived
-        self._in_background(self._store.author_index.add, list(arrived), [ledger.placed[key] for key in arrived])
+        arrived = self._arrivals()
+        if earlier:
+            arrived = {key: arrived[key] for key in arrived.keys() - earlier.intake.arrived.keys()}
+        self._in_background(self._store.author_index.add, list(arrived), list(arrived.values()))
 
     def finish(self, *, expiry: bool = False) -> list[CascadeEvent]:
         """1. Look again at what the changes affect. 2. Decide cascades. 3. Count their members. 4. Tidy the indexes."""
@@ -67,25 +67,33 @@ class Update:
         events = take_census(self.ledger, lineage, expiry=expiry)
         self._tidy_window_index()
         self._tidy_post_indexes()
-        self.wait()
         return events
-
-    def wait(self) -> None:
-        """No post may be committed before its index entries are written."""
-        for indexing in self._indexing:
-            indexing.result()
 
     def release(self) -> None:
         """Ends the update. Freeing its rows takes long enough to be worth doing while Redis is busy."""
         self.transaction.forget()
         del self.ledger, self.intake, self._subjects, self._findings, self._earlier
 
+    def _arrivals(self) -> dict[bytes, PostRow]:
+        """The placed posts, but for reposts that only moved."""
+        placed, arrived = self.ledger.placed, self.intake.arrived
+        return placed if len(placed) == len(arrived) else {key: placed[key] for key in arrived}
+
+    def _leaders(self, batch: Batch) -> Subjects:
+        """The traceable variants whose first post is in the batch."""
+        led_by, rows = self.ledger.led_by, self.transaction.variants.rows
+        texts = np.array([-1 if at is None else at for at in led_by.values()], np.int64)
+        traceable = np.append(batch.wordings.ids, 0)[texts] != 0
+        variants = list(compress(led_by, traceable.tobytes()))
+        ranks = [row.first for row in map(rows.__getitem__, variants) if row]
+        return Subjects(variants, ranks, texts[traceable], batch.wordings).in_order()
+
     def _in_background(self, write: Callable[..., None], keys: Sized, *values: object) -> None:
         """Redis indexes while Python compares, where there is enough to repay waking a thread."""
         if len(keys) < _WORTH_A_THREAD:
             write(keys, *values)
         else:
-            self._indexing.append(self._background.submit(write, keys, *values))
+            self.transaction.indexing.append(self._background.submit(write, keys, *values))
 
     def _match(self, subjects: Subjects) -> None:
         if not subjects.variants:
@@ -93,11 +101,11 @@ class Update:
         index, rows = self._store.window_index, self.transaction.variants.rows
         candidates = self._matcher.offer(index, subjects)
         indexing = partial(self._in_background, index.add, *candidates.additions)
-        created = self.ledger.created
+        known = map(not_, map(self.ledger.created.__contains__, subjects.variants))
         linked = [
             (position, link.source)
-            for position, variant in enumerate(subjects.variants)
-            if variant not in created and (row := rows[variant])
+            for position, variant in compress(enumerate(subjects.variants), known)
+            if (row := rows[variant])
             for link in row.links
         ]
         self._findings.update(self._matcher.compare(self.transaction, subjects, candidates, linked, indexing))
@@ -106,7 +114,7 @@ class Update:
         """Takes over the earlier findings, but for subjects that share a key with a variant that has since changed."""
         if (tried := earlier._subjects) is None or earlier.transaction.state.birth != self.transaction.state.birth:
             return subjects
-        hashes, owners = subjects.wordings.keys(subjects.texts)
+        hashes, owners = subjects.keys
         touched = changes.touched(self._store, hashes, earlier._last_commit_seen, self.transaction.state.commits)
         if touched is None:
             return subjects
@@ -132,7 +140,7 @@ class Update:
         affected = {variant for variants in (*orphans, *self._findings.followers.values()) for variant in variants}
         # The batch's own subjects were matched with each other in view, but not with what was promoted since.
         self._match_stored(list(affected if promoted else affected.difference(ledger.led_by)))
-        looked_at = affected | (ledger.led_by.keys() - ledger.created)
+        looked_at = affected | set(filterfalse(ledger.created.__contains__, ledger.led_by))
         return dict.fromkeys(looked_at, ()) | self._findings.links
 
     def _match_stored(self, variants: list[bytes]) -> list[Ints]:
@@ -140,10 +148,10 @@ class Update:
         if not variants:
             return []
         subjects = self._matcher.stored_subjects(self.transaction, variants)
-        self.wait()
+        self.transaction.await_indexing()
         self._findings.forget(subjects.variants)
         self._match(subjects)
-        return [subjects.wordings.keys(subjects.texts)[0]]
+        return [subjects.keys[0]]
 
     def _abandoned(self) -> dict[bytes, PostRow]:
         """Posts that an earlier try indexed, and that were deleted or stored by another writer since."""
@@ -174,8 +182,12 @@ class Update:
             for watch_id in post.watched if key not in ledger.placed or key in self.intake.arrived else ():
                 transaction.listings.remove(WATCH_HITS, post.rank + watch_id)
 
-        arrived = list(self.intake.arrived)
-        writes += store.timeline.addition([ledger.placed[key].time for key in arrived], arrived)
-        gained, lost = ([post.time for post in posts.values()] for posts in (ledger.placed, ledger.departed))
+        arrived = self._arrivals()
+        gained, lost = _times(ledger.placed), _times(ledger.departed)
+        writes += store.timeline.addition(gained if arrived is ledger.placed else _times(arrived), list(arrived))
         activity.record(transaction, activity.POSTS, gained, lost)
         transaction.counts.update(self._findings.caps, received=len(arrived), too_old=len(self.intake.too_old))
+
+
+def _times(posts: dict[bytes, PostRow]) -> list[int]:
+    return [post.time for post in posts.values()]

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 
+from streamer.compiled import expect_work
 from streamer.copies.cascades import Cascade, Cascades
 from streamer.copies.settings import TraceSettings
 from streamer.copies.tracer import Tracer
@@ -72,6 +73,7 @@ def file_job(
         read_files(files, reading, lambda done, total: report("Reading", done, total)) as read,
         open_store(store or StoreSettings(), UNLIMITED) as opened,
     ):
+        expect_work(read.text_bytes)
         tracer = Tracer(opened, tracing)
         with closing(Tracing(tracer, read)) as traced:
             yield FileJob(tracer, read, traced, report)

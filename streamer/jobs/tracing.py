@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
 
-from streamer.compiled import expect_work
 from streamer.copies.tracer import Tracer
 from streamer.copies.watermark import Watermark
 from streamer.errors import StreamerError
@@ -103,7 +102,6 @@ class Tracing:
 
     def _make_room(self, store: Store) -> None:
         reading = self._reading
-        expect_work(reading.text_bytes)
         store.keeps_feed = False
         if store.retention is None:
             needed = reading.posts * _STORE_BYTES_PER_POST + reading.text_bytes * _STORE_BYTES_PER_TEXT_BYTE

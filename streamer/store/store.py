@@ -166,6 +166,7 @@ class Store:
             writes.append(self.outbox.addition(transaction.commit_number, transaction.events))
         if (transaction.events or transaction.copied) and self.keeps_feed:
             writes += self.feed.addition(transaction.copied, transaction.events)
+        transaction.await_indexing()
         steps = journal.decide(basis, transaction.state, writes)
         return None if steps is None else (result, steps)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 
 from msgspec import msgpack
 
@@ -78,6 +79,7 @@ class Transaction(View):
         """The state as it was read. None where a commit was under way, so that what is read cannot be relied on."""
         self.counts: Counter[str] = Counter()
         self.other_writes: list[Write] = []
+        self.indexing: list[Future[None]] = []
         self.events: list[Event] = []
         """For the outbox and the feed."""
         self.copied: list[bytes] = []
@@ -88,6 +90,11 @@ class Transaction(View):
     def commit_number(self) -> int:
         """Until it is committed, the number that this commit will have."""
         return self.state.commits + 1
+
+    def await_indexing(self) -> None:
+        """No post may be committed before its index entries are written."""
+        for writing in self.indexing:
+            writing.result()
 
     def note_writer(self) -> None:
         """Before the commit, so that what is known of the written rows never falls behind the store."""

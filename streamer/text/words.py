@@ -54,7 +54,8 @@ class Words(NamedTuple):
 
 
 def split_words(texts: Sequence[str]) -> Words:
-    codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+    joined = "".join(texts)
+    codes = np.array([joined]).view(np.uint32)[: len(joined)]
     expect_work(len(codes))
     bounds = np.zeros(len(texts) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)), out=bounds[1:])
