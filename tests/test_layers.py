@@ -8,7 +8,7 @@ import streamer
 INNERMOST_FIRST = [
     {"errors"},
     {"times", "records", "events", "compiled", "listening"},
-    {"text"},
+    {"text", "arrays"},
     {"store"},
     {"copies"},
     {"topics", "readers"},

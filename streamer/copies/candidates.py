@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from streamer.arrays import distinct, ranges, run_starts, stable_order
 from streamer.compiled import Ints
-from streamer.store.postings import Entries, stable_order
+from streamer.store.postings import Entries
 
 # A full key keeps its earliest holders, who may be origins, and its latest, who may be copied next.
 EARLIEST_HOLDERS = 4
@@ -36,7 +37,7 @@ class Candidates(NamedTuple):
 def find_candidates(keys: Ints, owners: Ints, ids: Ints, seconds: Ints, held_keys: Ints, held: Entries) -> Candidates:
     """Subjects come in time order, and each sees a key's holders as if those before it had been indexed one by one."""
     if len(ids) == 1 and not len(held):  # the usual case where posts come one at a time, and must be quick
-        keys, nothing = np.unique(keys), keys[:0]
+        keys, nothing = distinct(keys), keys[:0]
         additions = keys, ids.repeat(len(keys)), seconds.repeat(len(keys))
         return Candidates(nothing, nothing, nothing, additions, (nothing, nothing), 0, 0)
     known, numbers = np.unique(np.concatenate([ids, held["holder"]]), return_inverse=True)
@@ -53,10 +54,10 @@ def find_candidates(keys: Ints, owners: Ints, ids: Ints, seconds: Ints, held_key
     second = np.concatenate([held["second"][~again], seconds[owners]])
     order = _by_key_then_time(key, second, text, len(ids))
     key, text, second = key[order], text[order], second[order]
-    distinct = (np.diff(key, prepend=-1) != 0) | (np.diff(text, prepend=-1) != 0)
-    key, text, second = key[distinct], text[distinct], second[distinct]
+    once = (np.diff(key, prepend=-1) != 0) | (np.diff(text, prepend=-1) != 0)
+    key, text, second = key[once], text[once], second[once]
 
-    starts = _run_starts(key)
+    starts = run_starts(key)
     sizes = np.diff(starts, append=len(key))
     first, after_last, position = np.repeat(starts, sizes), np.repeat(starts + sizes, sizes), np.arange(len(key))
     kept = (position < first + EARLIEST_HOLDERS) | (position >= after_last - LATEST_HOLDERS)
@@ -96,26 +97,14 @@ def _pairs(
     asking, offered = np.concatenate([asking_early, asking_recent]), np.concatenate([early, recent])
     earlier = _most_voted(text[own[asking]], text[offered], offered == first[asking], key_counts)
     following = _most_voted(text[own[asking_later]], text[stored_at[later]], later < 0, key_counts)
-    pairs = np.sort(np.concatenate([earlier[0], following[0]]))
-    pairs = pairs[_run_starts(pairs)]
+    pairs = distinct(np.concatenate([earlier[0], following[0]]))
     return pairs >> 32, pairs & 0xFFFFFFFF, earlier[1] + following[1]
-
-
-def ranges(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
-    """Every number in these ranges, after the position of its range."""
-    lengths = np.maximum(ends - starts, 0)
-    which = np.repeat(np.arange(len(starts)), lengths)
-    return which, np.arange(len(which)) + (starts - np.cumsum(lengths) + lengths)[which]
-
-
-def _run_starts(ordered: Ints) -> Ints:
-    return np.flatnonzero(np.diff(ordered, prepend=-1))
 
 
 def _most_voted(subjects: Ints, others: Ints, opened_key: NDArray[np.bool], key_counts: Ints) -> tuple[Ints, int]:
     """For each subject, the others that share most keys with it; and how many subjects had too many."""
     ballots = np.sort((subjects << 32 | others) << 1 | opened_key)
-    starts = _run_starts(ballots >> 1)
+    starts = run_starts(ballots >> 1)
     pairs, votes = ballots[starts] >> 1, np.diff(starts, append=len(ballots))
     likely = (votes > 1) | (key_counts[pairs >> 32] <= _KEYS_OF_A_SHORT_TEXT)
     # A key's very first holder votes twice: it may be the only source of a passage that shares few keys.

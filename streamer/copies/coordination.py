@@ -9,8 +9,8 @@ from datetime import datetime
 import numpy as np
 from msgspec import Struct
 
+from streamer.arrays import ranges
 from streamer.compiled import Ints
-from streamer.copies.candidates import ranges
 from streamer.copies.settings import CoordinationSettings
 from streamer.store.keys import CASCADES_BY_SIZE
 from streamer.store.rows import member_is_repost, member_key, member_rank, rank_times

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 import numpy as np
 from msgspec import Struct, msgpack
 
+from streamer.arrays import distinct, ranges
 from streamer.compiled import Ints
 from streamer.copies import attribution
 from streamer.copies.attribution import Method, attribute
-from streamer.copies.candidates import ranges
 from streamer.copies.wordings import WordingReader, Wordings
 from streamer.errors import UsageError
 from streamer.records import MAX_TEXT_CHARACTERS
@@ -96,5 +96,5 @@ def _sharing_a_key(posts: Wordings, known: Wordings) -> tuple[Ints, Ints]:
     (keys, texts), (known_keys, entries) = (side.keys(np.arange(len(side.ids))) for side in (posts, known))
     order = np.argsort(known_keys)
     asking, found = ranges(np.searchsorted(known_keys[order], keys), np.searchsorted(known_keys[order], keys, "right"))
-    pairs = np.unique(texts[asking] << 32 | entries[order[found]])
+    pairs = distinct(texts[asking] << 32 | entries[order[found]])
     return pairs >> 32, pairs & 0xFFFFFFFF

@@ -61,6 +61,10 @@ class Connection:
     def call(self, *command: bytes | str | int | float) -> Any:
         return self.run([command])[0]
 
+    def reads_of(self, names: Sequence[bytes]) -> list[Command]:
+        """The fewest MGETs that read these keys, in order."""
+        return [("MGET", name) for name in names] if self._clustered else [("MGET", *names)]
+
     def memory_reports(self) -> list[dict[str, Any]]:
         """INFO memory, from each primary."""
         with self._explained():

@@ -94,7 +94,7 @@ class Journal:
         """Waits for the lock, finishes any unfinished commit, and returns the state."""
         keys = self._keys
         attempt = ("EVAL", _TRY_LOCK, 3, keys.lock, keys.meta, keys.journal, self._token, round(lease_seconds * 1000))
-        progress = [("GET", step) for step in keys.steps]
+        progress = self._connection.reads_of(keys.steps)
         taken, *steps = self._connection.run([attempt, *progress])
         while not taken:
             time.sleep(random.uniform(0.001, 0.004))
@@ -132,8 +132,8 @@ class Journal:
         self._connection.call("EVAL", _FINISH, 3, keys.lock, keys.meta, keys.journal, self._token, state)
 
 
-def _level(state: bytes, steps: list[bytes | None]) -> bool:
-    return [int(step or 0) for step in steps] == decode_state(state).steps
+def _level(state: bytes, replies: list[list[bytes | None]]) -> bool:
+    return [int(step or 0) for steps in replies for step in steps] == decode_state(state).steps
 
 
 def _numbered(writes: Iterable[Write], last_steps: list[int]) -> list[Step]:

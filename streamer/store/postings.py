@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from streamer.arrays import distinct, run_starts, stable_order
 from streamer.compiled import Ints
 from streamer.store.connection import Command, Connection
 from streamer.store.keys import Keys
@@ -20,7 +21,6 @@ ENTRY = np.dtype([("holder", "<i8"), ("hash", "<u4"), ("second", "<u4")])
 Entries = NDArray[np.void]
 
 _ENTRIES_PER_BUCKET = 80
-_SPARE_BITS = 63 - 8 - 32
 _FIRST_BUCKETS = 16
 _BUCKETS_PER_CALL = 1000
 _SPLITS_PER_CALL = 128
@@ -104,13 +104,6 @@ end
 """
 
 
-def stable_order(keys: Ints) -> Ints:
-    """A stable argsort. With their positions in the spare bits, keys can take NumPy's vectorised sort."""
-    if len(keys) >> _SPARE_BITS:
-        return np.argsort(keys, kind="stable")
-    return np.sort(keys << _SPARE_BITS | np.arange(len(keys))) & ((1 << _SPARE_BITS) - 1)
-
-
 class Postings:
     def __init__(self, connection: Connection, keys: Keys, name: bytes) -> None:
         self._connection = connection
@@ -127,8 +120,7 @@ class Postings:
         wanted = np.zeros(1 << min(26, len(keys).bit_length() + 6), bool)
         wanted[keys & (len(wanted) - 1)] = True
         sizes = self._buckets.copy()
-        # Asked for counts, NumPy sorts instead of hashing, which is four times as fast.
-        calls = list(self._calls(np.unique(self._addresses(keys, sizes), return_counts=True)[0]))
+        calls = list(self._calls(distinct(self._addresses(keys, sizes))))
         replies = self._connection.run([("HMGET", self._names[shard], b"buckets", *part) for shard, _, part in calls])
         for (shard, _, _), reply in zip(calls, replies, strict=True):
             self._buckets[shard] = int(reply[0] or _FIRST_BUCKETS)
@@ -152,8 +144,8 @@ class Postings:
             addresses = self._addresses(keys, sizes)
             order = stable_order(addresses)
             keys, entries = keys[order], entries[order]
-            buckets, starts = np.unique(addresses[order], return_index=True)
-            bounds = np.append(starts, len(keys))
+            starts = run_starts(addresses := addresses[order])
+            buckets, bounds = addresses[starts], np.concatenate([starts, [len(keys)]])
             calls = [(shard, bounds[at : at + len(part) + 1], part) for shard, at, part in self._calls(buckets)]
             replies = self._connection.run([self._append(sizes, entries, *call) for call in calls])
             refused = np.zeros(len(keys), bool)

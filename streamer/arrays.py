@@ -1,0 +1,34 @@
+"""Sorting and grouping of whole numbers, where NumPy's own functions are slow or missing."""
+
+import numpy as np
+
+from streamer.compiled import Ints
+
+_SPARE_BITS = 63 - 40
+
+
+def stable_order(keys: Ints) -> Ints:
+    """A stable argsort of 40-bit keys. With their positions in the spare bits, they can take the vectorised sort."""
+    if len(keys) >> _SPARE_BITS:
+        return np.argsort(keys, kind="stable")
+    return np.sort(keys << _SPARE_BITS | np.arange(len(keys))) & ((1 << _SPARE_BITS) - 1)
+
+
+def run_starts(ordered: Ints) -> Ints:
+    """Where each run of equal numbers begins."""
+    begins = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=begins[1:])
+    return begins.nonzero()[0]
+
+
+def distinct(numbers: Ints) -> Ints:
+    """In order. `np.unique` hashes them, which takes four times as long."""
+    ordered = np.sort(numbers)
+    return ordered[run_starts(ordered)]
+
+
+def ranges(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    """Every number in these ranges, after the position of its range."""
+    lengths = np.maximum(ends - starts, 0)
+    which = np.repeat(np.arange(len(starts)), lengths)
+    return which, np.arange(len(which)) + (starts - np.cumsum(lengths) + lengths)[which]
