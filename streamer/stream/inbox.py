@@ -6,10 +6,10 @@ from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 
-BATCH_BYTES = 1_500_000
+BATCH_BYTES = 4_000_000
 _BYTES_PER_MESSAGE = 200  # so that tiny messages fill a batch too
 # Faust rests for a second once we have made it wait, and this much work lasts that long.
-_CAPACITY_BYTES = 4 * BATCH_BYTES
+_CAPACITY_BYTES = 2 * BATCH_BYTES
 _GATHERING_SECONDS = 0.05
 
 

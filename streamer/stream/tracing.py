@@ -25,7 +25,7 @@ from streamer.stream.shared_store import SharedStore
 
 log = logging.getLogger(__name__)
 
-_SWEEPS_PER_TURN = 8  # more posts than a batch can bring, so that expiry keeps up with any backlog
+_SWEEPS_PER_TURN = 20  # more posts than a batch can bring, so that expiry keeps up with any backlog
 
 
 class Tracing:
