@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from streamer.readers.aliases import Aliases
 from streamer.readers.dates import DateReader
 from streamer.readers.faults import FAULTS, check_limits, excerpt, explain
 from streamer.readers.settings import ReadSettings
-from streamer.records import Delete, DeleteAuthor, Record, Rejected
+from streamer.records import Record, Rejected
 
 Source = TypeVar("Source")
 
@@ -25,13 +24,10 @@ class Context:
         """Those met in this file, the first first."""
         self.dates = DateReader(settings, self.note, learns=False)
         self._pseudonyms = None
-        self.post_aliases, self.author_aliases = Aliases(), Aliases()
         if settings.pseudonymise:
             from streamer.readers.pseudonyms import Pseudonyms
 
             self._pseudonyms = Pseudonyms()
-            self.post_aliases = Aliases(self._pseudonyms.post_id)
-            self.author_aliases = Aliases(self._pseudonyms.account)
 
     def start_file(self, name: str) -> None:
         self.file, self.line, self.formats = name, None, {}
@@ -70,18 +66,3 @@ class Context:
 
     def disguise(self, records: list[Record]) -> list[Record]:
         return records if self._pseudonyms is None else list(map(self._pseudonyms.disguise, records))
-
-    def resolve_aliases(self, records: list[Record]) -> list[Record]:
-        if not self.post_aliases and not self.author_aliases:
-            return records
-        post_id = self.post_aliases.resolve
-        for record in records:
-            if isinstance(record, Delete):
-                record.delete = post_id(record.delete)
-            elif isinstance(record, DeleteAuthor):
-                record.delete_author = self.author_aliases.resolve(record.delete_author)
-            else:
-                record.repost_of = record.repost_of and post_id(record.repost_of)
-                record.quote_of = record.quote_of and post_id(record.quote_of)
-                record.reply_to = record.reply_to and post_id(record.reply_to)
-        return records

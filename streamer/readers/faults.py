@@ -1,6 +1,7 @@
 """What makes one record unusable, and how that is put to the user."""
 
 import re
+from operator import attrgetter
 
 import msgspec
 
@@ -10,6 +11,7 @@ MAX_URL_BYTES = 4_000
 EXCERPT_CHARACTERS = 1_000
 
 _LONE_SURROGATE = rb"(?i)\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f].."
+_names = attrgetter("id", "author", "repost_of", "quote_of", "reply_to", "platform", "alias", "author_alias")
 
 
 class UnreadableError(Exception):
@@ -53,7 +55,7 @@ def check_limits(record: Record) -> None:
     record.text.encode()
     if record.url and len(record.url.encode()) > MAX_URL_BYTES:
         raise UnreadableError(f"the url is over the limit of {MAX_URL_BYTES:,} bytes")
-    names = (record.id, record.author, record.repost_of, record.quote_of, record.reply_to, record.platform)
+    names = _names(record)
     if not record.id or len("".join(filter(None, names)).encode()) > MAX_ID_BYTES:  # together they nearly always fit
         _check_names(*names)
 

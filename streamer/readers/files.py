@@ -52,7 +52,7 @@ class Reading:
 
     @property
     def posts(self) -> int:
-        """Each edit counts, and a repeat does not."""
+        """Each edit counts, and a repeat only if it brings another alias."""
         return len(self._sorter.posts)
 
     @property
@@ -77,7 +77,7 @@ class Reading:
         """Deletions first, as one holds even before its post; then posts by time, shorter id and smaller id."""
         records: Iterator[Record] = chain(self._deleted_authors, self._deleted_posts, self._sorter.posts)
         while batch := list(islice(records, size)):
-            yield self._context.resolve_aliases(batch)
+            yield batch
 
     def close(self) -> None:
         for spool in (self._sorter.posts, self._deleted_posts, self._deleted_authors, self.rejected):

@@ -21,7 +21,7 @@ Outcome = tuple[list[Record], list[Rejected]]
 
 
 class MessageReader:
-    """Keep one for a whole stream, in one thread: it remembers the ids by which Mastodon and X name earlier posts."""
+    """For one thread. Keep it for a whole stream, as it gets quicker once it has seen the records' shape."""
 
     def __init__(self, settings: ReadSettings | None = None) -> None:
         self.settings = settings or ReadSettings()
@@ -62,8 +62,7 @@ class MessageReader:
         return self._outcome(self._context.read_each([key or b""], _deletion))
 
     def _outcome(self, records: list[Record]) -> Outcome:
-        context = self._context
-        return context.resolve_aliases(context.disguise(records)), context.take_rejected()
+        return self._context.disguise(records), self._context.take_rejected()
 
 
 def _deletion(key: bytes) -> list[Record]:

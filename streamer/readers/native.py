@@ -38,6 +38,8 @@ class _PlainPost(Struct, gc=False, forbid_unknown_fields=True):
     platform: _Name | None = None
     url: Annotated[str, Meta(min_length=1, max_length=MAX_URL_BYTES // 4)] | None = None
     shared: bool = False
+    alias: _Name | None = None
+    author_alias: _Name | None = None
 
 
 class _AnyRecord(Struct, gc=False):
@@ -53,6 +55,8 @@ class _AnyRecord(Struct, gc=False):
     platform: str | None = None
     url: str | None = None
     shared: Any = False
+    alias: Id | None = None
+    author_alias: Id | None = None
     delete: Id | None = None
     delete_author: Id | None = None
 
@@ -104,6 +108,8 @@ class PlainPostReader:
                     post.platform,
                     post.url,
                     post.shared,
+                    post.alias,
+                    post.author_alias,
                 )
                 for post in self._decode_lines(lines)
             ]
@@ -139,6 +145,8 @@ def read(source: bytes, context: Context) -> list[Record]:
         platform=record.platform or None,
         url=record.url or None,
         shared=shared,
+        alias=optional_id(record.alias),
+        author_alias=optional_id(record.author_alias),
     )
     return [post]
 

@@ -44,16 +44,16 @@ class Pseudonyms:
         if not secret:
             raise UsageError(f"--pseudonymise needs a long secret in the variable {KEY_VARIABLE}")
         self._key = hashlib.sha256(os.fsencode(secret)).digest()
-        self.account = lru_cache(maxsize=100_000)(self._account)
+        self._account = lru_cache(maxsize=100_000)(self._name_account)
 
     def disguise(self, record: Record) -> Record:
         if isinstance(record, Delete):
-            return Delete(self.post_id(record.delete))
+            return Delete(self._post_id(record.delete))
         if isinstance(record, DeleteAuthor):
-            return DeleteAuthor(self.account(record.delete_author))
+            return DeleteAuthor(self._account(record.delete_author))
         return self._disguise_post(record)
 
-    def post_id(self, post_id: str) -> str:
+    def _post_id(self, post_id: str) -> str:
         """A deletion gives nothing but the id, so every id that could hold an author is replaced."""
         if _OPAQUE_ID.fullmatch(post_id):
             return post_id
@@ -63,25 +63,27 @@ class Pseudonyms:
         return f"p{self._digest(owner, size=12)}{number}"
 
     def _disguise_post(self, post: Post) -> Post:
-        post.id = self.post_id(post.id)
-        post.author = post.author and self.account(post.author)
-        post.repost_of = post.repost_of and self.post_id(post.repost_of)
-        post.quote_of = post.quote_of and self.post_id(post.quote_of)
-        post.reply_to = post.reply_to and self.post_id(post.reply_to)
+        post.id = self._post_id(post.id)
+        post.author = post.author and self._account(post.author)
+        post.repost_of = post.repost_of and self._post_id(post.repost_of)
+        post.quote_of = post.quote_of and self._post_id(post.quote_of)
+        post.reply_to = post.reply_to and self._post_id(post.reply_to)
+        post.alias = post.alias and self._post_id(post.alias)
+        post.author_alias = post.author_alias and self._account(post.author_alias)
         post.url = None
         post.text = _SUSPECT_WORD.sub(lambda word: _ACCOUNT.sub(self._replace, word[0]), f" {post.text}")[1:]
         return post
 
     def _replace(self, found: re.Match[str]) -> str:
         if found["link"]:
-            return found["link"] + self.account(found["linked"])
+            return found["link"] + self._account(found["linked"])
         if found["server"]:
             home = found["home"] or found["server"]
             name = found["local"] if home.endswith(_SITES_OF_PLAIN_NAMES) else f"{found['local']}@{home}"
-            return found["server"] + found["path"] + self.account(name)
-        return self.account(found["plain"]) if found["plain"] else found["at"] + self.account(found["mention"])
+            return found["server"] + found["path"] + self._account(name)
+        return self._account(found["plain"]) if found["plain"] else found["at"] + self._account(found["mention"])
 
-    def _account(self, name: str) -> str:
+    def _name_account(self, name: str) -> str:
         """Fifteen characters, so that it is still a handle after `RT @`."""
         return f"u{self._digest(name.removeprefix('@').casefold(), size=7)}"
 

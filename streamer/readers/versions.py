@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from streamer.readers.ids import looks_rounded
 from streamer.records import Post
 
 _CUT_END = re.compile(r"(?:…|\.\.\.)(?: https://t\.co/\w+)?$")
 _RETWEET_START = re.compile(r"^RT @\w+: ")
-_DETAILS = ("author", "repost_of", "quote_of", "reply_to", "platform", "url", "shared")
+_DETAILS = ("author", "repost_of", "quote_of", "reply_to", "platform", "url", "shared", "author_alias")
 _MAX_CANDIDATES = 16  # keeps the work linear where a whole file has one id
 
 
@@ -20,6 +21,8 @@ class Arrival(Struct, gc=False, array_like=True):
     """Its place in the input, with newest-first files turned round."""
     clock: int | None
     """Just after the newest post that came before it. None where the input has no times."""
+    other_aliases: list[str] = []
+    """Those of the records that were merged into it."""
 
 
 def settle_versions(
@@ -35,7 +38,11 @@ def settle_versions(
             note("Different posts in a table had the same id. They were kept apart, as ID, ID#2 and so on.")
             for version in versions:
                 version.post.id += f"#{number}"
-        yield from versions
+        for version in versions:
+            yield version
+            # A record holds one alias, so the post is repeated for each other one.
+            for alias in dict.fromkeys(version.other_aliases):
+                yield Arrival(replace(version.post, alias=alias), version.rank, version.clock)
 
 
 def _tell_apart(arrivals: Iterable[Arrival]) -> list[Iterable[Arrival]]:
@@ -77,7 +84,7 @@ def _absorb(post: Post, earlier: list[Arrival], same_text: Arrival | None) -> bo
     """Merge a record that brings no new wording into the version that it repeats."""
     # Only its own edit time shows that a return to an old wording is an edit, and not an overlap of files.
     if same_text and (same_text is earlier[-1] or post.edited_at is None):
-        _add_details(same_text.post, post)
+        _add_details(same_text, post)
         return True
     for version in earlier[-_MAX_CANDIDATES:]:
         if post.edited_at in (None, version.post.edited_at):
@@ -85,7 +92,7 @@ def _absorb(post: Post, earlier: list[Arrival], same_text: Arrival | None) -> bo
                 version.post.text = post.text
             elif version.post.text != post.text and not _is_cut_from(post.text, version.post.text):
                 continue
-            _add_details(version.post, post)
+            _add_details(version, post)
             return True
     return False
 
@@ -99,7 +106,11 @@ def _is_cut_from(short: str, full: str) -> bool:
     )
 
 
-def _add_details(post: Post, other: Post) -> None:
+def _add_details(version: Arrival, other: Post) -> None:
+    post = version.post
+    post.alias = post.alias or other.alias
+    if other.alias and other.alias != post.alias:
+        version.other_aliases.append(other.alias)
     for name in _DETAILS:
         if not getattr(post, name):
             setattr(post, name, getattr(other, name))

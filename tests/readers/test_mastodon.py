@@ -37,9 +37,17 @@ def test_boost_and_quotes(read):
     assert found.texts[0] == "the ferry is late"
 
 
-def test_local_ids_of_replies_and_deletions_resolve_in_any_order(read):
+def test_replies_and_deletions_name_a_post_by_its_alias(read):
     found = read([envelope("delete", "11"), status("A2x", in_reply_to_id="11"), status()])
-    assert (found.deletions, found.posts[1].reply_to) == ([Delete(URI)], URI)
+    first, reply = found.posts
+    assert (first.id, first.alias) == (URI, "mastodon:11")
+    assert (found.deletions, reply.reply_to) == ([Delete(first.alias)], first.alias)
+
+
+def test_a_post_seen_through_two_servers_keeps_the_id_that_each_gave_it(read):
+    found = read([status()], [status(id="77")], [status(id="77"), status()])
+    assert [(post.id, post.alias) for post in found.posts] == [(URI, "mastodon:11"), (URI, "mastodon:77")]
+    assert "edits" not in found.notes
 
 
 def test_one_local_id_on_two_servers_is_two_posts(read):
@@ -62,8 +70,6 @@ def test_private_posts_are_left_out(read):
     assert "left out" in found.notes
 
 
-def test_live_deletion_of_an_unseen_post_is_reported():
-    reader, deletion = MessageReader(), json.dumps(envelope("delete", "11")).encode()
-    assert "local id" in reader.read(deletion)[1][0].reason
-    reader.read(json.dumps(status()).encode())
-    assert reader.read(deletion) == ([Delete(URI)], [])
+def test_a_deletion_needs_no_memory_of_its_post():
+    (post,), _ = MessageReader().read(json.dumps(status()).encode())
+    assert MessageReader().read(json.dumps(envelope("delete", "11")).encode()) == ([Delete(post.alias)], [])

@@ -32,6 +32,7 @@ BAD_LINES = {
     "nested too deeply": b'{"id": "x", "text": "a", "extra": ' + b"[" * 50_000 + b"]" * 50_000 + b"}",
     "100,000 characters": {"id": "x", "text": "a" * 100_001},
     "1,000 bytes": {"id": "é" * 501, "text": "a"},
+    "a name is over": {"id": "x", "text": "a", "alias": "é" * 501},
     "--date-order": {"id": "x", "text": "a", "created_at": "01/02/2024"},
 }
 
@@ -110,21 +111,7 @@ optional = st.none() | names
 
 
 @given(
-    st.builds(
-        Post,
-        names,
-        st.text(),
-        times,
-        optional,
-        times,
-        times,
-        optional,
-        optional,
-        optional,
-        optional,
-        optional,
-        st.booleans(),
-    )
+    st.builds(Post, names, st.text(), times, optional, times, times, *[optional] * 5, st.booleans(), optional, optional)
     | st.builds(Delete, names)
     | st.builds(DeleteAuthor, names)
 )

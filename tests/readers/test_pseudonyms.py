@@ -61,7 +61,14 @@ def test_ordinary_text_and_numeric_ids_stay(read):
 )
 def test_ids_lose_their_author_and_deletions_still_find_them(read, records):
     found = read(records, pseudonymise=True)
-    assert found.deletions == [Delete(found.ids[0])]
+    (one,) = found.posts
+    assert found.deletions == [Delete(one.alias or one.id)]
+    assert b"ana" not in encode_record(one)
+
+
+def test_an_authors_alias_is_replaced_like_the_deletion_that_names_it(read):
+    found = read([post(1, author="ana", author_alias="ana-7"), {"delete_author": "ana-7"}], pseudonymise=True)
+    assert found.deletions == [DeleteAuthor(found.posts[0].author_alias)]
     assert b"ana" not in encode_record(found.posts[0])
 
 

@@ -53,11 +53,24 @@ def test_v2_long_post_quote_and_reply(read):
     assert (post.text, post.quote_of, post.reply_to, post.repost_of) == (WHOLE, "3", "4", None)
 
 
-def test_v2_edit_keeps_the_first_id_and_is_deleted_by_either(read):
+def test_v2_edit_keeps_the_first_id_and_has_its_own_as_an_alias(read):
     edit = tweet_v2(EDIT_ID, WHOLE, edit_history_tweet_ids=[LONG_ID, EDIT_ID], created_at="2024-03-01T12:05:00Z")
     found = read([{"id": EDIT_ID, "action": "delete"}, page(edit, tweet_v2())])
     assert [(post.id, post.time) for post in found.posts] == [(LONG_ID, NOON), (LONG_ID, NOON + 300 * 10**6)]
-    assert found.deletions == [Delete(LONG_ID)]
+    assert ([post.alias for post in found.posts], found.deletions) == ([None, EDIT_ID], [Delete(EDIT_ID)])
+
+
+def test_edits_that_leave_the_text_alone_keep_their_aliases(read):
+    ids = [LONG_ID, EDIT_ID, str(int(EDIT_ID) + 1)]
+    found = read([page(*(tweet_v2(tweet_id, edit_history_tweet_ids=ids) for tweet_id in ids))])
+    assert sorted((post.id, post.alias) for post in found.posts) == [(LONG_ID, alias) for alias in ids[1:]]
+
+
+def test_an_account_is_known_by_its_handle_and_by_its_number(read):
+    found = read([tweet_v1("1"), page(tweet_v2("2")), tweet_v2("3")])
+    assert [(post.author, post.author_alias) for post in found.posts] == [("ana", "7"), ("ana", "7"), ("7", None)]
+    (merged,) = read([{"id": "1", "text": "the ferry is late", "created_at": NOON}, tweet_v1("1")]).posts
+    assert (merged.author, merged.author_alias) == ("ana", "7")
 
 
 def test_v2_without_requested_fields_takes_its_time_from_the_id(read):
@@ -78,7 +91,7 @@ def test_v2_compliance_events_and_lines_without_tweets(read):
             page(tweet_v2()),
         ]
     )
-    assert (found.deletions, found.rejected) == ([DeleteAuthor("ana"), Delete("1"), Delete("2")], [])
+    assert (found.deletions, found.rejected) == ([DeleteAuthor("7"), Delete("1"), Delete("2")], [])
 
 
 def test_one_bad_tweet_does_not_cost_its_page(read):

@@ -59,7 +59,7 @@ def recognises(fields: Mapping[str, Raw]) -> bool:
 def read(source: bytes, context: Context) -> list[Record]:
     status = _decode(source)
     if status.event == "delete":
-        return [_deletion(msgspec.json.decode(status.payload, type=str | int), context)]
+        return [Delete(_local(msgspec.json.decode(status.payload, type=str | int)))]
     if status.event in ("update", "status.update"):  # `update` is a new post
         is_string = bytes(status.payload).startswith(b'"')
         status = _decode(msgspec.json.decode(status.payload, type=str) if is_string else status.payload)
@@ -70,8 +70,6 @@ def read(source: bytes, context: Context) -> list[Record]:
     if status.visibility in ("private", "direct"):
         context.note("Mastodon posts for followers only, and direct messages, were left out.")
         return []
-    if status.id is not None:
-        context.post_aliases.remember(_local(status.id), status.uri)
     quote = status.quote
     post = Post(
         id=status.uri,
@@ -84,6 +82,7 @@ def read(source: bytes, context: Context) -> list[Record]:
         reply_to=None if status.in_reply_to_id is None else _local(status.in_reply_to_id),
         platform="mastodon",
         url=status.url or None,
+        alias=None if status.id is None else _local(status.id),
     )
     return [post]
 
@@ -91,12 +90,6 @@ def read(source: bytes, context: Context) -> list[Record]:
 def _local(status_id: str | int) -> str:
     """Deletions and replies name a post by the id that the server being read gave it."""
     return f"mastodon:{status_id}"
-
-
-def _deletion(status_id: str | int, context: Context) -> Delete:
-    if context.live and _local(status_id) not in context.post_aliases:
-        raise UnreadableError("a Mastodon deletion gives only a local id, and this process has not seen that post")
-    return Delete(_local(status_id))
 
 
 def _address(account: _Account) -> str | None:

@@ -1,6 +1,5 @@
 """What all the forms of a post on X have in common."""
 
-from streamer.readers.context import Context
 from streamer.records import Post
 
 PLATFORM = "twitter"
@@ -16,17 +15,15 @@ def time_in_id(tweet_id: str) -> int | None:
     return ((int(tweet_id) >> 22) + _EPOCH_MILLISECONDS) * 1_000
 
 
-def finish_tweet(post: Post, context: Context, *, first_id: str | None, user_id: str | None) -> Post:
+def finish_tweet(post: Post, *, first_id: str | None, user_id: str | None) -> Post:
     """X gives each edit a new id, under which it would look like a copy. Deletions name accounts by number."""
     post.platform = PLATFORM
     post.url = f"https://x.com/i/status/{post.id}"
     if post.created_at is None:
         post.created_at = time_in_id(post.id)
-    if post.author and user_id:
-        context.author_aliases.remember(user_id, post.author)
-    post.author = post.author or user_id
+    post.author, post.author_alias = (post.author, user_id) if post.author else (user_id, None)
     if first_id and first_id != post.id:
-        context.post_aliases.remember(post.id, first_id)
+        post.alias = post.id
         post.id, post.edited_at = first_id, post.created_at
         post.created_at = min(filter(None, (time_in_id(first_id), post.edited_at)), default=None)
     return post

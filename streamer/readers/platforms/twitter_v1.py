@@ -88,7 +88,7 @@ def read(source: bytes, context: Context) -> list[Record]:
         reply_to=tweet.in_reply_to_status_id_str,
     )
     first_id = tweet.edit_history.initial_tweet_id if tweet.edit_history else None
-    return [finish_tweet(post, context, first_id=first_id, user_id=user.id_str)]
+    return [finish_tweet(post, first_id=first_id, user_id=user.id_str)]
 
 
 def _is_notice(fields: Mapping[str, Raw]) -> bool:

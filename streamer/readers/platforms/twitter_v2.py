@@ -132,4 +132,4 @@ class _Page:
             quote_of=ids.get("quoted"),
             reply_to=ids.get("replied_to"),
         )
-        return finish_tweet(post, self._context, first_id=tweet.first_id(), user_id=tweet.author_id)
+        return finish_tweet(post, first_id=tweet.first_id(), user_id=tweet.author_id)

@@ -70,7 +70,7 @@ def read(source: bytes, context: Context) -> list[Record]:
         reply_to=legacy.in_reply_to_status_id_str,
     )
     first_id = _inside(tweet.edit_control).initial_tweet_id
-    return [finish_tweet(post, context, first_id=first_id, user_id=legacy.user_id_str)]
+    return [finish_tweet(post, first_id=first_id, user_id=legacy.user_id_str)]
 
 
 def _inside(node: _Node | None) -> _Node:

@@ -5,7 +5,6 @@ A link's title and description are the publisher's words, and would make copiers
 
 import re
 
-from streamer.readers.context import Context
 from streamer.readers.tables.layout import Cell, Layout
 from streamer.records import Post
 
@@ -13,7 +12,7 @@ _EXPANDED_LINK = re.compile(r":=:\s*https?://\S*")
 _ID_IN_QUERY = re.compile(r"\b(?:story_fbid|fbid|v)=(\w+)")
 
 
-def _finish(post: Post, cell: Cell, _context: Context) -> None:
+def _finish(post: Post, cell: Cell) -> None:
     url = cell("url")
     if post.id == url:
         address, _, query = url.partition("?")

@@ -1,12 +1,11 @@
 """4CAT's CSV exports. They say that a post is a retweet or a forward, but not of which post."""
 
-from streamer.readers.context import Context
 from streamer.readers.markup import decode_entities
 from streamer.readers.tables.layout import Cell, Layout
 from streamer.records import Post
 
 
-def _finish(post: Post, cell: Cell, _: Context) -> None:
+def _finish(post: Post, cell: Cell) -> None:
     post.text = decode_entities(post.text)
     post.shared = post.shared or bool(cell("authorforwardedfromid") or cell("authorforwardedfromname"))
     if post.author == "REDACTED":

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Literal, NamedTuple
 
-from streamer.readers.context import Context
 from streamer.records import Post
 
 Role = Literal[
@@ -36,7 +35,7 @@ class Layout(NamedTuple):
     """Groups of plain column names. A table that has all of one group has this layout."""
     columns: Mapping[Role, str]
     """Plain column names, best first. Only the first found counts, or where they are joined by +, the first filled."""
-    finish: Callable[[Post, Cell, Context], None] | None = None
+    finish: Callable[[Post, Cell], None] | None = None
     """What the export needs beyond its columns' values."""
 
     def fits(self, names: Collection[str]) -> bool:

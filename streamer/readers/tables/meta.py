@@ -1,11 +1,10 @@
 """The Meta Content Library's CSV downloads. Their ids are the library's own."""
 
-from streamer.readers.context import Context
 from streamer.readers.tables.layout import Cell, Layout
 from streamer.records import Post
 
 
-def _finish(post: Post, _cell: Cell, _: Context) -> None:
+def _finish(post: Post, _cell: Cell) -> None:
     post.platform = "meta"
     if post.edited_at == post.created_at:
         post.edited_at = None

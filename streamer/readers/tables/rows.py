@@ -65,7 +65,7 @@ class RowReader:
         if post.text in REMOVED:
             return [Delete(post.id)]
         if finish := self.columns.layout.finish:
-            finish(post, self._cells_by_name(row), self._context)
+            finish(post, self._cells_by_name(row))
         is_picture = finish and post.created_at is not None  # in a platform's export; a row of totals has no time
         if not post.text and not (post.repost_of or post.shared or is_picture):
             raise UnreadableError("the row has no text")

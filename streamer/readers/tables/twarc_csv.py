@@ -2,7 +2,6 @@
 
 import re
 
-from streamer.readers.context import Context
 from streamer.readers.ids import optional_id
 from streamer.readers.markup import decode_entities
 from streamer.readers.platforms.tweets import finish_tweet
@@ -12,12 +11,12 @@ from streamer.records import Post
 _DIGITS = re.compile(r"\d+")
 
 
-def _finish(post: Post, cell: Cell, context: Context) -> None:
+def _finish(post: Post, cell: Cell) -> None:
     post.text = decode_entities(post.text.replace("\\n", "\n"))
     first_id = _DIGITS.search(cell("edithistorytweetids"))
     is_numbered = post.id != cell("id")
     user_id = optional_id(cell("authorid"), in_cell=True)
-    finish_tweet(post, context, first_id=first_id[0] if first_id and not is_numbered else None, user_id=user_id)
+    finish_tweet(post, first_id=first_id[0] if first_id and not is_numbered else None, user_id=user_id)
     if is_numbered:
         post.url = None
 
