@@ -16,12 +16,13 @@ class StreamClock:
         self._observed = 0.0
 
     def observe(self, extents: Mapping[Partition, Extent], progress: Progress) -> None:
+        """Read `progress` first. Read second, it could hold the time of messages that the extents do not show yet."""
+        self._observed = time.monotonic()
         for partition, extent in extents.items():
             if extent.end != self._ends.get(partition) or extent.lag or progress.done(partition) < extent.end:
-                self._last_active[partition] = time.monotonic()
+                self._last_active[partition] = self._observed
             self._ends[partition] = extent.end
             self._times[partition] = progress.time(partition)
-        self._observed = time.monotonic()
 
     def present(self, idle_seconds: float) -> int | None:
         """None while an active partition has yet to tell its time."""

@@ -25,8 +25,8 @@ _MOST_POSTS_REPLAYED = 500_000  # a replay reads every post, where a live run sa
 class Assignment(Struct):
     """The first line. It holds Redis's password, which arguments would show to other users."""
 
-    url: str
-    namespace: str
+    store: StoreSettings
+    """The worker's own, as this process may be the first to open a Redis that has come back empty."""
     settings: TopicSettings
 
 
@@ -42,15 +42,19 @@ class Answer(Struct):
 
 class _Clusterer:
     def __init__(self, assignment: Assignment) -> None:
-        self._store = Store(assignment.url, StoreSettings(namespace=assignment.namespace))
+        self._store = Store(str(assignment.store.redis), assignment.store)
         self._settings = assignment.settings
         self._mode: Mode | None = None
         self._step: Callable[[int], object] = int
+        self._last_seen: tuple[int, int] | None = None
 
     def answer(self, request: Request) -> Answer:
         started, before = time.perf_counter(), self._store.counts()
-        if (mode := self._choose_mode(request, before.get("posts", 0))) != self._mode:
-            self._mode, self._step = mode, self._start(mode)
+        posts = before.get("posts", 0)
+        mode, seen = self._choose_mode(request, posts), (request.now, posts)
+        # Posts can come, and the stream fall silent again, between two requests.
+        if mode != self._mode or (mode == "quiet" and seen != self._last_seen):
+            self._mode, self._step, self._last_seen = mode, self._start(mode), seen
         elif mode == "quiet":
             return Answer()
         self._step(request.now)

@@ -28,7 +28,7 @@ class SharedStore:
             raise StoreDamagedError("a worker is starting the store afresh")
         if state.birth != self._birth:
             await asyncio.to_thread(self._open)
-        elif not state.keeps_outbox:
+        if not state.keeps_outbox:
             await asyncio.to_thread(self.store.keep_outbox)
 
     async def mend(self, *, suspected: bool) -> None:

@@ -6,7 +6,7 @@ import logging
 import tempfile
 from collections.abc import Coroutine
 from contextlib import AsyncExitStack, aclosing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from streamer.copies.settings import TraceSettings
@@ -100,20 +100,19 @@ class Worker:
     def __init__(
         self, setup: Setup, shared: SharedStore, producer: Producer, health: Health, metrics: Metrics, scratch: str
     ) -> None:
-        self._setup, self._shared, self._producer, self._health, self._metrics = (
-            setup,
-            shared,
-            producer,
-            health,
-            metrics,
-        )
+        self._setup = setup
+        self._shared = shared
+        self._producer = producer
+        self._health = health
+        self._metrics = metrics
         group, self._session_seconds = setup.store.namespace, seconds(setup.worker.session_timeout)
         self._idle_seconds = seconds(setup.worker.idle_timeout)
         self._agent = agent = Agent(setup.kafka, group, setup.inputs, self._session_seconds, scratch)
         self._history = History(setup.kafka, group, setup.inputs)
         reader = MessageReader(setup.reading)
         self._tracing = Tracing(shared, reader, producer, self._history, health, metrics, lambda: agent.is_rebalancing)
-        self._clustering = Clustering(Assignment(shared.store.url, group, setup.topics), metrics)
+        reachable = replace(setup.store, redis=shared.store.url, data=None)
+        self._clustering = Clustering(Assignment(reachable, setup.topics), metrics)
         self._lease = Lease(shared.store, "clustering", self._session_seconds)
         self._watchdog = Watchdog(seconds(setup.worker.stall_timeout))
         self._clock = StreamClock()
@@ -166,11 +165,15 @@ class Worker:
 
     async def _follow_extents(self) -> None:
         async with aclosing(self._history.extents()) as looks:
-            async for self._extents in looks:
+            while True:
+                progress = None
+                with suppress(StoreUnavailableError):  # the store's check reports it
+                    progress = Progress(await asyncio.to_thread(self._shared.store.offsets))
+                self._extents = await anext(looks)
                 self._health.resolve("the look at Kafka")
                 self._metrics.show_lag(self._own_extents())
-                with suppress(StoreUnavailableError):  # the store's check reports it
-                    self._clock.observe(self._extents, Progress(await asyncio.to_thread(self._shared.store.offsets)))
+                if progress:
+                    self._clock.observe(self._extents, progress)
                 self._tracing.watermark = present = self._clock.present(self._idle_seconds)
                 self._metrics.clock.set((present or 0) / SECOND)
                 await asyncio.sleep(_TICK_SECONDS)

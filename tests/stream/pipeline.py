@@ -8,6 +8,8 @@ from zlib import crc32
 from streamer.copies.tracer import Tracer
 from streamer.readers.messages import encode_record
 from streamer.stream.broker import TopicNames
+from streamer.stream.messages import Partition
+from streamer.stream.progress import Progress
 from tests.support.kafka_workers import KafkaClient, WorkerProcess
 from tests.support.posts import final_events, gibberish, post, results
 from tests.support.redis_servers import wait_until
@@ -38,11 +40,15 @@ class Pipeline:
         self._partitions, self._new_store, self._tracer = partitions, new_store, None
 
     def start(self, *arguments, **variables):
-        quick = {"session_timeout": "6s", "idle_timeout": "2s"}
-        chosen = {"kafka": self.kafka.address, "redis": self.url, "namespace": self.namespace} | quick | variables
+        timing = {"session_timeout": "1m", "idle_timeout": "2s"}  # however busy the machine, no worker is given up
+        chosen = {"kafka": self.kafka.address, "redis": self.url, "namespace": self.namespace} | timing | variables
         named = {f"STREAMER_{name.upper()}": str(value) for name, value in chosen.items() if value is not None}
         self.workers.append(WorkerProcess(self.folder / f"worker-{uuid.uuid4().hex}.log", *arguments, variables=named))
         return self.workers[-1]
+
+    def start_doomed(self, *arguments, **variables):
+        """A worker that will die without leaving the group. It may also be given up too early, and then repeat work."""
+        return self.start(*arguments, session_timeout="6s", **variables)
 
     def send(self, records, partition=None, per_message=1, topic=None, **options):
         self.sent += records
@@ -64,14 +70,14 @@ class Pipeline:
         return self.kafka.lag(self.namespace, self.names.posts)
 
     def settle(self):
-        """Waits until every message is committed and the outbox is empty."""
+        """Waits until every message is committed, to Kafka and to Redis, and the outbox is empty."""
 
         def settled():
             assert any(worker.process.poll() is None for worker in self.workers), "every worker has exited"
             time.sleep(0.2)
-            return not self.lag() and not self.tracer.store.outbox.pending()
+            return not self.lag() and self._store_has_everything() and not self.tracer.store.outbox.pending()
 
-        wait_until(settled, 180, "the workers to catch up")
+        wait_until(settled, what="the workers to catch up")
 
     def standing_copies(self):
         """What a consumer of the copies topic knows, by the rule that the highest revision holds."""
@@ -84,15 +90,18 @@ class Pipeline:
         clean.process(self.sent)
         expected = results(clean)
         assert expected[2]["copies"] and not any(clean.store.counts().get(name) for name in _CAPS)
-        wait_until(lambda: self.stored() == expected[2]["posts"], what="the store to hold every post")
         assert results(self.tracer) == expected
-        self.settle()
         assert self.standing_copies().keys() >= final_events(clean).keys()
 
     def close(self):
         for worker in self.workers:
             worker.kill()
             print(worker.log)
+
+    def _store_has_everything(self):
+        """Kafka's offsets do not show a replay, and the count of posts moves before the rest of its commit."""
+        progress = Progress(self.tracer.store.offsets())
+        return all(progress.done(Partition(*at)) == end for at, end in self.kafka.ends(self.names.posts).items())
 
 
 _CAPS = ("cap_key_holders", "cap_candidates", "cap_passages")

@@ -15,13 +15,14 @@ from streamer.stream.endpoints import serve_endpoints
 from streamer.stream.health import Health
 from streamer.stream.metrics import Metrics
 from streamer.stream.settings import WorkerSettings
+from tests.support.redis_servers import PATIENCE_SECONDS
 
 
 def serve(settings, barrier):
     async def start():
-        barrier.wait(30)
+        barrier.wait(PATIENCE_SECONDS)
         async with serve_endpoints(settings, Health(), Metrics()):
-            await asyncio.to_thread(barrier.wait, 30)
+            await asyncio.to_thread(barrier.wait, PATIENCE_SECONDS)
 
     uvloop.run(start())
 

@@ -31,7 +31,7 @@ def limit_messages(pipeline, topic, size):
 def test_workers_that_join_leave_and_are_killed_mid_batch(pipeline):
     parts = instalments(4, 3000)
     first = pipeline.start().ready()
-    second = pipeline.start()
+    second = pipeline.start_doomed()
     pipeline.send(next(parts))
     second.ready()
     assert first.says(r"are on (\S+)")[1] != second.says(r"are on (\S+)")[1]
@@ -62,8 +62,8 @@ def test_a_refused_output_is_named_and_is_delivered_by_the_next_worker(pipeline)
     limit_messages(pipeline, pipeline.names.copies, 2000)
     limit_messages(pipeline, pipeline.names.cascades, 100)
     pipeline.send(campaigns(300) + [post(f"p{number}", DAM, 500 + number) for number in range(9)], per_message=500)
-    refused = pipeline.start()
-    assert refused.process.wait(180) == 1
+    refused = pipeline.start_doomed()
+    assert refused.exit_status() == 1
     assert f"refused messages to {pipeline.names.cascades}" in refused.log and "MessageSizeTooLarge" in refused.log
     assert pipeline.stored() == 309 and pipeline.lag() == 1 and pipeline.tracer.store.outbox.pending()
 
@@ -76,7 +76,7 @@ def test_a_refused_output_is_named_and_is_delivered_by_the_next_worker(pipeline)
 def test_redis_that_is_late_then_restarted_then_full_is_waited_for(pipeline_on, tmp_path):
     server = RedisServer(tmp_path / "redis", "--appendonly", "yes", "--appendfsync", "always")
     pipeline, parts = pipeline_on(server.url), instalments(3)
-    worker = pipeline.start(stall_timeout="20s")
+    worker = pipeline.start()
     worker.says(rf"waits: Redis at 127.0.0.1:{server.port} is unavailable")
     with server:
         pipeline.send(next(parts))
@@ -179,7 +179,7 @@ def test_a_cluster_is_filled_evenly_and_refilled_when_one_node_comes_back_older(
 
 def test_a_broker_that_is_killed_and_restarted(pipeline, broker):
     parts = instalments(2, 3000)
-    worker = pipeline.start().ready()
+    worker = pipeline.start_doomed().ready()
     pipeline.send(next(parts))
     broker.kill()
     try:
@@ -191,10 +191,10 @@ def test_a_broker_that_is_killed_and_restarted(pipeline, broker):
     def supervised():
         if pipeline.workers[-1].process.poll() is not None:
             assert "Kafka" in pipeline.workers[-1].says("exiting: .*")[0]
-            pipeline.start()
+            pipeline.start_doomed()
         return not pipeline.lag()
 
-    wait_until(supervised, 180)
+    wait_until(supervised)
     pipeline.assert_like_a_clean_run()
 
 
@@ -203,7 +203,7 @@ def test_a_worker_that_consumes_nothing_while_there_is_lag_exits(pipeline_on, ow
     worker = pipeline.start(stall_timeout="2s").ready()
     own_redis.client.set(pipeline.tracer.store.keys.lock, "a writer that never ends")
     pipeline.send([post(1, DAM)], partition=1)
-    assert worker.process.wait(120) == 1
+    assert worker.exit_status() == 1
     assert f"{pipeline.names.posts}/1 has messages, but has stood at offset 0" in worker.log
 
 
@@ -228,7 +228,7 @@ def test_two_workers_link_a_text_and_its_copy_that_they_take_at_the_same_instant
 
 def test_a_slow_partition_on_another_worker_holds_expiry_back(pipeline_on, redis_url):
     pipeline, hour = pipeline_on(redis_url, partitions=2), 3600
-    workers = [pipeline.start(retention="1h", session_timeout="60s") for _ in range(2)]
+    workers = [pipeline.start(retention="1h") for _ in range(2)]
     slow, fast = sorted(workers, key=lambda worker: worker.says(r"reading \S+/(\d)\n")[1])
     early = [
         *campaigns(200),
@@ -264,13 +264,16 @@ def test_partitions_hours_apart_end_like_ordered_input(pipeline):
 def test_clustering_runs_once_outlives_its_process_and_passes_to_another_worker(pipeline):
     workers = [pipeline.start(), pipeline.start()]
     pipeline.send(campaigns(100))
-    leader = wait_until(lambda: next((worker for worker in workers if "clustering in" in worker.log), None), 180)
+    leader = wait_until(lambda: next((worker for worker in workers if "clustering in" in worker.log), None))
     (other,) = set(workers) - {leader}
     os.kill(int(leader.says(r"clustering in process (\d+)")[1]), signal.SIGKILL)
     child = int(leader.says(r"(?s)clustering process died.*clustering in process (\d+)")[1])
     assert "clustering in" not in other.log
 
     leader.kill()
+    store = pipeline.tracer.store
+    assert store.connection.call("PTTL", store.keys.lease("clustering")) > 0
+    store.connection.call("DEL", store.keys.lease("clustering"))  # as when it runs out
     other.says("clustering in process")
     wait_until(lambda: not is_running(child), what="the orphan to end")
 
@@ -283,7 +286,7 @@ def is_running(pid):
 def test_a_private_store_in_a_folder_survives_a_killed_worker(pipeline, tmp_path):
     options = {"redis": None, "data": tmp_path / "data"}
     pipeline.send([post(1, DAM)])
-    first = pipeline.start(**options).ready()
+    first = pipeline.start_doomed(**options).ready()
     wait_until(lambda: not pipeline.lag())
     first.kill()
     pipeline.send([post(2, DAM, 5)])
@@ -301,5 +304,5 @@ def test_a_store_that_would_give_wrong_answers_is_refused(pipeline_on, own_redis
     assert pipeline.stored() == 0
     own_redis.client.config_set("maxmemory-policy", policy)
     worker = pipeline.start(*flags)
-    assert worker.process.wait(120) == 1
+    assert worker.exit_status() == 1
     assert complaint in worker.log and "Traceback" not in worker.log

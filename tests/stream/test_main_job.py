@@ -2,7 +2,6 @@
 
 import json
 import random
-import subprocess
 import time
 
 import pytest
@@ -11,7 +10,7 @@ from streamer.readers.messages import encode_record
 from streamer.records import Delete, Post
 from streamer.times import DAY, SECOND
 from tests.stream.pipeline import campaigns
-from tests.support.kafka_workers import STREAMER
+from tests.support.commands import json_lines, streamer, write_records
 from tests.support.posts import DAM, START, VOTE, gibberish, post
 from tests.support.redis_servers import wait_until
 
@@ -23,29 +22,21 @@ def story(size, first_second):
     return [post(f"s{number}", text, first_second + number, f"witness{number}") for number, text in enumerate(texts)]
 
 
-def write(path, records):
-    path.write_bytes(b"\n".join(map(encode_record, records)))
-    return path
-
-
-def streamer(*arguments):
-    return subprocess.run([*STREAMER, *map(str, arguments)], capture_output=True, text=True)
-
-
 def links(event):
     fields = ("source_id", "start", "end", "source_start", "source_end", "score", "lag_seconds")
     return event["kind"], event["coverage"], [[match[field] for field in fields] for match in event["matches"]]
 
 
-def test_a_worker_writes_the_copies_that_trace_prints_and_a_topic(pipeline, tmp_path):
+def test_a_worker_writes_the_copies_that_trace_prints_and_a_topic(pipeline_on, redis_url, tmp_path):
+    pipeline = pipeline_on(redis_url, partitions=1)  # an event names the source known then, so order matters
     pasted = [post(f"p{number}", DAM, 600 + number, f"bot{number}") for number in range(9)]
-    file = write(tmp_path / "posts.jsonl", campaigns(1500, step=60) + pasted + story(80, 80_000))
+    file = write_records(tmp_path / "posts.jsonl", campaigns(1500, step=60) + pasted + story(80, 80_000))
     sent = streamer("send", file, "--kafka", pipeline.kafka.address, "--namespace", pipeline.namespace)
-    assert (sent.returncode, sent.stdout) == (0, ""), sent.stderr
+    assert sent.stdout == ""
     worker = pipeline.start().ready()
     pipeline.settle()
 
-    printed = {event["post_id"]: links(event) for event in map(json.loads, streamer("trace", file).stdout.splitlines())}
+    printed = {event["post_id"]: links(event) for event in json_lines(streamer("trace", file).stdout)}
     assert len(printed) > 500
     assert {post_id: links(event) for post_id, event in pipeline.standing_copies().items()} == printed
     assert all(
@@ -58,11 +49,12 @@ def test_a_worker_writes_the_copies_that_trace_prints_and_a_topic(pipeline, tmp_
         events = pipeline.kafka.events(pipeline.names.topics)
         return [event for event in events if event["event"] == "emerged" and {"volcano", "lava"} & set(event["terms"])]
 
-    assert all(example.startswith("s") for example in wait_until(emerged, 120, "the topic")[0]["example_ids"])
+    assert all(example.startswith("s") for example in wait_until(emerged, what="the topic")[0]["example_ids"])
     assert worker.get("/healthz") == (200, '{"status": "ok"}')
     assert worker.metric("streamer_posts_total") >= 1589
     assert worker.metric("streamer_copies_total")
-    assert worker.metric("streamer_batch_seconds_count") and worker.metric("streamer_clustering_seconds_count")
+    assert worker.metric("streamer_batch_seconds_count")
+    wait_until(lambda: worker.metric("streamer_clustering_seconds_count"), what="the clustering to be timed")
     assert worker.stop() == 0
     assert "Traceback" not in worker.log
 
@@ -118,7 +110,7 @@ def test_the_largest_possible_event_is_one_that_kafka_accepts(pipeline):
 def test_existing_topics_tombstones_transactions_and_kafka_timestamps(pipeline):
     own, other = f"{pipeline.namespace}-own", f"{pipeline.namespace}-other"
     pipeline.kafka.create(own, other, partitions=1)
-    worker = pipeline.start("--topic", own, "--topic", other, stall_timeout="6s").ready()
+    worker = pipeline.start("--topic", own, "--topic", other).ready()
     now = round(time.time() * 1000)
     for number in range(4):
         value = json.dumps({"id": 9 - number, "text": DAM}).encode()
@@ -130,12 +122,14 @@ def test_existing_topics_tombstones_transactions_and_kafka_timestamps(pipeline):
 
     pipeline.kafka.produce(other, [{"key": b"9", "value": None}, {"value": encode_record(Delete("7"))}])
     wait_until(lambda: pipeline.standing_copies().keys() == {"6"})
-    assert any(
-        (e["event"], e["origin_id"]) == ("rerooted", "8") for e in pipeline.kafka.events(pipeline.names.cascades)
-    )
-    time.sleep(8)  # the last transaction's marker is never committed, and must not pass for a stall
-    assert worker.process.poll() is None
-    assert worker.metric("streamer_lag_messages") == 0
+
+    def rerooted():
+        return [e["origin_id"] for e in pipeline.kafka.events(pipeline.names.cascades) if e["event"] == "rerooted"]
+
+    wait_until(lambda: "8" in rerooted())
+    # The last transaction's marker is never committed. As lag, the watchdog would take it for a stall.
+    wait_until(lambda: pipeline.kafka.lag(pipeline.namespace, own) == 1)
+    wait_until(lambda: f'streamer_lag_messages{{partition="0",topic="{own}"}} 0.0' in worker.get("/metrics")[1])
 
 
 def test_forged_dates_take_no_origin_and_expire_nothing(pipeline):
@@ -159,7 +153,7 @@ def test_forged_dates_take_no_origin_and_expire_nothing(pipeline):
 
 def test_a_missing_topic_is_named_and_not_created(pipeline):
     worker = pipeline.start("--topic", "misspelt")
-    assert worker.process.wait(120) == 1
+    assert worker.exit_status() == 1
     assert "has no topic misspelt" in worker.log
     assert "misspelt" not in pipeline.kafka.admin(lambda admin: admin.list_topics())
 
@@ -173,13 +167,12 @@ def test_a_missing_topic_is_named_and_not_created(pipeline):
     ],
 )
 def test_a_worker_that_could_not_do_right_is_wrong_usage(flags, complaint):
-    refused = streamer("worker", *flags.split())
-    assert refused.returncode == 2 and complaint in refused.stderr
+    assert complaint in streamer("worker", *flags.split(), status=2).stderr
 
 
 def test_send_keeps_the_posts_pace_and_counts_what_it_rejects(pipeline, tmp_path):
-    file = write(tmp_path / "posts.jsonl", [post(number, DAM, 60 * number) for number in range(3)])
-    file.write_bytes(file.read_bytes() + b"\noops")
+    file = write_records(tmp_path / "posts.jsonl", [post(number, DAM, 60 * number) for number in range(3)])
+    file.write_bytes(file.read_bytes() + b"oops")
     where = ["--kafka", pipeline.kafka.address, "--namespace", pipeline.namespace]
     sent = streamer("send", file, *where, "--pace", 60, "--posts-per-message", 1)
     assert "3 posts" in sent.stderr and "1 record rejected" in sent.stderr

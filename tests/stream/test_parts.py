@@ -4,16 +4,25 @@ import asyncio
 import time
 
 import pytest
+import uvloop
 
-from streamer.errors import UsageError
+from streamer.copies.tracer import Tracer
+from streamer.errors import StreamerError, UsageError
+from streamer.store.settings import StoreSettings
 from streamer.stream.clock import StreamClock
+from streamer.stream.clustering import Clustering
+from streamer.stream.clustering_process import Assignment, Request
 from streamer.stream.history import Extent
 from streamer.stream.inbox import BATCH_BYTES, Inbox
 from streamer.stream.messages import Partition
+from streamer.stream.metrics import Metrics
 from streamer.stream.pace import paced
 from streamer.stream.progress import Progress
 from streamer.stream.settings import KafkaSettings, WebhookSettings, WorkerSettings
-from tests.support.posts import DAM, post
+from streamer.stream.watchdog import Watchdog
+from streamer.times import SECOND
+from streamer.topics.settings import TopicSettings
+from tests.support.posts import DAM, START, gibberish, post
 
 A, B = Partition("posts", 0), Partition("posts", 1)
 
@@ -47,6 +56,33 @@ def test_an_unfinished_partition_holds_the_clock_however_long_it_is_silent(exten
 def test_a_replay_resumes_at_the_batch_whose_events_may_not_have_been_sent():
     assert Progress({"posts/0": 9, "posts/0/unsent": 4}).done(A) == 4
     assert Progress({"posts/0": 9, "posts/0/unsent": -1}).done(A) == 9
+
+
+def test_the_watchdog_minds_only_a_partition_that_has_lag_and_does_not_move():
+    watchdog = Watchdog(0.001)
+    for committed in range(3):
+        time.sleep(0.002)
+        watchdog.check({A: Extent(5, 5), B: Extent(committed, 9)})
+    time.sleep(0.002)
+    with pytest.raises(StreamerError, match="posts/1 has messages, but has stood at offset 2"):
+        watchdog.check({A: Extent(5, 5), B: Extent(2, 9)})
+
+
+def test_clustering_keeps_the_workers_settings_and_takes_posts_that_come_between_two_silences(redis_url, new_store):
+    settings = StoreSettings(redis=redis_url, namespace="silences", retention="30d")
+
+    async def run():
+        clustering = Clustering(Assignment(settings, TopicSettings()), Metrics())
+        await clustering.advance(Request(START, is_quiet=True))  # the first to open the store
+        tracer = Tracer(new_store(namespace="silences", retention="30d"))
+        for turn in 1, 2:
+            tracer.process([post(turn, gibberish(turn), turn)])
+            for _ in range(2):
+                await clustering.advance(Request(START + turn * SECOND, is_quiet=True))
+                assert tracer.store.counts()["topic_runs"] == turn
+        clustering.stop()
+
+    uvloop.run(run())
 
 
 def test_a_full_inbox_makes_its_writer_wait_and_keeps_the_order():

@@ -56,7 +56,7 @@ def test_wrong_passwords_are_refused_and_not_shown(pipeline, broker, certificate
     at_redis = pipeline.start(redis=secure_redis_url.replace("redis%2F", "wrong"), log_level="debug")
     for worker, complaint in (at_kafka, "SaslAuthenticationFailed"), (at_redis, "refused the user or password"):
         assert complaint in worker.says("exiting: .*")[0]
-        assert worker.process.wait(60) == 1
+        assert worker.exit_status() == 1
         assert "Hx42" not in worker.log
 
 

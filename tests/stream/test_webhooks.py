@@ -39,7 +39,7 @@ def test_the_signature_is_that_of_the_standard_webhooks_test_vector():
 
 def test_a_failing_receiver_holds_nothing_up_and_gets_its_events_even_from_another_worker(pipeline, receiver):
     hook = {"webhook": f"http://127.0.0.1:{receiver.server_port}/token-Zq81", "webhook_secret": SECRET}
-    first = pipeline.start(**hook).ready()
+    first = pipeline.start_doomed(**hook).ready()
     pipeline.tracer.watchlist.add(VOTE, "known")
     pipeline.send([post(number, DAM, number) for number in range(20)] + [post("hit", VOTE, 30)], 0)
     wait_until(lambda: len(receiver.requests) >= 2, what="a retry")

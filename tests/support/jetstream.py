@@ -13,6 +13,8 @@ from urllib.parse import parse_qs, urlsplit
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
+from tests.support.redis_servers import PATIENCE_SECONDS
+
 
 @contextmanager
 def jetstream(events):
@@ -46,7 +48,7 @@ def following(url, *arguments):
     try:
         yield
         process.send_signal(signal.SIGINT)
-        _, errors = process.communicate(timeout=60)
+        _, errors = process.communicate(timeout=PATIENCE_SECONDS)
         assert (process.returncode, "Traceback" in errors) == (0, False), errors
     finally:
         process.kill()

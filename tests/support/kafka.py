@@ -53,7 +53,7 @@ class KafkaBroker(ServerProcess):
 
     def start(self):
         self.process = self._java("kafka.Kafka", self._properties)
-        wait_until(self._started, 180, "Kafka")
+        wait_until(self._started, what="Kafka")
         return self
 
     def _started(self):

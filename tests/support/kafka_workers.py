@@ -8,16 +8,19 @@ import subprocess
 import sys
 import urllib.error
 import urllib.request
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from aiokafka.errors import GroupCoordinatorNotAvailableError, GroupLoadInProgressError, NotCoordinatorForGroupError
 from prometheus_client.parser import text_string_to_metric_families
 
 from streamer.stream.broker import declare_topics, open_admin
 from streamer.stream.settings import KafkaSettings
-from tests.support.redis_servers import wait_until
+from tests.support.redis_servers import PATIENCE_SECONDS, wait_until
 
 STREAMER = [sys.executable, "-m", "streamer"]
+
+_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class WorkerProcess:
@@ -44,7 +47,7 @@ class WorkerProcess:
             assert found or running, f"the worker exited without saying {pattern!r}:\n{self.log}"
             return found
 
-        return wait_until(said, 180, f"the worker to say {pattern!r}")
+        return wait_until(said, what=f"the worker to say {pattern!r}")
 
     def ready(self):
         self.says(r"reading \S+/\d")
@@ -53,7 +56,7 @@ class WorkerProcess:
     def get(self, path):
         url = self.says(r"are on (http://[\d.:]+)")[1] + path
         try:
-            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=60) as reply:
+            with _DIRECT.open(url, timeout=PATIENCE_SECONDS) as reply:
                 return reply.status, reply.read().decode()
         except urllib.error.HTTPError as refusal:
             return refusal.code, refusal.read().decode()
@@ -65,7 +68,10 @@ class WorkerProcess:
 
     def stop(self):
         self.process.terminate()
-        return self.process.wait(60)
+        return self.exit_status()
+
+    def exit_status(self):
+        return self.process.wait(PATIENCE_SECONDS)
 
     def kill(self):
         self.process.kill()
@@ -120,13 +126,23 @@ class KafkaClient:
     def events(self, topic):
         return [json.loads(message.value) for message in self.messages(topic)]
 
-    def lag(self, group, topic):
-        async def measure(admin):
+    def ends(self, topic):
+        async def look():
             async with self._reading(topic) as (_, ends):
-                commits = await admin.list_consumer_group_offsets(group)
-                return sum(end - (max(0, commits[at].offset) if at in commits else 0) for at, end in ends.items())
+                return ends
 
-        return self.admin(measure)
+        return asyncio.run(look())
+
+    def lag(self, group, topic):
+        ends = self.ends(topic)
+
+        def committed():
+            """Until the group's coordinator is ready, as after a restart, the answer is an error or empty."""
+            with suppress(GroupCoordinatorNotAvailableError, GroupLoadInProgressError, NotCoordinatorForGroupError):
+                return self.admin(lambda admin: admin.list_consumer_group_offsets(group, partitions=list(ends)))
+
+        commits = wait_until(committed, what="the group's coordinator")
+        return sum(end - max(0, commits[place].offset) for place, end in ends.items())
 
     @asynccontextmanager
     async def _reading(self, topic):

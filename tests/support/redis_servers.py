@@ -11,6 +11,9 @@ import redis
 
 from streamer.store.embedded import server_binary
 
+PATIENCE_SECONDS = 300
+"""Only a test that fails waits this long, so it can be far more than a busy machine needs."""
+
 # Below the range that the system gives to outgoing connections, one of which could take a stopped server's port.
 _ports = itertools.cycle(random.SystemRandom().sample(range(15_000, 30_000), 5_000))
 
@@ -22,7 +25,7 @@ def free_port():
             return port
 
 
-def wait_until(condition, seconds=60, what="the condition"):
+def wait_until(condition, seconds=PATIENCE_SECONDS, what="the condition"):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
@@ -38,7 +41,11 @@ class ServerProcess:
         self.process.wait()
 
     def __enter__(self):
-        return self.start()
+        try:
+            return self.start()
+        except BaseException:
+            self.kill()
+            raise
 
     def __exit__(self, *_):
         self.kill()
