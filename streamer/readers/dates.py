@@ -19,6 +19,8 @@ _EARLIEST = from_datetime(datetime(2, 1, 1, tzinfo=UTC))
 _LATEST = from_datetime(datetime(9999, 1, 1, tzinfo=UTC))
 _SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30)
 _SPREADSHEET_DAYS = range(32_874, 54_789)  # 1990 to 2050
+_SIXTIETHS = {f"{number:02}": number for number in range(60)}
+_MAX_HOURS_KEPT = 50_000
 
 _NUMBER = re.compile(r"(-?\d+(?:[.,]\d+)?)(?:[eE]\+?(-?\d{1,3}))?")
 _PACKED_DATE = re.compile(r"(?:19|20)\d\d(?:0\d|1[012])[0-3]\d(?:\d{4}|\d{6})?")
@@ -26,7 +28,6 @@ _CLOCK = re.compile(
     r"(?:(?<=\d)T|\bat |\b)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?:\s*([AaPp])\.?[Mm]\b\.?)?"
     r"(?:\s*((?:UTC|GMT)?\s?[+-]\d\d?(?::?\d\d)?\b|[A-Z][A-Za-z]{1,3}T\b|UTC\b|MSK\b|Z\b))?(?:\s*[(\[].*[)\]])?"
 )
-_PAST_THE_HOUR = re.compile(r":([0-5]\d):([0-5]\d)")
 _NUMERIC_DATE = re.compile(r"(\d{1,4})([-/. 年년]) ?(\d\d?)[-/. 月월] ?(\d{1,4})[.日일]?")
 
 
@@ -42,21 +43,28 @@ class DateReader:
         self._note = note
         self._zone_note = f"Times without a zone were taken as {settings.timezone or 'UTC (see --timezone)'}."
         self._read_number: Callable[[float], int] = _unix_time
-        # Spelled times are slow to read, and many posts share an hour.
-        self._read_whole_hour = lru_cache(maxsize=20_000)(lambda text: self._instant(self._read_spelled(text)))
+        self._hours: dict[tuple[str, str], int] = {}
+        """When each hour began, by what stands before and after its minutes and seconds."""
 
     def read(self, value: Time | None) -> int | None:
         if value is None:
             return None
         try:
-            if isinstance(value, datetime):
-                time = self._instant(value)
-            elif not isinstance(value, str):
-                time = _unix_time(value)
-            elif text := value.strip():
-                time = self._read_text(text)
-            else:
+            if not isinstance(value, str):
+                time = self._instant(value) if isinstance(value, datetime) else _unix_time(value)
+            elif not (text := value.strip()):
                 return None
+            elif text.isdecimal():
+                time = self._read_number(int(text))
+            # `fromisoformat` takes any character for the T, and so the offset of 2024-03-01+02:00 for a clock.
+            elif text[-1] == "Z" or (text[-1] <= "9" and text[4:5] == "-" and text[10:11] not in ("+", "-")):
+                try:
+                    moment = datetime.fromisoformat(text)
+                    time = from_datetime(moment) if moment.tzinfo else self._instant(moment)
+                except ValueError:
+                    time = self._read_by_hour(text)
+            else:
+                time = self._read_by_hour(text)
         except (ValueError, OverflowError):
             raise UnreadableError("not a date and time", value) from None
         if not _EARLIEST <= time <= _LATEST:
@@ -74,20 +82,22 @@ class DateReader:
         else:
             self._read_number = _unix_time
 
-    def _read_text(self, text: str) -> int:
+    def _read_by_hour(self, text: str) -> int:
+        """A spelled time is slow to read, and many posts share an hour."""
+        head, _, rest = text.partition(":")
+        minute, second, tail = (rest[:2], rest[3:5], rest[5:]) if rest[2:3] == ":" else (rest[:2], "00", rest[2:])
+        if minute not in _SIXTIETHS or second not in _SIXTIETHS:
+            return self._read_slowly(text)
+        past = (60 * _SIXTIETHS[minute] + _SIXTIETHS[second]) * SECOND
+        if (hour := self._hours.get((head, tail))) is None:
+            if len(self._hours) > _MAX_HOURS_KEPT:
+                self._hours.clear()
+            hour = self._hours[head, tail] = self._read_slowly(text) - past
+        return hour + past
+
+    def _read_slowly(self, text: str) -> int:
         if len(text) > 100:
             raise ValueError
-        if text.isdecimal():
-            return self._read_number(int(text))
-        # `fromisoformat` takes any character for the T, so it would read the offset of 2024-03-01+02:00 as a clock.
-        if text[-1] == "Z" or (text[4:5] == "-" and not text[-1].isalpha() and text[10:11] not in ("+", "-")):
-            try:
-                return self._instant(datetime.fromisoformat(text))
-            except ValueError:
-                pass
-        if past := _PAST_THE_HOUR.search(text):
-            seconds = 60 * int(past[1]) + int(past[2])
-            return self._read_whole_hour(f"{text[: past.start()]}:00:00{text[past.end() :]}") + seconds * SECOND
         if number := _NUMBER.fullmatch(text):
             if number[2] and is_rounded_for_display(number[1], int(number[2])):
                 raise UnreadableError("the time was saved as a rounded number, as spreadsheets do", text)

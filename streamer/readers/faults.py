@@ -1,7 +1,6 @@
 """What makes one record unusable, and how that is put to the user."""
 
 import re
-from operator import attrgetter
 
 import msgspec
 
@@ -9,9 +8,9 @@ from streamer.records import MAX_ID_BYTES, MAX_TEXT_CHARACTERS, Delete, Post, Re
 
 MAX_URL_BYTES = 4_000
 EXCERPT_CHARACTERS = 1_000
+NOT_UTF8 = "not valid UTF-8; if the file has another encoding, name it with --encoding"
 
 _LONE_SURROGATE = rb"(?i)\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f].."
-_names = attrgetter("id", "author", "repost_of", "quote_of", "reply_to", "platform", "alias", "author_alias")
 
 
 class UnreadableError(Exception):
@@ -33,7 +32,7 @@ def explain(fault: Exception, record: bytes, *, quote_value: bool) -> str:
     if isinstance(fault, msgspec.ValidationError):
         return f"a field is missing or of the wrong type: {fault}"
     if isinstance(fault, UnicodeError) or "UTF-8" in str(fault):
-        return "not valid UTF-8; if the file has another encoding, name it with --encoding"
+        return NOT_UTF8
     if re.search(_LONE_SURROGATE, record):
         return "the JSON holds a lone surrogate, which is half of a character"
     if "truncated" in str(fault):
@@ -50,14 +49,20 @@ def check_limits(record: Record) -> None:
     if not isinstance(record, Post):
         _check_names(record.delete if isinstance(record, Delete) else record.delete_author)
         return
-    if len(record.text) > MAX_TEXT_CHARACTERS:
+    post = record
+    if len(post.text) > MAX_TEXT_CHARACTERS:
         raise UnreadableError(f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters")
-    record.text.encode()
-    if record.url and len(record.url.encode()) > MAX_URL_BYTES:
+    post.text.encode()
+    together = (
+        f"{post.id}{post.author}{post.url or ''}{post.repost_of or ''}{post.quote_of or ''}{post.reply_to or ''}"
+        f"{post.platform or ''}{post.alias or ''}{post.author_alias or ''}"
+    )
+    if post.id and len(together.encode()) <= MAX_ID_BYTES:  # nearly always, and then each is within its limit
+        return
+    if post.url and len(post.url.encode()) > MAX_URL_BYTES:
         raise UnreadableError(f"the url is over the limit of {MAX_URL_BYTES:,} bytes")
-    names = _names(record)
-    if not record.id or len("".join(filter(None, names)).encode()) > MAX_ID_BYTES:  # together they nearly always fit
-        _check_names(*names)
+    references = post.repost_of, post.quote_of, post.reply_to
+    _check_names(post.id, post.author, *references, post.platform, post.alias, post.author_alias)
 
 
 def _check_names(first: str | None, *others: str | None) -> None:

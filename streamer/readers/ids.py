@@ -37,6 +37,8 @@ def is_rounded_for_display(mantissa: str, exponent: int) -> bool:
 
 def cell_id(cell: str) -> str:
     """In a table, 12.0 is the id 12 in a column that was held as floats."""
+    if cell.isalnum():
+        return cell
     if not cell.endswith("0") or not (found := _POINT_FORM.fullmatch(cell)):
         return exact_id(cell)
     if len(found[1]) > _FLOAT_DIGITS:

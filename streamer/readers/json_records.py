@@ -24,6 +24,10 @@ def is_json_lines(head: bytes) -> bool:
     return bool(_WHOLE_LINE.search(head))
 
 
+def split_lines(block: bytes) -> list[bytes]:
+    return io.BytesIO(block).readlines() if b"\n" in block else block.splitlines(keepends=True)  # which is far slower
+
+
 class JsonReader:
     """With `numbers`, records need no ids if none in the `sample` has one."""
 
@@ -33,12 +37,9 @@ class JsonReader:
         self._numbers = numbers
         self._sample = sample
 
-    def read_lines(self, lines: bytes, first_line: int = 1) -> list[Record]:
-        records = self.plain.read(lines)
-        if records is None:
-            each_line = io.BytesIO(lines) if b"\n" in lines else lines.splitlines()  # the first is far quicker
-            records = self._read_numbered(enumerate(each_line, first_line), self._read_line)
-        return records
+    def read_lines(self, lines: list[bytes], first_line: int = 1) -> list[Record]:
+        records = self.plain.read(b"".join(lines))
+        return self._read_numbered(enumerate(lines, first_line), self._read_line) if records is None else records
 
     def read_values(self, values: Sequence[NumberedValue]) -> list[Record]:
         records = self.plain.read(b"\n".join([value for _, value in values]))
@@ -60,13 +61,18 @@ class JsonReader:
 
     def _read_line(self, line: bytes) -> list[Record]:
         """A line may also be part of an array, a whole array, or several objects."""
-        line = line.removeprefix(codecs.BOM_UTF8).strip(b", \t\r\n\0\x1a\x1e")
-        if line in (b"", b"[", b"]"):
-            return []
-        if not _ARRAY_OF_OBJECTS.match(line):
-            try:
-                return self._read_object(line)
-            except msgspec.DecodeError as fault:
-                if "trailing characters" not in str(fault):
-                    raise
+        if not (line[:1] == b"{" and line[-2:] == b"}\n"):
+            line = line.removeprefix(codecs.BOM_UTF8).strip(b", \t\r\n\0\x1a\x1e")
+            if line in (b"", b"[", b"]"):
+                return []
+            if _ARRAY_OF_OBJECTS.match(line):
+                return self._read_several(line)
+        try:
+            return self._read_object(line)
+        except msgspec.DecodeError as fault:
+            if "trailing characters" not in str(fault):
+                raise
+        return self._read_several(line)
+
+    def _read_several(self, line: bytes) -> list[Record]:
         return self.read_values([(self._context.line or 1, value) for _, value in split_values(io.BytesIO(line).read)])

@@ -35,8 +35,10 @@ def split_values(read: Callable[[int], bytes]) -> Iterator[tuple[int, bytes]]:
                 depth = int(bracket == _OPEN_OBJECT)
                 done = position - depth
                 chat = None if bracket == _CLOSE_ARRAY else chat
-                if chat and depth:
-                    position = _closing_line(buffer, before, position)
+                if chat and depth and (end := _end_by_indent(buffer, before, position)):
+                    line += buffer.count(b"\n", start, done)
+                    yield line, b"%b%b]}" % (chat, buffer[done:end])
+                    start, done, position, depth = done, end, end, 0
             elif bracket == _OPEN_OBJECT:
                 depth += 1
             elif bracket == _OPEN_ARRAY:
@@ -53,12 +55,13 @@ def split_values(read: Callable[[int], bytes]) -> Iterator[tuple[int, bytes]]:
         yield line, rest
 
 
-def _closing_line(buffer: bytes, before: int, opened: int) -> int:
+def _end_by_indent(buffer: bytes, before: int, opened: int) -> int | None:
     """Telegram indents its export, so a message's end can be found without looking at what it holds."""
-    indent = buffer[before : opened - 1].lstrip(b",\r")
-    if len(indent) < 2 or not indent.startswith(b"\n") or buffer[opened : opened + 1] not in (b"\n", b"\r"):
-        return opened
-    return max(opened, buffer.find(indent + b"}", opened))
+    closing = buffer[before : opened - 1].lstrip(b",\r") + b"}"
+    if closing[:2] not in (b"\n ", b"\n\t") or buffer[opened : opened + 1] not in (b"\n", b"\r"):
+        return None
+    found = buffer.find(closing, opened)
+    return None if found < 0 else found + len(closing)
 
 
 def _scalars(between: bytes, line: int) -> Iterator[tuple[int, bytes]]:

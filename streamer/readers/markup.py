@@ -16,4 +16,7 @@ def decode_entities(text: str) -> str:
 
 def html_to_text(html: str) -> str:
     """Inline tags leave no space, as one link may be split over several spans."""
-    return decode_entities(_TAG.sub("", _PARAGRAPH_END.sub("\n\n", _BREAK.sub("\n", html)))).strip()
+    inside = html.removeprefix("<p>").removesuffix("</p>")
+    if "<" in inside:
+        inside = _TAG.sub("", _PARAGRAPH_END.sub("\n\n", _BREAK.sub("\n", inside)))
+    return decode_entities(inside).strip()

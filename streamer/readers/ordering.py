@@ -2,9 +2,9 @@
 
 from array import array
 from collections.abc import Callable, Iterator
-from itertools import compress, groupby, islice, pairwise
-from operator import attrgetter, eq, le
-from typing import TYPE_CHECKING
+from itertools import groupby, islice, pairwise
+from operator import le
+from typing import TYPE_CHECKING, cast
 
 from streamer.readers.spool import Spool
 from streamer.readers.versions import Arrival, settle_versions
@@ -27,6 +27,8 @@ class PostSorter:
         self._id_hashes = array("q")
         self._untimed = 0
         self._file_starts: list[int] = []
+        self._is_in_order = True
+        self._last_place = (_NO_TIME, 0, "")
 
     @property
     def timed(self) -> bool:
@@ -37,13 +39,15 @@ class PostSorter:
 
     def add(self, posts: list[Post]) -> None:
         times = [
-            post.created_at if post.observed_at is None and post.edited_at is None else post.time for post in posts
+            post.time if post.observed_at is not None or post.edited_at is not None else post.created_at
+            for post in posts
         ]
-        if untimed := times.count(None):
-            times = [_NO_TIME if time is None else time for time in times]
+        untimed, ids = times.count(None), [post.id for post in posts]
+        known = [_NO_TIME if time is None else time for time in times] if untimed else cast(list[int], times)
         self._untimed += untimed
-        self._times.fromlist(times)  # type: ignore[arg-type]
-        self._id_hashes.fromlist([hash(post.id) for post in posts])
+        self._times.fromlist(known)
+        self._id_hashes.fromlist(list(map(hash, ids)))
+        self._is_in_order = self._is_in_order and self._follows_last(known, ids)
         text_bytes = sum([len(text) if (text := post.text).isascii() else len(text.encode()) for post in posts])
         self.text_bytes += text_bytes
         self.posts.extend(posts, text_bytes)
@@ -53,15 +57,13 @@ class PostSorter:
         count = len(self._times)
         is_plain = count <= _MAX_SET_SIZE and len(set(self._id_hashes)) == count and self._untimed in (0, count)
         was_changed = not is_plain and self._settle(ids_may_clash)
-        if self.timed and (was_changed or not self._is_in_order()):
+        if self.timed and (was_changed or not self._is_in_order):
             self.posts.sort(lambda post: (post.time, len(post.id), post.id))
 
-    def _is_in_order(self) -> bool:
-        times = self._times
-        if not all(map(le, times, islice(times, 1, None))):
-            return False
-        tied = compress(pairwise(map(attrgetter("id"), self.posts)), map(eq, times, islice(times, 1, None)))
-        return all(one < other if len(one) == len(other) else len(one) < len(other) for one, other in tied)
+    def _follows_last(self, times: list[int], ids: list[str]) -> bool:
+        places = [self._last_place, *zip(times, map(len, ids), ids, strict=True)]
+        self._last_place = places[-1]
+        return all(map(le, places, islice(places, 1, None)))
 
     def _settle(self, ids_may_clash: bool) -> bool:
         """Date the posts that have no time, and reduce those that share an id to their versions."""
@@ -83,7 +85,8 @@ class PostSorter:
                 for _, group in groupby(aside, lambda arrival: arrival.post.id):
                     settled.extend(list(settle_versions(group, ids_may_clash=ids_may_clash, note=self._note)))
                 aside.close()
-                settled.sort(lambda arrival: 0 if self.timed else arrival.rank)
+                if not self.timed:
+                    settled.sort(lambda arrival: arrival.rank)
                 for arrival in settled:
                     self._keep(arrival.post)
         return True

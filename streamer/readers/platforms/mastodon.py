@@ -102,6 +102,8 @@ def _address(account: _Account) -> str | None:
 
 def _text(status: _Status, *, full_mentions: bool) -> str:
     """A mention shows no domain, and needs one to get its author's pseudonym."""
-    html = _QUOTE_LINK.sub("", status.content or "")
+    html = status.content or ""
+    if "quote-inline" in html:
+        html = _QUOTE_LINK.sub("", html)
     text = html_to_text(_MENTION.sub(r"@\2@\1", html) if full_mentions else html)
     return f"{status.spoiler_text}\n\n{text}".strip() if status.spoiler_text else text

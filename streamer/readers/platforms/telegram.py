@@ -57,7 +57,8 @@ def recognises(fields: Mapping[str, Raw]) -> bool:
 def read(source: bytes, context: Context) -> list[Record]:
     export = _decode_export(source)
     if export.messages is not None and export.id is not None:
-        return _read_chat(export, context)
+        is_alone = len(export.messages) == 1  # as `split_values` gives them
+        return _read_message(export.messages[0], export.id, context) if is_alone else _read_chat(export, context)
     if not export.chats:
         raise UnreadableError("not a Telegram export: it has no chat with an id and messages")
     chats = export.chats.chats + (export.left_chats.chats if export.left_chats else [])
@@ -72,17 +73,18 @@ def _read_message(source: Raw, chat_id: int | str | None, context: Context) -> l
     message = _decode_message(source)
     if message.type in ("service", "unsupported"):
         return []
-    reply_chat = str(message.reply_to_peer_id or chat_id).lstrip(ascii_lowercase)
     post = Post(
         id=f"telegram:{chat_id}:{message.id}",
         text=_text(message, names_by_id=context.settings.pseudonymise),
         created_at=context.dates.read(message.date_unixtime or message.date),
         author=str(message.from_id) if message.from_id else message.name,
         edited_at=context.dates.read(message.edited_unixtime or message.edited),
-        reply_to=f"telegram:{reply_chat}:{message.reply_to_message_id}" if message.reply_to_message_id else None,
         platform="telegram",
         shared=message.forwarded_from is not UNSET or message.forwarded_from_id is not None,
     )
+    if message.reply_to_message_id:
+        reply_chat = str(message.reply_to_peer_id or chat_id).lstrip(ascii_lowercase)
+        post.reply_to = f"telegram:{reply_chat}:{message.reply_to_message_id}"
     if post.edited_at is not None and post.created_at is not None and post.edited_at <= post.created_at:
         post.edited_at = None  # old exports write 1970 for a message that was never edited
     return [post]
@@ -95,10 +97,10 @@ def _text(message: _Message, *, names_by_id: bool) -> str:
         return _rich_text(message.rich_message).strip()
     if isinstance(parts, str):
         return parts
-    return "".join(
-        part if isinstance(part, str) else f"@user{part.user_id}" if names_by_id and part.user_id else part.text
-        for part in parts
-    )
+    text = ""
+    for part in parts:
+        text += part if isinstance(part, str) else f"@user{part.user_id}" if names_by_id and part.user_id else part.text
+    return text
 
 
 def _rich_text(node: object, *, inline: bool = True) -> str:

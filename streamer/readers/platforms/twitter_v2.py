@@ -94,20 +94,19 @@ def read(source: bytes, context: Context) -> list[Record]:
     is_plain = line.includes or (line.author and line.author_id) or context.settings.format
     if not is_plain and not recognises(_decode_fields(source)):
         raise UnreadableError("not a record of X's API v2")
-    page = _Page(line.includes or _Includes(), context)
+    page = _Page(line.includes) if line.includes else _NO_PAGE
     if not line.data:
-        return page.read(line) if line.id or line.text else []
+        return page.read(line, context) if line.id or line.text else []
     tweets = _decode_list(line.data) if bytes(line.data).startswith(b"[") else [line.data]
-    return context.read_each(tweets, lambda tweet: page.read(_decode_tweet(tweet)))
+    return context.read_each(tweets, lambda tweet: page.read(_decode_tweet(tweet), context))
 
 
 class _Page:
-    def __init__(self, includes: _Includes, context: Context) -> None:
+    def __init__(self, includes: _Includes) -> None:
         self._usernames = {user.id: user.username for user in includes.users}
         self._tweets = {tweet.id: tweet for tweet in includes.tweets}
-        self._context = context
 
-    def read(self, tweet: _Tweet) -> list[Record]:
+    def read(self, tweet: _Tweet, context: Context) -> list[Record]:
         if removal := tweet.delete or tweet.user_delete or tweet.user_suspend or tweet.user_protect:
             return (
                 [Delete(removal.tweet.id)] if removal.tweet else [DeleteAuthor(removal.user.id if removal.user else "")]
@@ -118,18 +117,21 @@ class _Page:
             return [Delete(tweet.id)] if tweet.action == "delete" else []
         if tweet.id is None or tweet.text is None:
             raise UnreadableError("not a tweet of API v2: it has no id or no text")
-        return [self._post(tweet.id, tweet)]
+        return [self._post(tweet.id, tweet, context)]
 
-    def _post(self, tweet_id: str, tweet: _Tweet) -> Post:
-        related = {other.type: self._tweets.get(other.id, other) for other in tweet.referenced_tweets or ()}
-        ids = {kind: other.first_id() for kind, other in related.items()}
-        post = Post(
-            id=tweet_id,
-            text=decode_entities(related.get("retweeted", tweet).whole_text() or tweet.whole_text() or ""),
-            created_at=self._context.dates.read(tweet.created_at),
-            author=tweet.author.username if tweet.author else self._usernames.get(tweet.author_id),
-            repost_of=ids.get("retweeted"),
-            quote_of=ids.get("quoted"),
-            reply_to=ids.get("replied_to"),
-        )
+    def _post(self, tweet_id: str, tweet: _Tweet, context: Context) -> Post:
+        author = tweet.author.username if tweet.author else self._usernames.get(tweet.author_id)
+        post = Post(tweet_id, tweet.whole_text() or "", context.dates.read(tweet.created_at), author)
+        for reference in tweet.referenced_tweets or ():
+            other = self._tweets.get(reference.id, reference)
+            if reference.type == "retweeted":
+                post.repost_of, post.text = other.first_id(), other.whole_text() or post.text
+            elif reference.type == "quoted":
+                post.quote_of = other.first_id()
+            elif reference.type == "replied_to":
+                post.reply_to = other.first_id()
+        post.text = decode_entities(post.text)
         return finish_tweet(post, first_id=tweet.first_id(), user_id=tweet.author_id)
+
+
+_NO_PAGE = _Page(_Includes())

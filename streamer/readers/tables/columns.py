@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from streamer.readers.settings import NO_COLUMN, ChosenRole, ReadSettings
 from streamer.readers.tables import cnt, crowdtangle, fourcat, generic, meta, twarc_csv
-from streamer.readers.tables.layout import Layout, plain_name
+from streamer.readers.tables.layout import NO_VALUE, Layout, Row, plain_name
 
 LAYOUTS = (
     twarc_csv.LAYOUT, fourcat.LAYOUT, cnt.LAYOUT, crowdtangle.GROUP_LAYOUT, crowdtangle.LAYOUT, meta.LAYOUT,
@@ -28,6 +28,10 @@ class Columns:
             self._choose(role, name)
         if self.roles.get("time") == [self.positions.get("date")] and "time" in self.positions:
             self.roles["clock"] = [self.positions["time"]]
+
+    def cell(self, row: Row, name: str) -> str:
+        at = self.positions.get(name)
+        return "" if at is None or (cell := row[at].strip()) in NO_VALUE else cell
 
     def _layout(self, settings: ReadSettings) -> Layout:
         named = [layout for layout in LAYOUTS if layout.name == settings.format] or list(LAYOUTS)

@@ -5,20 +5,21 @@ A link's title and description are the publisher's words, and would make copiers
 
 import re
 
-from streamer.readers.tables.layout import Cell, Layout
+from streamer.readers.tables.layout import Cell, Layout, Row
 from streamer.records import Post
 
 _EXPANDED_LINK = re.compile(r":=:\s*https?://\S*")
 _ID_IN_QUERY = re.compile(r"\b(?:story_fbid|fbid|v)=(\w+)")
 
 
-def _finish(post: Post, cell: Cell) -> None:
-    url = cell("url")
+def _finish(post: Post, _row: Row, _cell: Cell) -> None:
+    url = post.url or ""
     if post.id == url:
         address, _, query = url.partition("?")
         in_query = query and _ID_IN_QUERY.search(query)
         post.id = in_query[1] if in_query else address.rstrip("/").rpartition("/")[2]
-    post.text = _EXPANDED_LINK.sub("", post.text)
+    if ":=:" in post.text:
+        post.text = _EXPANDED_LINK.sub("", post.text)
     post.platform = "instagram" if "instagram.com/" in url else "facebook"
 
 

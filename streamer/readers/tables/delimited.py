@@ -1,8 +1,8 @@
 """Rows from CSV and TSV, in which a stray quote costs one line at most."""
 
 import csv
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice, tee
 
 SEPARATORS = "\t,;|"
 
@@ -12,30 +12,23 @@ NumberedRow = tuple[int, list[str], str | None]
 """The line on which a row starts, its cells, and what is wrong with it."""
 
 
-def delimited_rows(lines: Iterator[str], separator: str) -> Iterator[NumberedRow]:
+def delimited_rows(source: Iterable[str], separator: str) -> Iterator[NumberedRow]:
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL_CHARACTERS))
-    taken: list[str] = []
-    returned: deque[str] = deque()
-    number, width = 1, 0
-
-    def feed() -> Iterator[str]:
-        while line := returned.popleft() if returned else next(lines, ""):
-            taken.append(line)
-            yield line
-
+    (lines,), number, width = tee(source, 1), 1, 0
     while True:
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        first_number, from_row = number, tee(lines)[1]  # a second iterator, which stays at the row's first line
         try:
-            for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True):
-                is_cut = len(cells) < width and taken[-1][-1] not in "\r\n"
+            for cells in reader:
+                following = first_number + reader.line_num
+                is_cut = len(cells) < width and list(islice(from_row, following - number))[-1][-1] not in "\r\n"
                 yield number, cells, "the last line is cut off" if is_cut else None
-                number, width = number + len(taken), len(cells)
-                taken.clear()
+                number, width, from_row = following, len(cells), tee(lines)[1]
             return
         except csv.Error as error:
             # Writers that never quote, as those of TSV, leave texts that begin with a quotation mark.
-            cells = taken[0].rstrip("\r\n").split(separator)
-            is_literal = len(cells) == width and (separator == "\t" or taken[0].count('"') % 2 == 0)
+            line = next(from_row)
+            cells = line.rstrip("\r\n").split(separator)
+            is_literal = len(cells) == width and (separator == "\t" or line.count('"') % 2 == 0)
             yield number, cells, None if is_literal else f"a quoted cell is cut off or not closed ({error})"
-            returned.extendleft(reversed(taken[1:]))
-            number += 1
-            taken.clear()
+            lines, number = from_row, number + 1

@@ -1,16 +1,16 @@
 """4CAT's CSV exports. They say that a post is a retweet or a forward, but not of which post."""
 
 from streamer.readers.markup import decode_entities
-from streamer.readers.tables.layout import Cell, Layout
+from streamer.readers.tables.layout import Cell, Layout, Row
 from streamer.records import Post
 
 
-def _finish(post: Post, cell: Cell) -> None:
+def _finish(post: Post, row: Row, cell: Cell) -> None:
     post.text = decode_entities(post.text)
-    post.shared = post.shared or bool(cell("authorforwardedfromid") or cell("authorforwardedfromname"))
+    post.shared = post.shared or bool(cell(row, "authorforwardedfromid") or cell(row, "authorforwardedfromname"))
     if post.author == "REDACTED":
         post.author = None
-    if (chat := cell("chat")) and post.id.isdecimal():  # Telegram numbers the messages of each chat from 1
+    if (chat := cell(row, "chat")) and post.id.isdecimal():  # Telegram numbers the messages of each chat from 1
         post.id = f"{chat}-{post.id}"
     if chat and post.reply_to and post.reply_to.isdecimal():
         post.reply_to = f"{post.id.rpartition('-')[0]}-{post.reply_to}"

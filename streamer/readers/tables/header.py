@@ -10,8 +10,8 @@ from streamer.readers.settings import ReadSettings
 from streamer.readers.tables import cnt
 from streamer.readers.tables.columns import Columns
 from streamer.readers.tables.delimited import NumberedRow
-from streamer.readers.tables.layout import Role
-from streamer.readers.tables.rows import NO, NO_VALUE, YES, Row
+from streamer.readers.tables.layout import NO_VALUE, Role, Row
+from streamer.readers.tables.rows import NO, YES
 
 HEADER_WITHIN_ROWS = 50
 

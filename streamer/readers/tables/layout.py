@@ -1,6 +1,6 @@
 """What the columns of a kind of table mean."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from streamer.records import Post
@@ -20,8 +20,11 @@ Role = Literal[
     "platform",
     "url",
 ]
-Cell = Callable[[str], str]
+Row = Sequence[str]
+Cell = Callable[[Row, str], str]
 """The cell of a row under a column's plain name, or an empty string."""
+
+NO_VALUE = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "nan", "NaN", "NaT", "null", "NULL", "None", "\\N"})
 
 
 def plain_name(name: str) -> str:
@@ -35,7 +38,7 @@ class Layout(NamedTuple):
     """Groups of plain column names. A table that has all of one group has this layout."""
     columns: Mapping[Role, str]
     """Plain column names, best first. Only the first found counts, or where they are joined by +, the first filled."""
-    finish: Callable[[Post, Cell], None] | None = None
+    finish: Callable[[Post, Row, Cell], None] | None = None
     """What the export needs beyond its columns' values."""
 
     def fits(self, names: Collection[str]) -> bool:

@@ -1,10 +1,10 @@
 """The Meta Content Library's CSV downloads. Their ids are the library's own."""
 
-from streamer.readers.tables.layout import Cell, Layout
+from streamer.readers.tables.layout import Cell, Layout, Row
 from streamer.records import Post
 
 
-def _finish(post: Post, _cell: Cell) -> None:
+def _finish(post: Post, _row: Row, _cell: Cell) -> None:
     post.platform = "meta"
     if post.edited_at == post.created_at:
         post.edited_at = None

@@ -2,13 +2,14 @@
 
 import io
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import IO
 
 from streamer.errors import StreamerError
 from streamer.readers.context import Context
 from streamer.readers.date_order import read_once_order_is_known
-from streamer.readers.faults import UnreadableError
+from streamer.readers.faults import NOT_UTF8, UnreadableError
 from streamer.readers.numbering import RowNumbers
 from streamer.readers.tables.delimited import SEPARATORS, NumberedRow, delimited_rows
 from streamer.readers.tables.header import (
@@ -23,33 +24,35 @@ from streamer.readers.tables.rows import RowReader
 from streamer.readers.tables.typed import parquet_rows, workbook_sheets
 from streamer.records import Post, Record
 
-_BLOCK_ROWS = 1_000
+_SAMPLE_ROWS = 1_000
+_BLOCK_ROWS = 200  # few enough to stay in the processor's cache
 
 
 class TableReader:
     def __init__(self, context: Context, numbers: RowNumbers) -> None:
         self._context = context
         self._numbers = numbers
-        self._first_undecodable_line: int | None = None
 
     def read_delimited(self, file: IO[bytes]) -> Iterator[list[Record]]:
         lines = io.TextIOWrapper(file, encoding="utf-8", errors="surrogateescape", newline="")
         head = list(islice(lines, 2 * HEADER_WITHIN_ROWS))
 
         def merit(separator: str) -> tuple[bool, int, int]:
-            rows = list(delimited_rows(iter(head), separator))
+            rows = list(delimited_rows(head, separator))
             found = find_header(rows, self._context.settings)
             return found.merit if len(found.columns.header) > 1 or separator == "\t" else (False, 0, 0)
 
-        is_utf8 = False
-        for records in self._read_rows(delimited_rows(chain(head, lines), max(SEPARATORS, key=merit))):
+        text = "".join(head)
+        separator = max((sign for sign in SEPARATORS if sign == "\t" or sign in text), key=merit)
+        is_utf8, undecodable = False, None
+        for records in self._read_rows(delimited_rows(chain(head, lines), separator)):
             is_utf8 = is_utf8 or any(isinstance(post, Post) and not post.text.isascii() for post in records)
+            undecodable = undecodable or next((bad for bad in self._context.rejected if bad.reason == NOT_UTF8), None)
             yield records
         # A damaged row costs only itself, but in another encoding every row with an accent would be lost.
-        if self._first_undecodable_line and not is_utf8:
-            raise StreamerError(
-                f"line {self._first_undecodable_line} is not UTF-8; name the file's encoding, as in --encoding cp1252"
-            )
+        if undecodable and not is_utf8:
+            cure = "name the file's encoding, as in --encoding cp1252"
+            raise StreamerError(f"line {undecodable.line} is not UTF-8; {cure}")
 
     def read_parquet(self, file: IO[bytes]) -> Iterator[list[Record]]:
         return self._read_rows(parquet_rows(file))
@@ -67,8 +70,8 @@ class TableReader:
             raise refusals[0]
 
     def _read_rows(self, all_rows: Iterator[NumberedRow]) -> Iterator[list[Record]]:
-        rows = (row for row in all_rows if any(map(str.strip, row[1])))
-        head = list(islice(rows, _BLOCK_ROWS))
+        rows = (row for row in all_rows if (cells := row[1]) and (cells[0].strip() or "".join(cells).strip()))
+        head = list(islice(rows, _SAMPLE_ROWS))
         if not head:
             return
         _, position, columns = find_header(head, self._context.settings)
@@ -86,11 +89,11 @@ class TableReader:
         blocks = chain([head], iter(lambda: list(islice(rows, _BLOCK_ROWS)), []))
 
         def read(block: list[NumberedRow]) -> list[Record]:
-            return self._context.read_each(block, lambda row: self._read_row(row, reader), _as_line)
+            return self._context.read_each(block, partial(self._read_row, reader), _as_line)
 
         yield from read_once_order_is_known(blocks, read, self._context, self._numbers)
 
-    def _read_row(self, row: NumberedRow, reader: RowReader) -> list[Record]:
+    def _read_row(self, reader: RowReader, row: NumberedRow) -> list[Record]:
         self._context.line, cells, fault = row
         header, roles = reader.columns.header, reader.columns.roles
         if fault:
@@ -104,18 +107,7 @@ class TableReader:
             return []  # files joined end to end repeat their header
         for position in roles["text"]:
             cells[position] = cells[position].strip()
-        text = cells[roles["text"][0]]
-        if not text.isascii() and not self._first_undecodable_line and not _is_decoded(text):
-            self._first_undecodable_line = self._context.line
         return reader.read(cells)
-
-
-def _is_decoded(text: str) -> bool:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return False
-    return True
 
 
 def _as_line(row: NumberedRow) -> bytes:

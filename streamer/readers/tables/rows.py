@@ -1,8 +1,9 @@
 """Records from the rows of a table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import date, time
 from operator import itemgetter
+from typing import get_args
 
 from streamer.errors import StreamerError
 from streamer.readers.context import Context
@@ -11,27 +12,15 @@ from streamer.readers.ids import RuinedIdError, cell_id, optional_id
 from streamer.readers.numbering import RowNumbers
 from streamer.readers.platforms.reddit import REMOVED
 from streamer.readers.tables.columns import Columns
-from streamer.readers.tables.layout import Role
+from streamer.readers.tables.layout import NO_VALUE, Role, Row
 from streamer.records import Delete, Post, Record
-
-Row = Sequence[str]
 
 YES = frozenset({"yes", "true", "1", "1.0", "y", "t", "wahr", "vrai"})
 NO = frozenset({"no", "false", "0", "0.0", "n", "f", "falsch", "faux"})
-NO_VALUE = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "nan", "NaN", "NaT", "null", "NULL", "None", "\\N"})
 
+_NO_AUTHOR = NO_VALUE | REMOVED
 _ANSWERS = ("yes", "no", "true", "false")
-_OPTIONAL_ROLES: tuple[Role, ...] = (
-    "author",
-    "repost",
-    "shared",
-    "quote",
-    "reply",
-    "platform",
-    "url",
-    "observed",
-    "edited",
-)
+_READ_APART = ("id", "text", "time", "clock", "author", "url")
 
 
 def cell_text(value: object) -> str:
@@ -49,54 +38,53 @@ class RowReader:
     def __init__(self, columns: Columns, context: Context, numbers: RowNumbers | None) -> None:
         self.columns = columns
         self._context = context
-        self._numbers = numbers
+        self._numbers = None if "id" in columns.roles else numbers
+        self._finish = columns.layout.finish
         self._id, self._text = self._getter("id"), self._getter("text")
-        self._time = self._getter("time")
-        self._clock = self._getter("clock") if "clock" in columns.roles else None
-        self._optional = [(role, self._getter(role)) for role in _OPTIONAL_ROLES if role in columns.roles]
+        self._author, self._url = self._getter("author"), self._getter("url")
+        self._time = self._date_and_clock() if "clock" in columns.roles else self._getter("time")
+        rarer = [role for role in get_args(Role) if role in columns.roles and role not in _READ_APART]
+        self._rarer = [(role, self._getter(role)) for role in rarer]
 
     def read(self, row: Row) -> list[Record]:
-        numbers = None if "id" in self.columns.roles else self._numbers
-        post_id = numbers.next_id() if numbers else self._read_id(row)
-        post = Post(post_id, self._text(row), self._read_time(row))
-        for role, get in self._optional:
+        numbers = self._numbers
+        post = Post(numbers.next_id() if numbers else self._read_id(self._id(row).strip()), self._text(row))
+        if (cell := self._time(row).strip()) not in NO_VALUE:
+            post.created_at = self._context.dates.read(cell)
+        if (cell := self._author(row).strip()) not in _NO_AUTHOR:
+            post.author = cell if cell.isalnum() else optional_id(cell, in_cell=True)
+        if (cell := self._url(row).strip()) not in NO_VALUE:
+            post.url = cell
+        for role, get in self._rarer:
             if (cell := get(row).strip()) not in NO_VALUE:
                 self._fill(post, role, cell)
-        if post.text in REMOVED:
+        if post.text[:1] == "[" and post.text in REMOVED:
             return [Delete(post.id)]
-        if finish := self.columns.layout.finish:
-            finish(post, self._cells_by_name(row))
-        is_picture = finish and post.created_at is not None  # in a platform's export; a row of totals has no time
-        if not post.text and not (post.repost_of or post.shared or is_picture):
-            raise UnreadableError("the row has no text")
+        if self._finish:
+            self._finish(post, row, self.columns.cell)
+        if not post.text:
+            is_picture = self._finish and post.created_at is not None  # in a platform's export; totals have no time
+            if not (post.repost_of or post.shared or is_picture):
+                raise UnreadableError("the row has no text")
         return [] if numbers and numbers.was_in_earlier_file(post) else [post]
 
-    def _read_id(self, row: Row) -> str:
-        cell = self._id(row).strip()
+    def _read_id(self, cell: str) -> str:
         if cell in NO_VALUE:
             raise UnreadableError("the record has no id")
+        if cell[0] in "='":  # how ids are kept from a spreadsheet's rounding
+            cell = cell.removeprefix('="').removesuffix('"') if cell[0] == "=" else cell[1:]
         try:
-            return cell_id(cell.removeprefix('="').removesuffix('"') if cell[0] == "=" else cell.removeprefix("'"))
+            return cell_id(cell)
         except RuinedIdError as ruined:
             if self._context.live:
                 raise
             cure = "Export the ids as text, or pass --id-column none to number the rows"
             raise StreamerError(f"line {self._context.line}: {ruined} ({cell}). {cure}") from None
 
-    def _read_time(self, row: Row) -> int | None:
-        cell = self._time(row).strip()
-        if cell in NO_VALUE:
-            return None
-        if self._clock and ":" in (clock := self._clock(row)) and (":" not in cell or cell.endswith("T00:00:00")):
-            cell = clock if clock[4:5] == "-" else f"{cell.removesuffix('T00:00:00')} {clock.strip()}"
-        return self._context.dates.read(cell)
-
     def _fill(self, post: Post, role: Role, cell: str) -> None:
-        if role == "author":
-            post.author = None if cell in REMOVED else optional_id(cell, in_cell=True)
-        elif cell in self.columns.no_reference:
+        if cell in self.columns.no_reference:
             return
-        elif role == "repost":
+        if role == "repost":
             post.repost_of = None if cell.lower() in _ANSWERS else optional_id(cell, in_cell=True)
             post.shared = post.repost_of is None and cell.lower() not in NO
         elif role == "shared":
@@ -108,10 +96,12 @@ class RowReader:
         elif role in ("observed", "edited"):
             setattr(post, f"{role}_at", self._context.dates.read(cell))
         else:
-            setattr(post, role, cell)
+            post.platform = cell
 
     def _getter(self, role: Role) -> Callable[[Row], str]:
         positions = self.columns.roles.get(role, [])
+        if not positions:
+            return lambda _: ""
         if len(positions) == 1:
             return itemgetter(positions[0])
 
@@ -123,6 +113,13 @@ class RowReader:
 
         return first_filled
 
-    def _cells_by_name(self, row: Row) -> Callable[[str], str]:
-        positions = self.columns.positions
-        return lambda name: cell if name in positions and (cell := row[positions[name]].strip()) not in NO_VALUE else ""
+    def _date_and_clock(self) -> Callable[[Row], str]:
+        get_date, get_clock = self._getter("time"), self._getter("clock")
+
+        def joined(row: Row) -> str:
+            day, clock = get_date(row).strip(), get_clock(row).strip()
+            if day in NO_VALUE or ":" not in clock or (":" in day and not day.endswith("T00:00:00")):
+                return day
+            return clock if clock[4:5] == "-" else f"{day.removesuffix('T00:00:00')} {clock}"
+
+        return joined

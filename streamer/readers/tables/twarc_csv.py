@@ -5,18 +5,18 @@ import re
 from streamer.readers.ids import optional_id
 from streamer.readers.markup import decode_entities
 from streamer.readers.platforms.tweets import finish_tweet
-from streamer.readers.tables.layout import Cell, Layout
+from streamer.readers.tables.layout import Cell, Layout, Row
 from streamer.records import Post
 
 _DIGITS = re.compile(r"\d+")
 
 
-def _finish(post: Post, cell: Cell) -> None:
+def _finish(post: Post, row: Row, cell: Cell) -> None:
     post.text = decode_entities(post.text.replace("\\n", "\n"))
-    first_id = _DIGITS.search(cell("edithistorytweetids"))
-    is_numbered = post.id != cell("id")
-    user_id = optional_id(cell("authorid"), in_cell=True)
-    finish_tweet(post, first_id=first_id[0] if first_id and not is_numbered else None, user_id=user_id)
+    is_numbered = post.id != cell(row, "id")
+    first_id = None if is_numbered else _DIGITS.search(cell(row, "edithistorytweetids"))
+    user_id = optional_id(cell(row, "authorid"), in_cell=True)
+    finish_tweet(post, first_id=first_id[0] if first_id else None, user_id=user_id)
     if is_numbered:
         post.url = None
 
