@@ -9,7 +9,7 @@ from msgspec.json import Encoder
 from msgspec.structs import astuple
 
 from streamer.events import CopyEvent
-from streamer.exports.graphs import graph_files
+from streamer.exports.graphs import write_network
 from streamer.exports.tables import COUNT, FLAG, NUMBER, TEXT, TIME, Row, write_table
 
 _COLUMNS = {
@@ -18,6 +18,7 @@ _COLUMNS = {
     **{"start": COUNT, "end": COUNT, "source_start": COUNT, "source_end": COUNT},
     **{"score": NUMBER, "lag_seconds": NUMBER, "same_author": FLAG},
 }
+_EDGE = {"copies": COUNT, "reposts": COUNT, "first_at": TIME, "last_at": TIME, "example_ids": TEXT}
 _EXAMPLES = 3
 
 
@@ -35,29 +36,23 @@ class _Debt:
 def write_copies(folder: Path, events: Iterable[list[CopyEvent]]) -> None:
     debts: dict[tuple[str, str], _Debt] = {}
 
-    def rows() -> Iterator[list[Row]]:
+    def rows() -> Iterator[Row]:
         with (folder / "copies.jsonl").open("wb") as lines:
             for part in events:
                 lines.write(Encoder().encode_lines(part))
                 _add_debts(debts, part)
-                yield [
+                yield from [
                     (event.post_id, event.author, event.created_at, event.kind, event.coverage, *astuple(match))
                     for event in part
                     for match in event.matches
                 ]
 
     write_table(folder / "copies", _COLUMNS, rows())
-    with graph_files(
-        folder / "copying",
-        {},
-        {"copies": "long", "reposts": "long", "first_at": "string", "last_at": "string", "example_ids": "string"},
-        directed=True,
-    ) as graph:
-        for (source, taker), debt in debts.items():
-            graph.add_node(source, source)
-            graph.add_node(taker, taker)
-            counts = debt.copies + debt.reposts, debt.copies, debt.reposts
-            graph.add_edge(source, taker, *counts, debt.first_at, debt.last_at, " ".join(debt.example_ids))
+    edges = [
+        (*pair, d.copies + d.reposts, d.copies, d.reposts, d.first_at, d.last_at, " ".join(d.example_ids))
+        for pair, d in debts.items()
+    ]
+    write_network(folder / "copying", _EDGE, edges, directed=True)
 
 
 def _add_debts(debts: dict[tuple[str, str], _Debt], events: list[CopyEvent]) -> None:

@@ -1,6 +1,5 @@
 """The tables of topics and of their members."""
 
-from itertools import islice
 from pathlib import Path
 
 from streamer.exports.tables import COUNT, NUMBER, TEXT, TIME, write_table
@@ -12,7 +11,6 @@ _TOPICS = {
     **{"distinct_texts": COUNT, "distinct_authors": COUNT, "burst": NUMBER, "parent_id": TEXT, "merged_into": TEXT},
 }
 _MEMBERS = {"topic_id": TEXT, "post_id": TEXT, "author": TEXT, "created_at": TIME, "text": TEXT}
-_ROWS_PER_PART = 50_000
 
 
 def write_topics(folder: Path, store: Store) -> None:
@@ -20,10 +18,10 @@ def write_topics(folder: Path, store: Store) -> None:
     rows = [
         [" ".join(topic.terms) if name == "terms" else getattr(topic, name) for name in _TOPICS] for topic in topics
     ]
-    write_table(folder / "topics", _TOPICS, [rows])
+    write_table(folder / "topics", _TOPICS, rows)
     members = (
         (topic.topic_id, post.id, post.author, post.moment, post.text)
         for topic in topics
         for post in topic_members(store, topic.topic_id)
     )
-    write_table(folder / "topic_members", _MEMBERS, iter(lambda: list(islice(members, _ROWS_PER_PART)), []))
+    write_table(folder / "topic_members", _MEMBERS, members)
