@@ -7,7 +7,7 @@ from cyclopts import Parameter
 from streamer.cli.options import Files, ReadOptions
 from streamer.errors import UsageError
 from streamer.store.settings import StoreSettings
-from streamer.stream.settings import KafkaSettings
+from streamer.stream.settings import POSTS_PER_MESSAGE, KafkaSettings
 
 KafkaOptions = Annotated[KafkaSettings | None, Parameter(name="*", group="Kafka")]
 
@@ -19,7 +19,7 @@ def send(
     /,
     *,
     pace: float | None = None,
-    posts_per_message: int = 100,
+    posts_per_message: int = POSTS_PER_MESSAGE,
     namespace: str = StoreSettings.namespace,
     kafka: KafkaOptions = None,
     reading: ReadOptions = None,

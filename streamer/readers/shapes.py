@@ -1,5 +1,6 @@
 """Recognise the shape of a JSON object and read it. Each is recognised by itself, so shapes may be mixed."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol
 
@@ -30,6 +31,8 @@ _PLATFORMS: dict[str, _Platform] = {
     "twitter-v2": twitter_v2,
 }
 _WRAPPERS = ("data", "statuses", "posts", "tweets", "messages", "comments", "results", "items", "records", "rows")
+# Not JSON, but what Python writes for a table's missing values.
+_STRING_OR_NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 
 _decode_fields = msgspec.json.Decoder(dict[str, Raw]).decode
 _decode_list = msgspec.json.Decoder(list[Raw]).decode
@@ -46,8 +49,6 @@ class ShapeReader:
         self._read_like_last: Callable[[bytes, Context], list[Record]] | None = None
 
     def read(self, source: bytes) -> list[Record]:
-        if self._stated:
-            return self._stated.read(source, self._context)
         if self._read_like_last:
             try:
                 return self._read_like_last(source, self._context)
@@ -55,6 +56,11 @@ class ShapeReader:
                 self._read_like_last = None
         elif (records := self._plain.read(source)) is not None:
             return records
+        if b"NaN" in source or b"Infinity" in source:
+            source = _STRING_OR_NAN.sub(lambda found: found[1] or b"null", source)
+        if self._stated:
+            self._read_like_last = self._stated.read
+            return self._stated.read(source, self._context)
         if not source.startswith(b"{"):
             raise UnreadableError("invalid JSON, or not a JSON object")
         return self._recognise_and_read(source, _decode_fields(source))

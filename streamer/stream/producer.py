@@ -12,12 +12,11 @@ from aiokafka.partitioner import murmur2
 from streamer.readers.messages import encode_record
 from streamer.records import Delete, Post, Record
 from streamer.stream.broker import TopicNames, client_options, declare_topics, explained
-from streamer.stream.settings import KafkaSettings
+from streamer.stream.settings import POSTS_PER_MESSAGE, KafkaSettings
 
 Keyed = tuple[bytes | None, bytes]
 """A message's key and value."""
 
-POSTS_PER_MESSAGE = 100
 _MESSAGE_BYTES = 100_000
 _BATCH_BYTES = 500_000  # brokers take 1 MB by default
 _CLOSING_SECONDS = 2

@@ -13,6 +13,7 @@ Mechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
 EventName = Literal["emerged", "updated", "merged", "split", "faded", "grew", "rerooted", "watchlist"]
 
 FIRST_METRICS_PORT = 9464
+POSTS_PER_MESSAGE = 100
 _ADDRESS = re.compile(r"(\[[0-9a-fA-F:]+\]|[\w.-]+)(:\d{1,5})?")
 _SHORTEST_SECRET = 16
 

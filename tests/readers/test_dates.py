@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from hypothesis import given
@@ -57,12 +57,14 @@ def test_what_is_not_a_whole_time_is_refused(value):
 
 @given(
     st.datetimes(datetime(1971, 1, 1), datetime(2060, 1, 1)),
-    st.sampled_from(["%d/%m/%Y %H:%M:%S", "%b %d, %Y %I:%M:%S %p", "%d-%m-%y %H:%M:%S"]),
+    st.lists(st.integers(0, 2 * 3600), min_size=1),
+    st.sampled_from(["%d/%m/%Y %H:%M:%S", "%b %d, %Y %I:%M:%S %p", "%d-%m-%y %H:%M:%S", "%d/%m/%Y %I:%M %p"]),
 )
-def test_formatted_times_read_back(moment, form):
-    assert read_time(moment.strftime(form), date_order="dmy") == from_datetime(
-        moment.replace(microsecond=0, tzinfo=UTC)
-    )
+def test_formatted_times_read_back_also_within_one_hour(start, offsets, form):
+    reader = DateReader(ReadSettings(date_order="dmy"), lambda note: None, learns=False)
+    for moment in (start + timedelta(seconds=offset) for offset in offsets):
+        written = moment.replace(second=moment.second if "%S" in form else 0, microsecond=0, tzinfo=UTC)
+        assert reader.read(moment.strftime(form)) == from_datetime(written)
 
 
 @given(st.text("0123456789-/.:+ TZeEamMar,", max_size=25))

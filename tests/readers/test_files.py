@@ -17,7 +17,7 @@ from streamer.readers.files import read_files
 from tests.readers.conftest import as_bytes
 from tests.readers.invented import post, tweet_v2
 
-POSTS = [post(1, 'a "b" ]}\\'), post(2, "é", 1)]
+POSTS = [post(1, 'a "b" ]}\\'), post(2, 'é "NaN', 1)]
 LINES = as_bytes(POSTS)
 AS_PEOPLE_SAVE_THEM = {
     "byte-order mark and CRLF": b"\xef\xbb\xbf" + LINES.replace(b"\n", b"\r\n\r\n"),
@@ -28,6 +28,7 @@ AS_PEOPLE_SAVE_THEM = {
     "indented objects": "\n".join(json.dumps(one, indent=2) for one in POSTS),
     "objects end to end": LINES.replace(b"\n", b""),
     "an array a line": [[one] for one in POSTS],
+    "missing values from pandas": [{**one, "reply_to": float("nan"), "ratio": float("-inf")} for one in POSTS],
     "gzip": gzip.compress(LINES[:20]) + gzip.compress(LINES[20:]),
     "bzip2": bz2.compress(LINES),
     "xz": lzma.compress(LINES),

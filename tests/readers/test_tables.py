@@ -153,6 +153,8 @@ def test_another_encoding_is_named_by_its_flag(read, encoding):
     with pytest.raises(StreamerError, match="--encoding"):
         read(CLEAN.encode(encoding))
     assert read(CLEAN.encode(encoding), encoding=encoding).posts == POSTS
+    with pytest.raises(StreamerError, match="--encoding"):
+        read("author,text\nana,late\nzoé,soon\n".encode(encoding))
 
 
 @pytest.mark.parametrize(
