@@ -11,7 +11,7 @@ from streamer.errors import StreamerError
 from streamer.readers.context import Context
 from streamer.readers.date_order import read_once_order_is_known
 from streamer.readers.faults import UnreadableError
-from streamer.readers.json_records import JsonReader, is_json_lines, split_lines
+from streamer.readers.json_records import JsonReader, is_json_lines
 from streamer.readers.json_values import split_values
 from streamer.readers.numbering import RowNumbers
 from streamer.readers.settings import JsonFormat
@@ -96,8 +96,8 @@ def _read_json(stream: io.BufferedReader, head: bytes, context: Context, numbers
     return read_once_order_is_known(blocks, reader.read_values, context, numbers)
 
 
-def _line_blocks(stream: io.BufferedReader) -> Iterator[tuple[list[bytes], int]]:
-    first_line = 1
-    while lines := split_lines(stream.read(HEAD_BYTES) + stream.readline()):
-        yield lines, first_line
-        first_line += len(lines)
+def _line_blocks(stream: io.BufferedReader) -> Iterator[tuple[bytes, int]]:
+    line = 1
+    while block := stream.read(HEAD_BYTES) + stream.readline():
+        yield block, line
+        line += len(block) - len(block.replace(b"\n", b""))  # several times quicker than `count`

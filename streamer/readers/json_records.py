@@ -24,10 +24,6 @@ def is_json_lines(head: bytes) -> bool:
     return bool(_WHOLE_LINE.search(head))
 
 
-def split_lines(block: bytes) -> list[bytes]:
-    return io.BytesIO(block).readlines() if b"\n" in block else block.splitlines(keepends=True)  # which is far slower
-
-
 class JsonReader:
     """With `numbers`, records need no ids if none in the `sample` has one."""
 
@@ -37,9 +33,12 @@ class JsonReader:
         self._numbers = numbers
         self._sample = sample
 
-    def read_lines(self, lines: list[bytes], first_line: int = 1) -> list[Record]:
-        records = self.plain.read(b"".join(lines))
-        return self._read_numbered(enumerate(lines, first_line), self._read_line) if records is None else records
+    def read_lines(self, lines: bytes, first_line: int = 1) -> list[Record]:
+        records = self.plain.read(lines)
+        if records is None:
+            each_line = io.BytesIO(lines) if b"\n" in lines else lines.splitlines()  # the first is far quicker
+            records = self._read_numbered(enumerate(each_line, first_line), self._read_line)
+        return records
 
     def read_values(self, values: Sequence[NumberedValue]) -> list[Record]:
         records = self.plain.read(b"\n".join([value for _, value in values]))

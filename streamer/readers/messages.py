@@ -9,7 +9,7 @@ import msgspec
 
 from streamer.readers.context import Context
 from streamer.readers.faults import UnreadableError
-from streamer.readers.json_records import JsonReader, is_json_lines, split_lines
+from streamer.readers.json_records import JsonReader, is_json_lines
 from streamer.readers.json_values import split_values
 from streamer.readers.native import encode_record
 from streamer.readers.settings import ReadSettings
@@ -38,7 +38,7 @@ class MessageReader:
         if records is None:
             value = value.removeprefix(codecs.BOM_UTF8)
             if b"\n" not in value.strip() or is_json_lines(value) or not value.lstrip().startswith((b"{", b"[")):
-                records = self._json.read_lines(split_lines(value))
+                records = self._json.read_lines(value)
             else:
                 records = self._json.read_values(list(split_values(io.BytesIO(value).read)))
         return self._outcome(records)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _NO_TIME = -(2**62)
-_MAX_SET_SIZE = 1_000_000
+_MAX_SET_SIZE = 100_000  # beyond it, NumPy finds repeated ids soon enough to repay its import
 
 
 class PostSorter:

@@ -47,10 +47,13 @@ class Input:
         """A stream whose `peek` shows its first HEAD_BYTES."""
         with ExitStack() as stack:
             file = sys.stdin.buffer if self.name == STANDARD_INPUT else stack.enter_context(self._path.open("rb"))
-            stream = _stream(self._stored_chunks(file, advance))
+            stored = self._stored_chunks(file, advance)
+            stream = _stream(stored)
             unpacked = _decompressor(stream)
             self._is_compressed = unpacked is not None
             yield stream if unpacked is None else _stream(self._unpacked_chunks(unpacked))
+            for _ in stored:  # what follows any damage: a pipe cannot be opened again for its checksum
+                pass
 
     @contextmanager
     def seekable(self, stream: IO[bytes]) -> Iterator[IO[bytes]]:

@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import hashlib
+import io
 import json
 import lzma
 import subprocess
@@ -105,6 +106,13 @@ def test_inputs_have_checksums_and_progress_reaches_the_end(tmp_path):
     assert steps[-1] == (size, size)
     with pytest.raises(StreamerError, match="does not exist"):
         read_files([path, tmp_path / "missing"])
+
+
+def test_a_pipe_that_is_damaged_halfway_still_has_its_checksum(monkeypatch):
+    content = gzip.compress(LINES) + b"not gzip" * 100_000
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    with read_files(["-"]) as reading:
+        assert (reading.posts, reading.inputs[0].sha256) == (2, hashlib.sha256(content).hexdigest())
 
 
 def test_convert_reads_standard_input_and_its_output_converts_to_itself():

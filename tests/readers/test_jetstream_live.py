@@ -11,6 +11,7 @@ from streamer.errors import StreamerError
 from streamer.readers.jetstream_live import follow_jetstream
 from streamer.records import Delete
 from tests.readers.invented import NOON, commit, jetstream_v1, jetstream_v2
+from tests.support.redis_servers import PATIENCE_SECONDS
 
 CHANGES = [commit("k1", text="one"), commit("k2", text="two"), commit("k3", text="three"), commit("k1", "delete")]
 V2_PATH = "/xrpc/network.bsky.jetstream.subscribeEvents"
@@ -38,7 +39,7 @@ def follow(events, path, *, cursor=None, refuse=lambda connection, query: None):
 
     async def run():
         batches = []
-        async with serve(send, "127.0.0.1", 0, process_request=check) as server, asyncio.timeout(20):
+        async with serve(send, "127.0.0.1", 0, process_request=check) as server, asyncio.timeout(PATIENCE_SECONDS):
             url = f"ws://127.0.0.1:{server.sockets[0].getsockname()[1]}{path}"
             async with aclosing(follow_jetstream(url, cursor=cursor, pause_seconds=0.001)) as stream:
                 async for batch in stream:
