@@ -12,7 +12,7 @@ from streamer.readers.context import Context
 from streamer.readers.faults import FAULTS, UnreadableError
 from streamer.readers.numbering import RowNumbers
 from streamer.readers.tables.columns import Columns
-from streamer.readers.tables.rows import RowReader, cell_text
+from streamer.readers.tables.rows import RowReader, as_cells
 from streamer.records import Record
 
 _MAX_DEPTH = 3
@@ -65,7 +65,7 @@ class JsonRowReader:
         if "id" in columns.roles and isinstance(values[columns.roles["id"][0]], (list, bool)):
             raise UnreadableError("the id is neither a string nor a number")
         self._context.formats[columns.layout.name] = None
-        return reader.read([value if type(value) is str else cell_text(value) for value in values])
+        return reader.read(as_cells(values))
 
     def _make_reader(self, names: tuple[str, ...]) -> RowReader:
         return RowReader(Columns(names, self._context.settings), self._context, self._numbers)

@@ -1,6 +1,6 @@
 """Records from the rows of a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date, time
 from operator import itemgetter
 from typing import get_args
@@ -23,10 +23,12 @@ _ANSWERS = ("yes", "no", "true", "false")
 _READ_APART = ("id", "text", "time", "clock", "author", "url")
 
 
-def cell_text(value: object) -> str:
-    """A typed cell as a CSV file would spell it, so that one set of rules reads both."""
-    if isinstance(value, str):
-        return value
+def as_cells(values: Iterable[object]) -> list[str]:
+    """Typed values as a CSV file would spell them, so that one set of rules reads both."""
+    return [value if type(value) is str else _spelled(value) for value in values]
+
+
+def _spelled(value: object) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return str(int(value))
     if isinstance(value, date | time):

@@ -5,7 +5,7 @@ from typing import IO, TYPE_CHECKING
 
 from streamer.errors import StreamerError
 from streamer.readers.tables.delimited import NumberedRow
-from streamer.readers.tables.rows import cell_text
+from streamer.readers.tables.rows import as_cells
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -48,6 +48,6 @@ def workbook_sheets(file: IO[bytes]) -> Iterator[tuple[str, Iterator[NumberedRow
         for name in workbook.sheet_names:
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.start is not None:
-                yield name, ((at, list(map(cell_text, row)), None) for at, row in enumerate(sheet.iter_rows(), 1))
+                yield name, ((at, as_cells(row), None) for at, row in enumerate(sheet.iter_rows(), 1))
     except CalamineError as error:
         raise StreamerError(f"not a workbook that can be read ({error}); unpack a zip archive first") from None
