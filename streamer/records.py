@@ -55,3 +55,8 @@ class Rejected(Struct, omit_defaults=True):
     topic: str | None = None
     partition: int | None = None
     offset: int | None = None
+
+    @property
+    def explanation(self) -> str:
+        """For a record from a file."""
+        return f"{self.file}, line {self.line}: {self.reason}" if self.line else f"{self.file}: {self.reason}"

@@ -21,8 +21,5 @@ def convert(files: Files, /, *, options: ReadOptions = None) -> None:
         formats = ", ".join(dict.fromkeys(file.format for file in reading.inputs))
         counts = {"posts": reading.posts, "deletions": reading.deletions, "rejected": len(reading.rejected)}
         summary = f"Read as {formats}: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()) + "."
-        reasons = [
-            f"  {bad.file}, line {bad.line}: {bad.reason}" if bad.line else f"  {bad.file}: {bad.reason}"
-            for bad in islice(reading.rejected, _REJECTIONS_SHOWN)
-        ]
+        reasons = [f"  {bad.explanation}" for bad in islice(reading.rejected, _REJECTIONS_SHOWN)]
         print(summary, *reasons, *reading.notes, sep="\n", file=sys.stderr)

@@ -66,7 +66,7 @@ def show_input(reading: Reading) -> None:
     parts = [counted(reading.posts, "post"), *([counted(reading.deletions, "deletion")] if reading.deletions else [])]
     console.print(f"Read {' and '.join(parts)}; {counted(len(reading.rejected), 'record')} rejected.", soft_wrap=True)
     for bad in islice(reading.rejected, _REJECTIONS_SHOWN):
-        console.print("  ", plain(f"{bad.file}, line {bad.line}: {bad.reason}"), soft_wrap=True)
+        console.print("  ", plain(bad.explanation), soft_wrap=True)
     for note in reading.notes:
         console.print(plain(note), soft_wrap=True)
 

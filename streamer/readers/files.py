@@ -117,8 +117,7 @@ class Reading:
         first = next(iter(self.rejected), None)
         if first is None:
             return f"nothing readable: no posts in {', '.join(file.name for file in self.inputs)}"
-        place = f"{first.file}, line {first.line}" if first.line else first.file
-        return f"nothing readable: every record was rejected ({len(self.rejected):,}). {place}: {first.reason}"
+        return f"nothing readable: every record was rejected ({len(self.rejected):,}). {first.explanation}"
 
 
 def _counter(progress: Progress | None, sizes: list[int | None]) -> Callable[[int], None]:
