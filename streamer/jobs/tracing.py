@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
 
+from streamer.arrays import distinct
+from streamer.copies.batch import Batch
 from streamer.copies.tracer import Tracer
 from streamer.copies.watermark import Watermark
 from streamer.errors import StreamerError
@@ -21,11 +23,11 @@ _BATCH_POSTS = 25_000
 _BATCH_TEXT_BYTES = 4_000_000
 _BATCHES_PER_RETENTION = 8
 
-# Measured on tweets; longer posts have more of both.
+# Measured on tweets; longer posts take more.
 _STORE_BYTES_PER_POST = 320
 _STORE_BYTES_PER_TEXT_BYTE = 2
-_TEXT_BYTES_PER_KEY = 22
 _BYTES_PER_EVENT = 1000
+_HEADROOM = 1.25  # a key can have several holders
 
 
 class Tracing:
@@ -42,7 +44,8 @@ class Tracing:
     def run(self, after_batch: Callable[[int, int | None], None] = lambda posts, time: None) -> None:
         """`after_batch` is told how many posts the batch had, and the stream's time."""
         tracer, watermark = self._tracer, Watermark()
-        self._make_room(tracer.store)
+        self._check_room(tracer.store)
+        tracer.store.keeps_feed, reserved = False, tracer.store.retention is not None
         with _rare_collection(), ThreadPoolExecutor(1, "preparer") as preparer:
             batches = (preparer.submit(tracer.prepare, records) for records in self._batches())
             coming = deque(islice(batches, 2))
@@ -55,6 +58,9 @@ class Tracing:
 
             while coming:
                 batch = coming.popleft().result()
+                if batch.posts and not reserved:
+                    self._reserve(tracer.store, batch)
+                    reserved = True
                 watermark.observe(post.time for post in batch.posts[:2])
                 while tracer.sweep(watermark.time):
                     pass
@@ -100,9 +106,8 @@ class Tracing:
         for records in reading.batches(size):
             yield from _spanning(records, retention // _BATCHES_PER_RETENTION) if retention else [records]
 
-    def _make_room(self, store: Store) -> None:
+    def _check_room(self, store: Store) -> None:
         reading = self._reading
-        store.keeps_feed = False
         if store.retention is None:
             needed = reading.posts * _STORE_BYTES_PER_POST + reading.text_bytes * _STORE_BYTES_PER_TEXT_BYTE
             if needed > (free := store.free_memory()):
@@ -110,8 +115,12 @@ class Tracing:
                     f"the index of {reading.posts:,} posts needs about {needed / 1e6:,.0f} MB, and Redis has room for"
                     f" {free / 1e6:,.0f} MB: keep only the recent posts with --retention, such as --retention 7d"
                 )
-            store.window_index.reserve(reading.text_bytes // _TEXT_BYTES_PER_KEY)
-            store.author_index.postings.reserve(reading.posts)
+
+    def _reserve(self, store: Store, sample: Batch) -> None:
+        """Sizes the indexes for input like this, which is far cheaper than growing them."""
+        keys, size = len(distinct(sample.wordings.window_hashes)), sum(len(post.text.encode()) for post in sample.posts)
+        store.window_index.reserve(int(_HEADROOM * keys * self._reading.text_bytes / (size + 1)))
+        store.author_index.postings.reserve(self._reading.posts)
 
 
 def _spanning(records: list[Record], span: int) -> Iterator[list[Record]]:
