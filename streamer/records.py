@@ -34,6 +34,11 @@ class Post(Struct, gc=False, omit_defaults=True):
         return max(seen, self.edited_at)
 
 
+def times_of(posts: list[Post]) -> list[int | None]:
+    """Each `time`, sparing most posts the call."""
+    return [post.created_at if post.observed_at is None and post.edited_at is None else post.time for post in posts]
+
+
 class Delete(Struct, gc=False):
     delete: str
 

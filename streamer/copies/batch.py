@@ -11,7 +11,7 @@ import numpy as np
 from streamer.compiled import Ints
 from streamer.copies.founders import Founders
 from streamer.copies.wordings import WordingReader
-from streamer.records import Delete, DeleteAuthor, Post, Record
+from streamer.records import Delete, DeleteAuthor, Post, Record, times_of
 from streamer.store.keys import as_keys, as_numbers, digest, digest_bytes
 from streamer.store.rows import OWN, RELAYED, PostRow
 
@@ -104,7 +104,7 @@ class Batch:
                 post.edited_at,
                 author_alias=post.author_alias,
             )
-            for post, time, variant in zip(self.posts, [post.time for post in self.posts], self.variants, strict=True)
+            for post, time, variant in zip(self.posts, times_of(self.posts), self.variants, strict=True)
         ]
 
 

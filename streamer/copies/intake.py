@@ -28,9 +28,9 @@ def take_in(store: Store, ledger: Ledger, batch: Batch) -> Intake:
     transaction, (rows, times, founders, arrivals) = ledger.transaction, batch.draft()
     state, intake = transaction.state, Intake(arrivals)
     state.timed = state.timed or any(row.timed for row in rows)
-    transaction.posts.load(batch.keys + batch.originals)
-    originals = transaction.load_posts(batch.originals).values()
-    transaction.variants.load(batch.variants + [post.variant for post in originals])
+    transaction.posts.load_any(batch.keys)
+    transaction.variants.load_any(batch.variants)
+    transaction.variants.load(post.variant for post in transaction.load_posts(batch.originals).values())
     delete(store, ledger, batch)
     silenced = by_deleted_authors(transaction, rows)
     horizon = state.clock - store.retention if store.retention and state.clock is not None else -math.inf
@@ -47,7 +47,11 @@ def take_in(store: Store, ledger: Ledger, batch: Batch) -> Intake:
     founded = np.zeros(len(rows), bool)
     founded[list(intake.arrived.values())] = True
     newest, founded_by = state.newest or 0, np.maximum.accumulate(np.append(0, times * founded)).tolist()
-    for position in np.flatnonzero(~founded).tolist():
+    others = np.flatnonzero(~founded).tolist()
+    for position in others:
+        transaction.posts.rows.setdefault(batch.keys[position], None)
+        transaction.variants.rows.setdefault(batch.variants[position], None)
+    for position in others:
         key, row, newest = batch.keys[position], rows[position], max(newest, founded_by[position])
         if position not in silenced and _admit(ledger, intake, position, key, row, newest, horizon):
             ledger.place(key, row, batch.word_counts[position], position)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 
 from streamer.readers.spool import Spool
 from streamer.readers.versions import Arrival, settle_versions
-from streamer.records import Post
+from streamer.records import Post, times_of
 
 if TYPE_CHECKING:
     from numpy import bool_, int64
@@ -38,10 +38,7 @@ class PostSorter:
         self._file_starts.append(len(self._times))
 
     def add(self, posts: list[Post]) -> None:
-        times = [
-            post.time if post.observed_at is not None or post.edited_at is not None else post.created_at
-            for post in posts
-        ]
+        times = times_of(posts)
         untimed, ids = times.count(None), [post.id for post in posts]
         known = [_NO_TIME if time is None else time for time in times] if untimed else cast(list[int], times)
         self._untimed += untimed

@@ -2,7 +2,7 @@
 
 import struct
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import accumulate, compress, filterfalse
 from typing import Any, Generic, TypeVar
 
@@ -51,14 +51,14 @@ class Table(Generic[Row]):
 
     def load(self, keys: Iterable[bytes]) -> None:
         """Reads those not read yet, in one round trip."""
-        rows, decode = self.rows, self._decode
-        if not (unread := dict.fromkeys(filterfalse(rows.__contains__, keys))):
-            return
-        parts = list(self._by_shard(self.own_writes.among(unread) if self.own_writes else unread))
-        replies = self._connection.run([("HMGET", name, *part) for _, name, part in parts])
-        rows.update(unread)
-        for (_, _, part), values in zip(parts, replies, strict=True):
-            rows.update(zip(compress(part, values), map(decode, filter(None, values)), strict=True))
+        if unread := dict.fromkeys(filterfalse(self.rows.__contains__, keys)):
+            stored = self._read(unread)
+            self.rows.update(unread)
+            self.rows.update(stored)
+
+    def load_any(self, keys: Collection[bytes]) -> None:
+        """For a table that has read nothing yet, and keys that mostly have no row: it does not note those."""
+        self.rows.update(self._read(keys))
 
     def get(self, key: bytes) -> Row | None:
         try:
@@ -110,6 +110,14 @@ class Table(Generic[Row]):
             for part in in_parts(held, 2 * ITEMS_PER_COMMAND):
                 edges = struct.pack(f"<{len(part) + 1}I", 0, *accumulate(map(len, part)))
                 yield shard, (PUT_COMMAND, self._keys.prefixes[shard] + self._name, edges, b"".join(part))
+
+    def _read(self, keys: Collection[bytes]) -> dict[bytes, Row]:
+        parts = list(self._by_shard(self.own_writes.among(keys) if self.own_writes else keys))
+        replies = self._connection.run([("HMGET", name, *part) for _, name, part in parts])
+        rows: dict[bytes, Row] = {}
+        for (_, _, part), values in zip(parts, replies, strict=True):
+            rows.update(zip(compress(part, values), map(self._decode, filter(None, values)), strict=True))
+        return rows
 
     def _by_shard(self, keys: Iterable[bytes]) -> Iterator[tuple[int, bytes, list[bytes]]]:
         shard_of = self._keys.shard_of
