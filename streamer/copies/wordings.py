@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamer.compiled import Ints
+from streamer.compiled import Ints, kernel
 from streamer.copies.fingerprints import fingerprint
 from streamer.copies.pleasantries import PLEASANTRIES
-from streamer.text.scan import ACCENTS, SHAPE, SUBSTANCE
+from streamer.text.scan import ACCENTS, LENGTH, SHAPE, SUBSTANCE, WEIGHT, WHOLE_WORD
 from streamer.text.words import Words, split_words
 
 _LOOSE_MARK = re.compile("[\u0300-\u036f]")
 _PLEASANTRY_SUBSTANCE = 1
+_PLEASANTRIES_IN_A_FORMULA = 3
+_LONGEST_LINK_WORD = 3
 
 
 class Wordings(NamedTuple):
@@ -52,10 +54,23 @@ class WordingReader:
     def read(self, texts: Sequence[str]) -> Wordings:
         words = self.words(texts)
         ids, window_hashes = np.zeros(len(texts), np.int64), np.zeros(len(words.rows), np.int64)
-        shapes, pleasantries = words.rows[:, SHAPE].copy(), self._pleasantries
-        words.rows[pleasantries[shapes % len(pleasantries)] == shapes, SUBSTANCE] = _PLEASANTRY_SUBSTANCE
+        _discount(words.rows, words.firsts, self._pleasantries)
         fingerprint(*words, _with_stacked_marks(texts, words), ids, window_hashes)
         return Wordings(words, ids, window_hashes)
+
+
+@kernel
+def _discount(rows: Ints, firsts: Ints, pleasantries: Ints) -> None:
+    """Pleasantries count for little, and so do the short words that string them into a formula."""
+    for text in range(len(firsts) - 1):
+        strung = 0
+        for at in range(firsts[text], firsts[text + 1]):
+            if pleasantries[rows[at, SHAPE] % len(pleasantries)] == rows[at, SHAPE]:
+                rows[at, SUBSTANCE], strung = _PLEASANTRY_SUBSTANCE, strung + 1
+            elif rows[at, LENGTH] > _LONGEST_LINK_WORD or rows[at, WEIGHT] < WHOLE_WORD:
+                strung = 0
+            elif strung >= _PLEASANTRIES_IN_A_FORMULA:
+                rows[at, SUBSTANCE] = 0
 
 
 def _hash_table(values: set[int]) -> Ints:

@@ -123,6 +123,11 @@ def test_a_stock_phrase_in_different_posts_is_not_a_copy(tracer, phrase):
     assert last_event(tracer, f"{gibberish(1, 7)} {phrase}", f"{phrase} {gibberish(2, 7)}") is None
 
 
+def test_a_condolence_is_not_a_copy_for_naming_the_same_event(tracer):
+    formula = "thoughts and prayers go out to all those affected by the Valencia storm"
+    assert last_event(tracer, f"My {formula}. Keep warm", f"Our {formula}, and we have opened the hall") is None
+
+
 def test_boilerplate_on_the_ignore_list_is_passed_over(store, tmp_path):
     footer = "I am a bot, and this action was performed automatically. Please contact the moderators with any questions"
     (tmp_path / "ignore.txt").write_text(f"{footer.upper()}\n\n")
