@@ -123,7 +123,8 @@ def replay(path=None):
     from streamer.store.store import open_store
     from streamer.store.tables import in_parts
     from streamer.topics.monitor import TopicMonitor
-    from streamer.topics.queries import list_topics, topic_detail
+    from streamer.topics.queries import list_topics
+    from streamer.web.answers.topics import topic_detail
 
     posts = read_posts(path) if path else generated(100_000)[0]
     with open_store(StoreSettings(), UNLIMITED) as store:
@@ -136,7 +137,7 @@ def replay(path=None):
         kinds = dict(Counter(event.event for event in events + found))
         print(f"{len(posts):,} posts: {store.counts()['topic_runs']:,} runs in {seconds + spent:.1f} s; {kinds}")
         largest, listing = timed(lambda: list_topics(store, order="size"))
-        detail = max((timed(topic_detail, store, topic.topic_id)[1] for topic in largest[:10]), default=0)
+        detail = max((timed(topic_detail, tracer, topic.topic_id)[1] for topic in largest[:10]), default=0)
         print(f"a page of topics: {listing * 1000:.0f} ms; slowest of the top ten: {detail * 1000:.0f} ms")
 
 

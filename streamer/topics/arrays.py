@@ -51,6 +51,13 @@ def distinct(values: Ints) -> Ints:
     return ordered[_opens_run(ordered)]
 
 
+def is_among(values: Ints, ordered: Ints) -> Mask:
+    """Which values are in an array that is in ascending order."""
+    if not len(ordered):
+        return np.zeros(len(values), bool)
+    return np.asarray(ordered.take(ordered.searchsorted(values), mode="clip") == values)
+
+
 def first_equal(values: Ints) -> Ints:
     """For each value, the position at which it first occurs."""
     order = np.argsort(values)
@@ -58,6 +65,11 @@ def first_equal(values: Ints) -> Ints:
     first = np.empty_like(order)
     first[order] = np.minimum.reduceat(order, np.flatnonzero(opens))[opens.cumsum() - 1]
     return first
+
+
+def first_places(values: Ints) -> Ints:
+    """The positions at which a value occurs for the first time."""
+    return np.flatnonzero(first_equal(values) == np.arange(len(values)))
 
 
 def _opens_run(ordered: Ints) -> Mask:

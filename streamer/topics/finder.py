@@ -33,12 +33,12 @@ def find_topics(posts: Sequence[Post], settings: TopicSettings | None = None) ->
     return _topics(find_clusters(window.corpus, settings), window, posts, settings, settings.topic_depth)
 
 
-def find_subtopics(posts: Sequence[Post], settings: TopicSettings | None = None) -> list[Topic]:
-    """The sub-topics of posts that are known to be one topic."""
+def find_subtopics(posts: Sequence[Post], settings: TopicSettings | None, most: int) -> list[Topic]:
+    """The sub-topics with most texts, of posts that are known to be one topic. They are not divided further."""
     settings = settings or TopicSettings()
     window = _window(posts, settings)
     parts = divide(window.corpus, window.corpus.texts, settings) if settings.topic_depth else []
-    return _topics(parts, window, posts, settings, settings.topic_depth - 1)
+    return _topics(parts[:most], window, posts, settings, 0)
 
 
 def standing_posts(records: Iterable[Record]) -> list[Post]:

@@ -1,7 +1,12 @@
 """Names a topic in words that people wrote."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
+import numpy as np
+
+from streamer.topics.arrays import Ints, row_numbers
+from streamer.topics.terms import TermLists
 from streamer.topics.words import is_fragment
 
 MAX_LABELS = 10
@@ -9,38 +14,44 @@ _SAME_POSTS = 0.7
 """Two words are taken to come from the same posts when the rarer is in this share of the other's number."""
 
 
-def readable(words: Iterable[tuple[str, float]]) -> list[str]:
-    """From words and their frequencies, the strongest first: without the pieces that only ever come together."""
-    labels: list[tuple[str, float]] = []
-    for word, frequency in words:
-        place = None
-        for position in reversed(range(len(labels))):
-            other, count = labels[position]
-            if min(count, frequency) >= _SAME_POSTS * max(count, frequency) and (whole := _joined(word, other)):
-                word, place = whole, position
-                del labels[position]
-        if place is not None:
-            labels.insert(place, (word, frequency))
-        elif not any(_overlap(word, other) for other, _ in labels):
-            labels.append((word, frequency))
-    return list(dict.fromkeys(word for word, _ in labels))[:MAX_LABELS]
+class Label(NamedTuple):
+    text: str
+    words: tuple[int, ...]
+    """The spelling that it is, or the fragments that it is joined from."""
+    frequency: float
 
 
-def _joined(first: str, second: str) -> str | None:
-    """The word that both are part of: a hashtag and a piece of it, or fragments that overlap."""
-    short, long = sorted((first, second), key=len)
-    if short.casefold() in long.casefold() and (is_fragment(short) or not long.islower() or len(short) > 3):
-        return long
-    return _overlap(first, second)
+def readable(candidates: Iterable[Label]) -> list[Label]:
+    """From the strongest first: without the pieces that only ever come in a whole, such as a hashtag."""
+    labels: list[Label] = []
+    for label in candidates:
+        if any(_repeats(label, other) for other in labels):
+            continue
+        pieces = [other for other in labels if _is_piece(other, label)]
+        labels.insert(labels.index(pieces[0]) if pieces else len(labels), label)
+        labels = [other for other in labels if other not in pieces]
+    return labels[:MAX_LABELS]
 
 
-def _overlap(first: str, second: str) -> str | None:
-    """Two fragments as one, if they overlap. Unless they always come together, the weaker straddles two words."""
-    if is_fragment(first) and is_fragment(second):
-        short = min(first, second, key=len)
-        for length in range(len(short) - 1, (min(len(short), 3) - 1) // 2, -1):
-            if first.endswith(second[:length]):
-                return first + second[length:]
-            if second.endswith(first[:length]):
-                return second + first[length:]
-    return None
+def held_labels(labels: list[Label], texts: TermLists) -> Ints:
+    """For each text, a bit for every label that it holds as it is spelt."""
+    rows, held = row_numbers(texts.bounds), np.zeros(len(texts), np.intp)
+    for bit, label in enumerate(labels):
+        has = np.zeros((len(label.words), len(texts)), bool)
+        for row, word in zip(has, label.words, strict=True):
+            row[rows[texts.words == word]] = True
+        held |= has.all(axis=0) << bit
+    return held
+
+
+def _repeats(label: Label, stronger: Label) -> bool:
+    is_longer_phrase = is_fragment(stronger.text) and stronger.text in label.text and not _is_piece(stronger, label)
+    return is_longer_phrase or _is_piece(label, stronger) or label.text == stronger.text
+
+
+def _is_piece(piece: Label, whole: Label) -> bool:
+    return (
+        piece.text.casefold() in whole.text.casefold()
+        and min(piece.frequency, whole.frequency) >= _SAME_POSTS * max(piece.frequency, whole.frequency)
+        and (is_fragment(piece.text) or not whole.text.islower() or len(piece.text) > 3)
+    )

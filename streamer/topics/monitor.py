@@ -1,5 +1,6 @@
 """Clusters a stream's recent posts again and again, and commits the topics and their events."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,16 +9,20 @@ import numpy as np
 from streamer.events import TopicEvent
 from streamer.store.store import Store
 from streamer.topics.baseline import Baseline
+from streamer.topics.deletions import Deletions
+from streamer.topics.findings import Findings
+from streamer.topics.purge import purge
 from streamer.topics.recent import PostReader, Posts
 from streamer.topics.schedule import Schedule
 from streamer.topics.settings import TopicSettings
 from streamer.topics.storage import TopicStorage
 from streamer.topics.survey import Survey
-from streamer.topics.tracking import Findings, Tracking
+from streamer.topics.tracking import Tracking
 
 _POSTS_PER_LOOK = 2_000
 _LOOKS_PER_INTERVAL = 30
 _MAX_TOKENS = 1_000_000
+_SECONDS_BETWEEN_PURGES = 30
 
 
 class TopicMonitor:
@@ -26,40 +31,42 @@ class TopicMonitor:
     def __init__(self, store: Store, settings: TopicSettings | None = None) -> None:
         self._store, self._settings = store, settings or TopicSettings()
         self._storage, self._schedule = TopicStorage(store), Schedule(self._settings)
+        self._next_purge = time.monotonic()
         self._resume()
 
     def advance(self, now: int) -> list[TopicEvent]:
         """For a live stream: if a run is due, makes one on the window that ends now. Missed runs are skipped."""
-        if self._read_until is not None and now - self._read_until < self._schedule.soonest / _LOOKS_PER_INTERVAL:
-            return []
         with self._in_step():
             self._holds_window = False
-            self._read(now, self._state.ran_at, _POSTS_PER_LOOK)
-            if (due := self._due()) is None or due > now:
-                return []
+            if not self._is_due(now):
+                return self._purge() if time.monotonic() >= self._next_purge else []
+            events = self._purge()
             self._run(now, *self._read_window(now))
             self._posts = self._reader.nothing()
-            return self._commit()
+            return events + self._commit()
 
     def catch_up(self, now: int) -> list[TopicEvent]:
         """For a replay: makes every run that is due before now, in order. Each post is read once."""
         with self._in_step():
+            events = self._purge()
             self._replay(now - 1)  # more posts may yet come with the time `now`
-            return self._commit()
+            return events + self._commit()
 
     def finish(self) -> list[TopicEvent]:
         """Ends a replay with the runs still due, and one more for the last posts."""
         if (newest := self._store.state().newest) is None:
             return []
         with self._in_step():
+            events = self._purge()
             self._replay(newest)
             if self._posts.position_after(self._state.ran_at) < len(self._posts):
                 self._run(newest, *self._held_window(newest))
-            return self._commit()
+            return events + self._commit()
 
     def _resume(self) -> None:
         self._state = self._storage.state()
-        self._committed_runs: int | None = self._state.runs
+        self._committed: int | None = self._state.version
+        """The version in the store. None once that is in doubt."""
         self._baseline = Baseline.decode(*self._state.baseline)
         self._findings = Findings()
         self._reader = PostReader(self._store)
@@ -71,13 +78,28 @@ class TopicMonitor:
     @contextmanager
     def _in_step(self) -> Iterator[None]:
         """Starts from the store's state if another monitor has moved it on, or if the last call failed halfway."""
-        if self._storage.runs() != self._committed_runs or len(self._reader.vocabulary) > _MAX_TOKENS:
+        if self._storage.version() != self._committed or len(self._reader.vocabulary) > _MAX_TOKENS:
             self._resume()
         try:
             yield
         except BaseException:
-            self._committed_runs = None
+            self._committed = None
             raise
+
+    def _purge(self) -> list[TopicEvent]:
+        """Comes before every run. Its commit waits for any deletion that is half applied, so no run reads that post."""
+        if not (deletions := Deletions(self._store, self._state.purged)):
+            return []
+        self._posts = self._posts.take(np.flatnonzero(deletions.spare(self._posts.facts["key"])))
+        purge(self._storage, deletions, self._state, self._findings)
+        self._next_purge = time.monotonic() + _SECONDS_BETWEEN_PURGES
+        return self._commit()
+
+    def _is_due(self, now: int) -> bool:
+        if self._read_until is not None and now - self._read_until < self._schedule.soonest / _LOOKS_PER_INTERVAL:
+            return False
+        self._read(now, self._state.ran_at, _POSTS_PER_LOOK)
+        return (due := self._due()) is not None and due <= now
 
     def _read(self, until: int, first_start: int | None, most: int | None = None) -> None:
         start = first_start if self._read_until is None else self._read_until
@@ -129,13 +151,14 @@ class TopicMonitor:
         shown = [term for topic in state.live for term in topic.keywords]
         self._baseline = survey.taught_baseline(state.taught_until, middle, shown)
         state.taught_until = middle if state.taught_until is None else max(state.taught_until, middle)
-        state.runs, state.ran_at, state.window_posts = state.runs + 1, now, round(float(posts.facts["weight"].sum()))
+        state.ran_at, state.window_posts = now, round(float(posts.facts["weight"].sum()))
+        state.version += 1
         self._findings.counts.update(topic_runs=1, topic_runs_sampled=int(state.window_posts > len(posts)))
 
     def _commit(self) -> list[TopicEvent]:
-        if self._committed_runs in (None, self._state.runs):
+        if self._committed is None or self._committed == self._state.version:
             return []
         self._state.baseline = self._baseline.encode()
-        events = self._storage.commit(self._committed_runs or 0, self._state, self._findings)
-        self._committed_runs, self._findings = None if events is None else self._state.runs, Findings()
+        events = self._storage.commit(self._committed, self._state, self._findings)
+        self._committed, self._findings = None if events is None else self._state.version, Findings()
         return events or []

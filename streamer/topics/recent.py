@@ -13,7 +13,7 @@ from streamer.store.rows import PostRow
 from streamer.store.store import Store
 from streamer.store.tables import in_parts
 from streamer.store.view import View
-from streamer.topics.arrays import Ints, first_equal
+from streamer.topics.arrays import Ints
 from streamer.topics.terms import TermLists, Vocabulary
 
 _POSTS_PER_READ = 20_000
@@ -53,10 +53,6 @@ class Posts:
         chosen = self.take(np.sort(np.argpartition(self.facts["key"], most)[:most]))
         chosen.facts["weight"] *= len(self) / most
         return chosen
-
-    def first_copies(self) -> Ints:
-        """For each post, the first with its wording."""
-        return first_equal(self.facts["wording"])
 
 
 class PostReader:

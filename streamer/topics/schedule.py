@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamer.times import HOUR, MINUTE, parse_duration
-from streamer.topics.arrays import Floats, Ints, distinct, row_numbers
+from streamer.topics.arrays import Floats, Ints, distinct, first_places, row_numbers
 from streamer.topics.baseline import Baseline, burst_score
 from streamer.topics.recent import Posts
 from streamer.topics.schema import MonitorState
@@ -48,7 +48,7 @@ class Schedule:
 
     def _first_burst(self, state: MonitorState, baseline: Baseline, fresh: Posts) -> int | None:
         """The first post by which some term is bursting, counting each wording once."""
-        originals = np.flatnonzero(fresh.first_copies() == np.arange(len(fresh)))
+        originals = first_places(fresh.facts["wording"])
         written = fresh.terms.take(originals)
         uses = distinct((written.terms.astype(np.int64) << 31 | row_numbers(written.bounds))[~written.is_filler])
         terms, texts = uses >> 31, uses & (2**31 - 1)

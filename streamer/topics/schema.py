@@ -1,6 +1,17 @@
-"""What is stored about topics. Posts are named only by their 8-byte keys, so a deleted post leaves nothing readable."""
+"""What is stored about topics. The only text in it is each portrait's words: posts and authors are named by hash."""
 
+import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
+
+MEMBER = np.dtype([("key", "<u8"), ("text", "<u4"), ("author", "<u4"), ("words", "<u2")])
+"""A post of a topic: a number for its text, a hash of its author or 0, and a bit for each word that it holds."""
+SPARKLINE_RUNS = 24
+
+Roll = NDArray[np.void]
+"""Entries of `MEMBER`."""
+Mark = tuple[int, int]
+"""A place in the store's deletions: a time, and how many chunks have that time."""
 
 
 class _Row(Struct, array_like=True, omit_defaults=True):
@@ -17,6 +28,24 @@ class Portrait(_Row):
     distinct_authors: int
     burst: float
     examples: list[bytes]
+
+
+NO_PORTRAIT = Portrait([], 0, 0, 0, 0.0, [])
+
+
+class Step(_Row):
+    """One run in a topic's history. It goes with its topic, or after one retention period."""
+
+    run_at: int
+    at: int
+    """The time of the window's newest post."""
+    portrait: Portrait
+    members: bytes
+    """All that the portrait counts, so that it can be counted again without those that are deleted."""
+
+    @property
+    def roll(self) -> Roll:
+        return np.frombuffer(self.members, MEMBER)
 
 
 class TopicRow(_Row):
@@ -38,15 +67,10 @@ class TopicRow(_Row):
     merged_into: bytes | None = None
     live: bool = True
 
-
-class Step(_Row):
-    """One run in a topic's history. It goes with its topic, or after one retention period."""
-
-    at: int
-    size: int
-    distinct_texts: int
-    joined: bytes
-    """The keys of the posts that were not members in the run before."""
+    def note(self, step: Step) -> None:
+        self.seen_at, self.latest = step.at, step.portrait
+        self.peak = max(self.peak, step.portrait, key=lambda seen: seen.size)
+        self.sizes = [*self.sizes, step.portrait.size][-SPARKLINE_RUNS:]
 
 
 class Tracked(_Row):
@@ -57,11 +81,13 @@ class Tracked(_Row):
     """Terms and their weights, a unit vector."""
     keywords: list[int]
     """The terms that have been announced, and that cannot be news again while the topic lives."""
-    members: bytes
-    reported: Portrait
-    """As in its last event."""
-    turn_terms: list[int] = []
+    turn_terms: list[int]
     """For a new turn in a story, the terms that mark its posts."""
+    counted: bytes = b""
+    """The keys of the posts in the last window that it has counted."""
+    reported_size: int = 0
+    reported_words: list[int] = []
+    """Hashes of those in its last event."""
     missed: int = 0
     """Runs in a row that did not find it."""
     absorbed_by: bytes | None = None
@@ -69,10 +95,13 @@ class Tracked(_Row):
 
 
 class MonitorState(_Row):
-    runs: int = 0
+    version: int = 0
+    """Rises with each run and each purge."""
     ran_at: int | None = None
     window_posts: int = 0
     taught_until: int | None = None
     """The baseline has counted the posts up to this time."""
     baseline: tuple[int, float, bytes, bytes] = (0, 0.0, b"", b"")
     live: list[Tracked] = []
+    purged: Mark | None = None
+    """The stored topics hold nothing of the posts deleted up to here."""

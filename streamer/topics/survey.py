@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from streamer.topics.arrays import Ints, Mask, gather
+from streamer.topics.arrays import Ints, Mask, first_equal, gather, is_among
 from streamer.topics.baseline import Baseline, burst_score
 from streamer.topics.clusterer import Cluster, find_clusters, summarise
 from streamer.topics.commonality import Members
-from streamer.topics.labels import MAX_LABELS
+from streamer.topics.labels import MAX_LABELS, held_labels
 from streamer.topics.recent import Posts
-from streamer.topics.schema import Portrait
+from streamer.topics.rolls import as_bytes, portray
+from streamer.topics.schema import MEMBER, Portrait
 from streamer.topics.settings import TopicSettings
 from streamer.topics.window import Window
 
@@ -27,9 +28,10 @@ class Survey:
     def __init__(self, posts: Posts, spellings: list[str], baseline: Baseline, settings: TopicSettings) -> None:
         self.posts, self.settings, self._baseline = posts, settings, baseline
         # Disguised and edited copies take the terms of the first, and so become one text.
-        self._window = Window(posts.terms.take(posts.first_copies()), spellings, settings)
+        self._window = Window(posts.terms.take(first_equal(posts.facts["wording"])), spellings, settings)
         self._corpus = corpus = self._window.corpus
         self._frequencies = corpus.frequencies[: len(corpus.terms)]
+        self._keys = np.sort(posts.facts["key"])
 
     def clusters(self, wanted: Collection[int]) -> list[Cluster]:
         """Those that start from a bursting term or a `wanted` one. No other could be news, so quiet costs little."""
@@ -70,20 +72,20 @@ class Survey:
         least = max(self.settings.topic_min_texts, MIN_TERM_SHARE * len(cluster.texts))
         return self._cluster(texts) if len(texts) >= least else None
 
-    def portray(self, cluster: Cluster) -> tuple[Portrait, Ints]:
-        """A cluster as people see it, and the keys of its posts."""
-        facts = self.posts.facts.take(self._window.posts_of(cluster.texts))
-        description = self._window.describe(cluster)
+    def portray(self, cluster: Cluster) -> tuple[Portrait, bytes]:
+        """A cluster as people see it, and its roll of members."""
+        posts, description = self._window.posts_of(cluster.texts), self._window.describe(cluster)
+        facts, roll = self.posts.facts.take(posts), np.zeros(len(posts), MEMBER)
+        roll["key"], roll["author"], roll["text"] = facts["key"], facts["author"], self._window.text_of_post[posts]
+        roll["words"] = held_labels(description.labels, self.posts.terms.take(posts))
         scores = burst_score(cluster.frequencies, self._baseline.normal(cluster.terms), len(self._corpus))
-        portrait = Portrait(
-            words=description.words,
-            size=round(float(facts["weight"].sum())),
-            distinct_texts=len(cluster.texts),
-            distinct_authors=len(set(facts["author"].tolist()) - {0}),
-            burst=round(float(scores[_speaks_for(cluster)].max(initial=0)), 1),
-            examples=[key.to_bytes(8, "little") for key in self.posts.facts["key"][description.examples].tolist()],
-        )
-        return portrait, facts["key"]
+        burst = round(float(scores[_speaks_for(cluster)].max(initial=0)), 1)
+        examples = as_bytes(self.posts.facts["key"][description.examples])
+        return portray(roll, float(facts["weight"].mean(dtype=float)), description.words, burst, examples)
+
+    def has(self, keys: Ints) -> Mask:
+        """Which of these posts are in the window."""
+        return is_among(keys, self._keys)
 
     def taught_baseline(self, start: int | None, end: int, shown: list[int]) -> Baseline:
         """The baseline, once it has counted the texts first seen between two times and noted this window's peaks."""

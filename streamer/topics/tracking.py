@@ -1,47 +1,21 @@
 """Carries topics from run to run, and decides what to announce. It changes nothing in the store."""
 
-from collections import Counter
-from dataclasses import dataclass, field
 from hashlib import blake2b
-from typing import Literal
+from zlib import crc32
 
 import numpy as np
 
-from streamer.topics.arrays import Ints
+from streamer.topics.arrays import Ints, is_among
 from streamer.topics.clusterer import Cluster
+from streamer.topics.findings import Change, Findings, Notice
 from streamer.topics.matching import blend, signature, similarities
-from streamer.topics.schema import Portrait, Step, TopicRow, Tracked
+from streamer.topics.schema import NO_PORTRAIT, Step, TopicRow, Tracked
 from streamer.topics.survey import Survey
 
 PATIENCE = 2
 """Runs in a row that must agree before a topic merges or fades."""
 MERGE_SIMILARITY = 0.4
 UPDATE_RATIO = 1.5
-SPARKLINE_RUNS = 24
-
-Change = Literal["emerged", "updated", "merged", "split", "faded"]
-
-
-@dataclass(frozen=True, slots=True)
-class Notice:
-    """An event whose example posts are still keys."""
-
-    change: Change
-    at: int | None
-    run_at: int
-    topic: bytes
-    portrait: Portrait
-    related: list[bytes]
-
-
-@dataclass
-class Findings:
-    """What one or more runs have found, and that is not yet committed."""
-
-    notices: list[Notice] = field(default_factory=list)
-    rows: dict[bytes, TopicRow] = field(default_factory=dict)
-    steps: list[tuple[bytes, Step]] = field(default_factory=list)
-    counts: Counter[str] = field(default_factory=Counter)
 
 
 class Tracking:
@@ -124,43 +98,39 @@ class Tracking:
         return [term for term in self._news(cluster) if self._survey.is_recent(term, story)]
 
     def _emerge(self, cluster: Cluster, news: list[int], parent: bytes | None = None, is_turn: bool = False) -> Tracked:
-        portrait, members = self._survey.portray(cluster)
         key = blake2b(b"%d %d" % (self._now, news[0]), digest_size=8).digest()
-        row = TopicRow(
-            key, self._newest, self._newest, self._timed, portrait.burst, portrait, portrait, [], parent=parent
-        )
+        row = TopicRow(key, self._newest, self._newest, self._timed, 0, NO_PORTRAIT, NO_PORTRAIT, [], parent=parent)
         keywords = list(dict.fromkeys(news + self._survey.named_by(cluster)))
-        topic = Tracked(row, signature(cluster), keywords, b"", portrait, news if is_turn else [])
+        topic = Tracked(row, signature(cluster), keywords, news if is_turn else [])
         self._announced.update(keywords)
         self.live.append(topic)
-        self._note(topic, portrait, members)
+        self._record(topic, cluster)
+        row.burst = row.latest.burst
         self._notify("emerged", topic, [parent] if parent else [])
         return topic
 
     def _record(self, topic: Tracked, cluster: Cluster) -> None:
+        row, step = topic.row, Step(self._now, self._newest, *self._survey.portray(cluster))
+        counted, members = np.frombuffer(topic.counted, "<u8"), step.roll["key"]
+        joined = members[~is_among(members, np.sort(counted))]
+        # A post that has left the topic is remembered while it is in the window, since it may come back.
+        topic.counted = counted[self._survey.has(counted)].tobytes() + joined.tobytes()
         topic.missed, topic.absorbed_by = 0, None
-        self._note(topic, *self._survey.portray(cluster))
-
-    def _note(self, topic: Tracked, portrait: Portrait, members: Ints) -> None:
-        row = topic.row
-        joined = members[~np.isin(members, np.frombuffer(topic.members, "<u8"))]
-        topic.members = members.tobytes()
-        row.seen_at, row.latest, row.posts = self._newest, portrait, row.posts + len(joined)
-        row.peak = max(row.peak, portrait, key=lambda seen: seen.size)
-        row.sizes = [*row.sizes, portrait.size][-SPARKLINE_RUNS:]
-        self._findings.rows[row.key] = row
-        self._findings.steps.append(
-            (row.key, Step(self._newest, portrait.size, portrait.distinct_texts, joined.tobytes()))
-        )
+        row.posts += len(joined)
+        row.note(step)
+        self._findings.rows[row.key], self._findings.steps[row.key, self._now] = row, step
 
     def _notify_if_changed(self, topic: Tracked) -> None:
-        before, after = topic.reported, topic.row.latest
-        resized = max(before.size, after.size) >= UPDATE_RATIO * min(before.size, after.size)
-        new_words = {word.casefold() for word in after.words} - {word.casefold() for word in before.words}
-        if resized or 2 * len(new_words) > len(after.words):
+        sizes, words = (topic.reported_size, topic.row.latest.size), _word_hashes(topic.row)
+        if max(sizes) >= UPDATE_RATIO * min(sizes) or 2 * len(set(words) - set(topic.reported_words)) > len(words):
             self._notify("updated", topic, [])
 
     def _notify(self, change: Change, topic: Tracked, related: list[bytes]) -> None:
-        topic.reported = topic.row.latest
-        at = self._newest if topic.row.timed else None
-        self._findings.notices.append(Notice(change, at, self._now, topic.row.key, topic.row.latest, related))
+        row = topic.row
+        topic.reported_size, topic.reported_words = row.latest.size, _word_hashes(row)
+        at = self._newest if row.timed else None
+        self._findings.notices.append(Notice(change, at, self._now, row.key, row.latest, related))
+
+
+def _word_hashes(row: TopicRow) -> list[int]:
+    return [crc32(word.casefold().encode()) for word in row.latest.words]

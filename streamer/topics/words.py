@@ -3,8 +3,8 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import pairwise
 
 import regex
@@ -59,8 +59,8 @@ def _split(token: str) -> Iterator[str]:
             case "syllabic":
                 yield from _syllable_pairs(piece[0])
             case "alphabetic":
-                letters = _GRAPHEME.findall(piece[0])
-                yield from map("".join, zip(letters, letters[1:], letters[2:], strict=False))
+                run = _GRAPHEME.findall(piece[0])
+                yield from map("".join, zip(run, run[1:], run[2:], strict=False))
             case "end":
                 yield SENTENCE_END
 
@@ -87,6 +87,22 @@ def fold(word: str) -> str:
 def is_fragment(word: str) -> bool:
     """Scripts without spaces are cut into overlapping pieces, which need joining to be read."""
     return _UNSPACED.match(word) is not None
+
+
+def continues(fragment: str, following: str) -> bool:
+    """Whether two fragments overlap in all but one letter of each."""
+    return is_fragment(fragment) and is_fragment(following) and letters(fragment)[1:] == letters(following)[:-1]
+
+
+def join_fragments(fragments: Sequence[str]) -> str:
+    """Each must continue the one before."""
+    return fragments[0] + "".join(letters(fragment)[-1] for fragment in fragments[1:])
+
+
+@lru_cache(maxsize=10_000)
+def letters(text: str) -> tuple[str, ...]:
+    """Each with its marks."""
+    return tuple(_GRAPHEME.findall(text))
 
 
 def _with_hashtag_parts(word: str) -> list[str]:

@@ -15,6 +15,7 @@ from streamer.errors import StreamerError
 from streamer.events import Event
 from streamer.store.outbox import News
 from streamer.store.view import View
+from streamer.topics.queries import as_it_stands
 
 EventType = Literal["copy", "cascade", "topic"]
 
@@ -85,9 +86,9 @@ class Subscription:
                 cascade, origin_id=_post_id(view, cascade.origin_id), post_id=_post_id(view, cascade.post_id)
             )
             yield "cascade", None if cascade.post_id and not unmasked.post_id else unmasked
-        for topic in news.topics:
+        for topic in news.topics if "topic" in self._types else ():
             examples = [post_id for name in topic.example_ids if (post_id := _post_id(view, name))]
-            yield "topic", structs.replace(topic, example_ids=examples)
+            yield "topic", as_it_stands(self._tracer.store, structs.replace(topic, example_ids=examples))
 
 
 def _post_id(view: View, masked: str | None) -> str | None:

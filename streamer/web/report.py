@@ -14,7 +14,7 @@ from streamer.web.answers.accounts import Network
 from streamer.web.answers.cascades import CascadePage, PostPage, cascade_detail, cascade_page, post_page
 from streamer.web.answers.overview import SHOWN, Span, overview
 from streamer.web.answers.status import totals
-from streamer.web.answers.topics import TopicPage, topic
+from streamer.web.answers.topics import TopicPage, topic_detail
 from streamer.web.page import embeddable, render_page
 
 _MOST_BYTES = 9_500_000
@@ -76,7 +76,7 @@ def _add_topics(tracer: Tracer, answers: _Answers) -> list[Cascade]:
     largest = list_topics(tracer.store, order="size", limit=_MOST_TOPICS)
     shown = {one.topic_id: one for one in [*largest, *list_topics(tracer.store, limit=SHOWN)]}
     answers.add("topics", TopicPage(list(shown.values()), None))
-    details = [detail for topic_id in shown if (detail := topic(tracer, topic_id))]
+    details = [detail for topic_id in shown if (detail := topic_detail(tracer, topic_id))]
     for detail in details:
         del detail.cascades[_CASCADES_PER_TOPIC:]
         answers.add(f"topics/{detail.topic_id}", detail)

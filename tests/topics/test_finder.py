@@ -105,6 +105,18 @@ def test_scripts_without_spaces_give_topics_with_readable_terms(write, subject, 
     assert len(set(topics[0].terms) & set(subject)) >= 4
 
 
+def test_chinese_terms_are_whole_words_that_some_post_has(write):
+    def noise(length):
+        return "".join(map(chr, write.pick.sample(range(0x5000, 0x5800), length)))
+
+    # 纱照 overlaps both 照片 and 照相, and the pairs 社婚 and 照限 always come with it but lie between words.
+    phrases = ["影社婚纱照限时", "照片", "照相机"]
+    story = write.posts(noise(3).join(write.pick.sample(phrases, 3)) + noise(6) for _ in range(30))
+    others = write.posts(noise(5) + word + noise(5) for word in ["影社", "婚纱照", "限时"] * 12)
+    (topic,) = find_topics(story + others + write.posts(noise(12) for _ in range(600)))
+    assert set(topic.terms[:5]) == {"影社", "婚纱照", "限时", "照片", "照相机"}
+
+
 @given(
     st.lists(st.lists(st.sampled_from([*DAM, *STRIKE[:4], ".", "the", "地震"]), max_size=7).map(" ".join), max_size=70),
     st.sampled_from(["linear", "quadratic"]),

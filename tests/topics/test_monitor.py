@@ -5,10 +5,10 @@ from msgspec.structs import replace
 
 from streamer.copies.tracer import Tracer
 from streamer.errors import StoreUnavailableError
-from streamer.records import Delete, Post
+from streamer.records import Post
 from streamer.times import DAY, HOUR, MINUTE, from_datetime
 from streamer.topics.monitor import TopicMonitor
-from streamer.topics.queries import count_topics, list_topics, topic_detail, topic_members
+from streamer.topics.queries import count_topics, list_topics, topic_history, topic_members
 from streamer.topics.settings import TopicSettings
 from streamer.topics.storage import TopicStorage
 from tests.support.posts import START
@@ -79,7 +79,7 @@ def test_stories_that_grow_together_merge_once(tracer, write):
     (merged,) = only("merged", events)
     assert {merged.topic_id, *merged.related_ids} == {event.topic_id for event in only("emerged", events)}
     assert [event for event in events if event.topic_id == merged.topic_id][-1] is merged
-    assert topic_detail(tracer.store, merged.topic_id).topic.merged_into == merged.related_ids[0]
+    assert topic_history(tracer.store, merged.topic_id).summary.merged_into == merged.related_ids[0]
 
 
 def test_a_part_that_goes_its_own_way_splits_off(tracer, write):
@@ -209,22 +209,14 @@ class TestQueries:
         assert subjects(live=False) == subjects(until=START + 30 * HOUR) == subjects(offset=1) == ["dam"]
         assert subjects(min_size=100) == ["dam"]
 
-    def test_a_topic_has_its_timeline_members_and_cascades(self, store, stories):
-        detail = topic_detail(store, list_topics(store, order="size")[0].topic_id)
-        members = Counter(post.id for post in topic_members(store, detail.topic.topic_id))
+    def test_a_topic_has_its_timeline_and_members(self, store, stories):
+        history = topic_history(store, list_topics(store, order="size")[0].topic_id)
+        members = Counter(post.id for post in topic_members(store, history.summary.topic_id))
         assert members == Counter(post.id for post in stories[0])
-        assert max(point.size for point in detail.timeline) == detail.topic.size == 150
-        assert detail.topic.distinct_texts <= 121
-        assert [(cascade.size, cascade.share) for cascade in detail.cascades] == [(30, 0.2)]
-        assert [post.id for post in detail.examples] == detail.topic.example_ids
-
-    def test_a_deleted_post_vanishes_from_examples_and_members(self, tracer, store, stories):
-        topic = list_topics(store)[0]
-        tracer.process([Delete(topic.example_ids[0])])
-        assert list_topics(store)[0].example_ids == topic.example_ids[1:]
-        assert topic.example_ids[0] not in {post.id for post in topic_members(store, topic.topic_id)}
+        assert max(point.size for point in history.timeline) == history.summary.size == history.summary.posts == 150
+        assert history.summary.distinct_texts <= 121
 
     @pytest.mark.parametrize("topic_id", ["", "nonsense", "0" * 16])
     def test_an_unknown_topic_is_nothing(self, store, topic_id):
-        assert topic_detail(store, topic_id) is None
+        assert topic_history(store, topic_id) is None
         assert list(topic_members(store, topic_id)) == []

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamer.topics.labels import readable
+from streamer.topics.labels import Label, readable
 from streamer.topics.terms import Vocabulary
 
 
@@ -58,6 +58,6 @@ def test_a_texts_terms_do_not_depend_on_its_neighbours(texts):
         assert alone.is_filler.tolist() == among.is_filler.tolist()
 
 
-def test_labels_join_what_always_comes_together():
-    assert readable([("农民", 50), ("民工", 48), ("工资", 20), ("毕业", 15)]) == ["农民工", "毕业"]
-    assert readable([("Boston", 90), ("Strong", 20), ("BostonStrong", 19)]) == ["Boston", "BostonStrong"]
+def test_a_piece_that_only_comes_in_a_hashtag_gives_way_to_it():
+    candidates = [Label("Boston", (1,), 90), Label("Strong", (2,), 20), Label("BostonStrong", (3,), 19)]
+    assert [label.text for label in readable(candidates)] == ["Boston", "BostonStrong"]

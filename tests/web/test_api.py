@@ -146,7 +146,8 @@ def test_a_topic_has_its_posts_and_cascades(api, tracer):
     (listed,) = pages(api, "/api/topics", "topics", limit=1)
     topic = api.get(f"/api/topics/{listed['topic_id']}").json()
     assert set(topic["terms"][:3]) <= set(FLOOD)
-    assert topic["examples"][0]["id"].startswith("levee")
+    assert [example["post_id"] for example in topic["examples"]] == listed["example_ids"]
+    assert topic["examples"][0]["post_id"].startswith("levee")
     assert pasted[0].id in [cascade["origin_id"] for cascade in topic["cascades"]]
     assert api.get("/api/topics", params={"min_size": 5000}).json()["topics"] == []
 

@@ -66,12 +66,9 @@ def excerpt(post: PostRow, around: int = 0) -> Excerpt:
     return Excerpt(post.id, post.author, post.moment, post.url, text, start, len(post.text))
 
 
-def shortened(text: str) -> str:
-    return text[:_LONGEST_EXCERPT] + "…" if len(text) > _LONGEST_EXCERPT else text
-
-
 def brief(cascade: Cascade) -> Cascade:
-    return structs.replace(cascade, text=shortened(cascade.text))
+    is_long = len(cascade.text) > _LONGEST_EXCERPT
+    return structs.replace(cascade, text=cascade.text[:_LONGEST_EXCERPT] + "…") if is_long else cascade
 
 
 def traced(view: View, posts: Iterable[PostRow], events: Iterable[CopyEvent], cascade_id: str) -> list[TracedPost]:

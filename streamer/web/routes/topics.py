@@ -5,7 +5,8 @@ from fastapi import HTTPException
 from streamer.copies.tracer import Tracer
 from streamer.topics import queries
 from streamer.topics.settings import TopicSettings
-from streamer.web.answers.topics import Topic, TopicPage, topic
+from streamer.topics.storage import Order
+from streamer.web.answers.topics import Topic, TopicPage, topic_detail
 from streamer.web.routes.parameters import Limit, Offset, Since, Size, Until, as_time
 from streamer.web.routing import Api
 
@@ -13,7 +14,7 @@ from streamer.web.routing import Api
 def add_topics(api: Api, tracer: Tracer, settings: TopicSettings) -> None:
     @api.answer("GET", "/api/topics")
     def list_topics(
-        order: queries.Order = "latest",
+        order: Order = "latest",
         live: bool | None = None,
         since: Since = None,
         until: Until = None,
@@ -22,14 +23,12 @@ def add_topics(api: Api, tracer: Tracer, settings: TopicSettings) -> None:
         cursor: Offset = 0,
     ) -> TopicPage:
         """Topics whose life overlaps the times given, the most recently seen or the largest first."""
-        start, end = as_time(since), as_time(until)
-        last = None if end is None else end - 1
         found = queries.list_topics(
             tracer.store,
             order=order,
             live=live,
-            since=start,
-            until=last,
+            since=as_time(since),
+            until=as_time(until),
             min_size=min_size,
             offset=cursor,
             limit=limit + 1,
@@ -39,6 +38,6 @@ def add_topics(api: Api, tracer: Tracer, settings: TopicSettings) -> None:
     @api.answer("GET", "/api/topics/{topic_id}")
     def get_topic(topic_id: str) -> Topic:
         """With its timeline, typical posts, sub-topics and cascades."""
-        if found := topic(tracer, topic_id, settings):
+        if found := topic_detail(tracer, topic_id, settings):
             return found
-        raise HTTPException(404, "No topic has this id. It may have expired.")
+        raise HTTPException(404, "No topic has this id. Its posts may have expired or been deleted.")

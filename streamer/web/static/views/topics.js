@@ -15,8 +15,6 @@ const TOPIC_ORDERS = [
   ["size", "Largest"],
 ];
 
-const asPost = ({ id, created_at, ...post }) => ({ ...post, post_id: id, at: created_at });
-
 export function TopicsView({ route, status }) {
   const order = route.query.order ?? (status.stream === "report" ? "size" : "latest");
   const list = useList("topics", "topics", { order }, status.version);
@@ -46,7 +44,7 @@ export function TopicView({ route, status }) {
     <div class="columns">
       <div>
         <${Card} title="Typical posts">
-          ${topic.examples.map((post) => html`<${Post} key=${post.id} post=${asPost(post)} />`)}
+          ${topic.examples.map((post) => html`<${Post} key=${post.post_id} post=${post} />`)}
           ${!topic.examples.length && html`<${Empty}>They have expired or been deleted.<//>`}
         <//>
         <${Card} title="Cascades in this topic">
@@ -88,7 +86,7 @@ function TopicFigures({ topic }) {
 }
 
 const Subtopics = ({ subtopics }) => html`<${Card} title="Sub-topics">
-  ${subtopics.slice(0, 10).map(
+  ${subtopics.map(
     ({ terms, share, examples }) => html`<article class="post subtopic">
     <p class="terms"><${Badge} kind="plain">${percent(share, 1)}<//> <${Terms} terms=${terms.slice(0, 5)} /></p>
     ${examples[0] && html`<${PostText} post=${examples[0]} />`}
@@ -100,7 +98,7 @@ const Subtopics = ({ subtopics }) => html`<${Card} title="Sub-topics">
 const topicDetailRows = (topic) => [
   { row: "topic", ...topicRow(topic) },
   ...topic.timeline.map((point) => ({ row: "timeline", ...point })),
-  ...topic.examples.map((post) => ({ row: "typical post", ...postRow(asPost(post)) })),
+  ...topic.examples.map((post) => ({ row: "typical post", ...postRow(post) })),
   ...topic.subtopics.map(({ terms, share }) => ({ row: "sub-topic", terms: terms.join(" "), share })),
   ...topic.cascades.map((cascade) => ({ row: "cascade", ...cascade })),
 ];
