@@ -51,11 +51,28 @@ def distinct(values: Ints) -> Ints:
     return ordered[_opens_run(ordered)]
 
 
+def repeated(values: Ints, times: int) -> tuple[Ints, Ints]:
+    """The values that occur more than some number of times, in ascending order, and how often each does."""
+    ordered = np.sort(values)
+    bounds = np.append(np.flatnonzero(_opens_run(ordered)), len(ordered))
+    counts = bounds[1:] - bounds[:-1]
+    kept = np.flatnonzero(counts > times)
+    return ordered[bounds[kept]], counts[kept]
+
+
 def is_among(values: Ints, ordered: Ints) -> Mask:
     """Which values are in an array that is in ascending order."""
     if not len(ordered):
         return np.zeros(len(values), bool)
     return np.asarray(ordered.take(ordered.searchsorted(values), mode="clip") == values)
+
+
+def look_up(values: Ints, ordered: Ints, table: Floats | Ints) -> Floats:
+    """For each value, the table's entry at its place in an array that is in ascending order; or else 0."""
+    if not len(ordered):
+        return np.zeros(len(values))
+    places = ordered.searchsorted(values)
+    return np.asarray(table.take(places, mode="clip") * (ordered.take(places, mode="clip") == values))
 
 
 def first_equal(values: Ints) -> Ints:

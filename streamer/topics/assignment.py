@@ -8,7 +8,7 @@ from streamer.topics.corpus import Corpus
 from streamer.topics.evidence import is_coherent, is_likely
 from streamer.topics.settings import Matrix, TopicSettings
 
-MAX_PASSES = 6
+MAX_PASSES = 9
 SETTLED_SHARE = 0.01
 CHOICES = 2
 MIN_COMMONALITY = 0.065

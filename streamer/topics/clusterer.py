@@ -23,7 +23,7 @@ class Cluster:
 
     texts: Ints
     terms: Ints
-    frequencies: Floats
+    frequencies: Ints
     weights: Floats
 
 

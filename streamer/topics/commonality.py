@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from streamer.topics.arrays import Floats, Ints, Mask, largest, row_numbers, to_matrix
+from streamer.topics.arrays import Floats, Ints, Mask, gather, is_among, largest, repeated, to_matrix
 from streamer.topics.corpus import Corpus
 from streamer.topics.settings import Matrix
 
@@ -62,7 +62,7 @@ class Profiles:
     count: int
     clusters: Ints
     features: Ints
-    frequencies: Floats
+    frequencies: Ints
     """U: the cluster's texts that hold the feature."""
     common: Floats
     """The entry of the common co-occurrence matrix."""
@@ -70,21 +70,26 @@ class Profiles:
     """z, from 0 to 1."""
 
 
-def common_entries(corpus: Corpus, members: Members, matrix: Matrix) -> tuple[Ints, Ints, Floats, Floats]:
+def entries_of(matrix: csr_array, members: Members) -> tuple[Ints, Ints, Ints]:
+    """The members' entries in a matrix: their positions, the members' bounds, and keys made of cluster and column."""
+    entries, bounds = gather(matrix.indptr, members.texts)
+    return entries, bounds, (members.clusters * matrix.shape[1]).repeat(np.diff(bounds)) + matrix.indices[entries]
+
+
+def common_entries(corpus: Corpus, members: Members, matrix: Matrix) -> tuple[Ints, Ints, Ints, Floats]:
     """Cluster, feature, U and the common co-occurrence (√U, Q^A or T^A) of every entry with U > A."""
-    chosen = to_matrix(members.clusters, members.texts, np.ones(len(members.texts)), (members.count, len(corpus)))
-    held = corpus.matrix
-    if matrix != "frequency":
-        # The real parts add up to U and the imaginary parts to log T, so that one product aligns the two.
-        held = csr_array((1 + 1j * np.log(held.data, dtype=float), held.indices, held.indptr), shape=held.shape)
-    sums = chosen @ held
-    kept = np.flatnonzero(sums.data.real > FREQUENCY_FLOOR)
-    clusters, values = row_numbers(sums.indptr)[kept], sums.data[kept]
-    common = np.sqrt(values) if matrix == "frequency" else values.imag
+    entries, _, keys = entries_of(corpus.matrix, members)
+    shared, frequencies = repeated(keys, FREQUENCY_FLOOR)
+    clusters, features = np.divmod(shared, corpus.matrix.shape[1])
+    if matrix == "frequency":
+        return clusters, features, frequencies, np.sqrt(frequencies)
+    counted = is_among(keys, shared)
+    logs = np.log(corpus.matrix.data[entries[counted]], dtype=float)
+    common: Floats = np.bincount(shared.searchsorted(keys[counted]), logs, len(shared)).astype(float)
     if matrix == "product":
         # T overflows, and a cosine ignores scale: divide each cluster's by its largest entry.
         common = np.exp(common - common[largest(clusters, common, 1)][np.unique(clusters, return_inverse=True)[1]])
-    return clusters, sums.indices[kept], values.real, common
+    return clusters, features, frequencies, common
 
 
 def profile(corpus: Corpus, members: Members, matrix: Matrix) -> Profiles:
@@ -114,7 +119,7 @@ def commonalities(corpus: Corpus, profiles: Profiles, threshold: float) -> tuple
     return Members(clusters, products.indices[kept], profiles.count), values[kept]
 
 
-def _typical_ratios(clusters: Ints, frequencies: Floats, ratios: Floats, count: int) -> Floats:
+def _typical_ratios(clusters: Ints, frequencies: Ints, ratios: Floats, count: int) -> Floats:
     """For each cluster, the mean share that it holds of its most distinctive common features."""
     commonest = largest(clusters, frequencies, COMMONEST)
     best = commonest[largest(clusters[commonest], ratios[commonest], MOST_DISTINCTIVE)]

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from streamer.topics.arrays import Floats, Ints, Mask, bounds_of, gather, is_among, row_numbers, to_matrix
+from streamer.topics.arrays import Floats, Ints, Mask, bounds_of, gather, look_up, row_numbers, to_matrix
 from streamer.topics.duplicates import first_copies
 from streamer.topics.settings import TopicSettings
 from streamer.topics.terms import TermLists
@@ -67,9 +67,9 @@ class Corpus:
         held = self.term_matrix
         return self if held is self.matrix and held.data.max(initial=1) == 1 else type(self)(held.sign(), self.terms)
 
-    def frequencies_of(self, terms: Ints) -> Ints:
+    def frequencies_of(self, terms: Ints) -> Floats:
         """How many texts hold each of some terms."""
-        return self.frequencies.take(self.terms.searchsorted(terms), mode="clip") * is_among(terms, self.terms)
+        return look_up(terms, self.terms, self.frequencies)
 
     def holding(self, texts: Ints, terms: Ints) -> Ints:
         """Those of some texts that hold any of some terms."""

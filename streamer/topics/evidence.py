@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from streamer.topics.arrays import Floats, Ints, Mask, gather, row_numbers
-from streamer.topics.commonality import Members
+from streamer.topics.arrays import Floats, Ints, Mask, look_up, repeated, row_numbers
+from streamer.topics.commonality import Members, entries_of
 from streamer.topics.corpus import Corpus
 
 MAX_NORMAL_SHARE = 0.01
@@ -25,9 +25,9 @@ UNUSUAL_UNSEEN = 0.1
 
 def is_coherent(corpus: Corpus, members: Members) -> Mask:
     """Whether each cluster's texts share more than a word: "love" alone makes no topic."""
-    keys, bounds = _cluster_terms(corpus, members)
-    known, position, inside = np.unique(keys, return_inverse=True, return_counts=True)
-    evidence = np.log(0.5 + 0.5 * np.maximum(1, _lifts(corpus, members, known, inside)))[position]
+    _, bounds, keys = entries_of(corpus.term_matrix, members)
+    known, inside = repeated(keys, 1)
+    evidence = look_up(keys, known, np.log(0.5 + 0.5 * np.maximum(1, _lifts(corpus, members, known, inside))))
     texts, strongest = row_numbers(bounds), np.zeros(len(members.texts))
     np.maximum.at(strongest, texts, evidence)
     beyond_strongest = np.bincount(texts, evidence, len(strongest)) - strongest
@@ -45,12 +45,9 @@ def is_likely(corpus: Corpus, members: Members, joining: Members, sizes: Ints) -
 
     The clusters' `sizes` are the prior, so one shared word admits a text to a big story but cannot dilute a small one.
     """
-    known, inside = np.unique(_cluster_terms(corpus, members)[0], return_counts=True)
-    if not len(known):
-        return np.zeros(len(joining.texts), bool)
-    keys, bounds = _cluster_terms(corpus, joining)
-    position = known.searchsorted(keys).clip(max=len(known) - 1)
-    lifts = _lifts(corpus, members, known, inside)[position] * (known[position] == keys)
+    known, inside = repeated(entries_of(corpus.term_matrix, members)[2], 1)
+    _, bounds, keys = entries_of(corpus.term_matrix, joining)
+    lifts = look_up(keys, known, _lifts(corpus, members, known, inside))
     evidence = np.bincount(row_numbers(bounds), np.log(1 - TOPICAL_SHARE + TOPICAL_SHARE * lifts), len(joining.texts))
     chatter = np.count_nonzero(np.bincount(members.texts, minlength=len(corpus)) == 0) + MIN_CHATTER_SHARE * len(corpus)
     return np.asarray(evidence + np.log(sizes / chatter)[joining.clusters] > MIN_LOG_ODDS)
@@ -63,9 +60,3 @@ def _lifts(corpus: Corpus, members: Members, keys: Ints, inside: Ints) -> Floats
     unseen = 1 if corpus.unusual is None else np.where(corpus.unusual[columns], UNUSUAL_UNSEEN, 1)
     outside = (corpus.frequencies[columns] - inside + unseen) / (len(corpus) - sizes + 1)
     return np.asarray((inside - 1) / sizes / np.minimum(MAX_NORMAL_SHARE, outside))
-
-
-def _cluster_terms(corpus: Corpus, members: Members) -> tuple[Ints, Ints]:
-    """A key for each term of each member, made of the cluster and the term; and the bounds of the members."""
-    entries, bounds = gather(corpus.term_matrix.indptr, members.texts)
-    return members.clusters[row_numbers(bounds)] * len(corpus.terms) + corpus.term_matrix.indices[entries], bounds

@@ -18,19 +18,23 @@ class Label(NamedTuple):
     text: str
     words: tuple[int, ...]
     """The spelling that it is, or the fragments that it is joined from."""
-    frequency: float
+    frequency: int
 
 
 def readable(candidates: Iterable[Label]) -> list[Label]:
     """From the strongest first: without the pieces that only ever come in a whole, such as a hashtag."""
-    labels: list[Label] = []
+    labels: dict[str, Label] = {}
     for label in candidates:
-        if any(_repeats(label, other) for other in labels):
+        name = label.text.casefold()
+        related = [other for known, other in labels.items() if known in name or name in known]
+        if any(_repeats(label, other) for other in related):
             continue
-        pieces = [other for other in labels if _is_piece(other, label)]
-        labels.insert(labels.index(pieces[0]) if pieces else len(labels), label)
-        labels = [other for other in labels if other not in pieces]
-    return labels[:MAX_LABELS]
+        if pieces := [other for other in related if _is_piece(other, label)]:
+            whole = [label if other in pieces else other for other in labels.values()]
+            labels = {other.text.casefold(): other for other in whole}
+        else:
+            labels.setdefault(name, label)
+    return list(labels.values())[:MAX_LABELS]
 
 
 def held_labels(labels: list[Label], texts: TermLists) -> Ints:
@@ -46,7 +50,7 @@ def held_labels(labels: list[Label], texts: TermLists) -> Ints:
 
 def _repeats(label: Label, stronger: Label) -> bool:
     is_longer_phrase = is_fragment(stronger.text) and stronger.text in label.text and not _is_piece(stronger, label)
-    return is_longer_phrase or _is_piece(label, stronger) or label.text == stronger.text
+    return is_longer_phrase or _is_piece(label, stronger)
 
 
 def _is_piece(piece: Label, whole: Label) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from streamer.topics.arrays import Ints, row_numbers
+from streamer.topics.arrays import Floats, row_numbers
 from streamer.topics.stopwords import languages_by_word
 from streamer.topics.terms import TermLists
 from streamer.topics.words import continues
@@ -17,11 +17,11 @@ MAX_FRAGMENTS = 12
 
 
 class Phrases:
-    def __init__(self, texts: TermLists, spellings: list[str], frequencies: Ints) -> None:
+    def __init__(self, texts: TermLists, spellings: list[str], frequencies: Floats) -> None:
         """`frequencies` has, for each entry of `texts`, how many texts of the whole window hold its term."""
         self._words: list[int] = texts.words.tolist()
         self._rows: list[int] = row_numbers(texts.bounds).tolist()
-        self._frequencies: list[int] = frequencies.tolist()
+        self._frequencies: list[float] = frequencies.tolist()
         self._spelt = [spellings[word] for word in self._words]
 
     def around(self, word: int) -> tuple[int, ...]:

@@ -2,8 +2,10 @@
 
 import re
 from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain, count, islice, repeat
 from typing import Any, Self
 from zlib import crc32
 
@@ -53,37 +55,22 @@ class TermLists:
         return self.terms, self.words, self.opens_sentence, self.is_filler
 
 
-class Vocabulary(dict[str, int]):
+class Vocabulary:
     """Numbers the tokens and the words that it meets, so that each is analysed only once."""
 
     def __init__(self) -> None:
-        super().__init__({_TEXT_END: 0})
         self.spellings = [SENTENCE_END]
+        self._token_numbers = defaultdict(count(1).__next__, {_TEXT_END: 0})
         self._token_bounds, self._token_words = array("q", [0, 1]), array("i", [0])
-        self._word_numbers = {SENTENCE_END: 0}
+        self._word_numbers = defaultdict(count(1).__next__, {SENTENCE_END: 0})
         self._terms, self._languages = array("I", [_NO_TERM]), array("Q", [0])
+
+    def __len__(self) -> int:
+        return len(self._token_numbers)
 
     def read(self, texts: Sequence[str]) -> TermLists:
         starts = range(0, max(1, len(texts)), _BATCH)
         return TermLists.join([self._read(texts[start : start + _BATCH]) for start in starts])
-
-    def __missing__(self, token: str) -> int:
-        known = self._word_numbers
-        self._token_words.extend([known[word] if word in known else self._add(word) for word in split_words(token)])
-        self._token_bounds.append(len(self._token_words))
-        number = self[token] = len(self)
-        return number
-
-    def _add(self, word: str) -> int:
-        languages = languages_by_word().get(word.lower(), 0)
-        # Only words in Latin letters are often a stop word in one language and a subject in another.
-        always_filler = languages & ENGLISH or (languages and word[0] > _LAST_LATIN)
-        useful = 1 < len(word) <= MAX_WORD_CHARACTERS and not (len(word) < 3 and word.isdigit())
-        number = self._word_numbers[word] = len(self.spellings)
-        self.spellings.append(word)
-        self._languages.append(languages)
-        self._terms.append(crc32(fold(word).encode()) if useful and not always_filler else _NO_TERM)
-        return number
 
     def _read(self, texts: Sequence[str]) -> TermLists:
         words, bounds = self._words(texts)
@@ -100,6 +87,29 @@ class Vocabulary(dict[str, int]):
         """The numbers of the texts' words, with 0 after each sentence, and the bounds of the texts."""
         joined = "".join([f"{text[:MAX_CHARACTERS].replace(_TEXT_END, ' ')} {_TEXT_END} " for text in texts])
         tokens = _MENTION.sub(" ", _LINK.sub(" ", joined)).replace("\n", " . ").split()
-        numbers = np.fromiter(map(self.__getitem__, tokens), np.intp, len(tokens))
+        numbers = np.fromiter(map(self._token_numbers.__getitem__, tokens), np.intp, len(tokens))
+        self._learn(_added(self._token_numbers, len(self._token_bounds) - 1))
         entries, token_bounds = gather(np.frombuffer(self._token_bounds, np.int64), numbers)
         return np.frombuffer(self._token_words, np.int32)[entries], np.append(0, token_bounds[1:][numbers == 0])
+
+    def _learn(self, tokens: list[str]) -> None:
+        split = list(map(split_words, tokens))
+        self._token_bounds.extend(accumulate(map(len, split), initial=self._token_bounds.pop()))
+        self._token_words.extend(map(self._word_numbers.__getitem__, chain.from_iterable(split)))
+        words = _added(self._word_numbers, len(self.spellings))
+        languages = list(map(languages_by_word().get, map(str.lower, words), repeat(0)))
+        self.spellings += words
+        self._languages.extend(languages)
+        self._terms.extend(map(_term, words, languages))
+
+
+def _added(numbers: dict[str, int], known: int) -> list[str]:
+    """The keys after the first few, without a walk over those."""
+    return list(islice(reversed(numbers), len(numbers) - known))[::-1]
+
+
+def _term(word: str, languages: int) -> int:
+    # Only words in Latin letters are often a stop word in one language and a subject in another.
+    always_filler = languages & ENGLISH or (languages and word[0] > _LAST_LATIN)
+    useful = 1 < len(word) <= MAX_WORD_CHARACTERS and not (len(word) < 3 and word.isdigit())
+    return crc32(fold(word).encode()) if useful and not always_filler else _NO_TERM

@@ -3,7 +3,7 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 
@@ -30,7 +30,7 @@ _PIECE = regex.compile(
 _PLAIN_WORD = re.compile(r"""["'«(“]?([A-Za-z]+|[А-я]+)["'»)”,:;]*([.!?]*)""")  # most tokens, and quick to match
 _HASHTAG_PART = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\d+")
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
-_ACCENT = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_ACCENT = re.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _LATIN = re.compile("[A-Za-z]")
 _OTHER_ALPHABET = regex.compile(r"(?!\p{Latin})[\p{Lu}\p{Ll}]")
 _GRAPHEME = regex.compile(r"\X")
@@ -39,11 +39,11 @@ _PARTICLES = "的了是我你他她在也都就吗呢吧啊"  # other listed cha
 _STEMMERS = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi", "TAMIL": "tamil"}
 
 
-def split_words(token: str) -> Iterable[str]:
+def split_words(token: str) -> Sequence[str]:
     """The words and sentence ends of a token without spaces. Links and mentions give nothing."""
     if plain := _PLAIN_WORD.fullmatch(token):
-        return [plain[1], SENTENCE_END] if plain[2] else [plain[1]]
-    return _split(token)
+        return (plain[1], SENTENCE_END) if plain[2] else (plain[1],)
+    return tuple(_split(token))
 
 
 def _split(token: str) -> Iterator[str]:
@@ -78,9 +78,8 @@ def fold(word: str) -> str:
     word = word.casefold()
     if word.isascii():
         return str(_stemmer("english").stemWord(word))
-    script = unicodedata.name(word[0], "").partition(" ")[0]
-    if script in _STEMMERS:
-        return _without_accents(_stemmer(_STEMMERS[script]).stemWord(word))
+    if stemmer := _stemmer_of_script(word[0]):
+        return _without_accents(stemmer.stemWord(word))
     return str(_stemmer("english").stemWord(_without_accents(word)))
 
 
@@ -120,7 +119,13 @@ def _syllable_pairs(run: str) -> Iterator[str]:
 
 
 def _without_accents(word: str) -> str:
-    return str(_ACCENT.sub("", unicodedata.normalize("NFD", word)))
+    return _ACCENT.sub("", unicodedata.normalize("NFD", word))
+
+
+@cache
+def _stemmer_of_script(letter: str) -> Stemmer.Stemmer | None:
+    language = _STEMMERS.get(unicodedata.name(letter, "").partition(" ")[0])
+    return _stemmer(language) if language else None
 
 
 @cache

@@ -121,6 +121,8 @@ def test_the_overview_ends_at_the_newest_post_and_ranks_by_growth(api, tracer):
     assert [(one["cascade"]["text"], one["gained"]) for one in everything["growing"]] == [(DAM, 9), (VOTE, 3)]
     assert (sum(hour["activity"]["posts"]), sum(hour["activity"]["copies"])) == (5, 4)
     assert api.get("/api/status").json()["stream"] == "behind"
+    tracer.process([Delete("old5")])
+    assert sum(api.get("/api/overview", params={"span": "all"}).json()["activity"]["posts"]) == 13
 
 
 def test_activity_over_decades_counts_every_post(api, tracer):

@@ -1,13 +1,15 @@
 """What is spreading now. "Now" is the time of the newest post, so an archive ends where its posts do."""
 
 from datetime import datetime
-from typing import Literal, NamedTuple
+from functools import lru_cache
+from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct
 
 from streamer.copies.cascades import Cascade, Cascades
 from streamer.copies.tracer import Tracer
 from streamer.store import activity
+from streamer.store.store import Store
 from streamer.times import DAY, HOUR, MINUTE, SECOND, from_datetime, parse_duration, to_datetime
 from streamer.topics.queries import TopicSummary, list_topics
 from streamer.web.answers.posts import brief
@@ -57,7 +59,8 @@ class _Steps(NamedTuple):
 
 def overview(tracer: Tracer, span: Span) -> Overview:
     store = tracer.store
-    state, extent = store.state(), store.timeline.extent()
+    reading, extent = store.begin(), store.timeline.extent()
+    state, version = reading.state, reading.basis or object()  # half a commit is no version
     if extent is None:
         return Overview(span, None, [], [], [])
     now = extent[1] if state.newest is None else state.newest
@@ -65,7 +68,7 @@ def overview(tracer: Tracer, span: Span) -> Overview:
     since = min(now, extent[0] if span == "all" else max(extent[0], now - parse_duration(span)))
     return Overview(
         span,
-        _activity(tracer, _steps(since, now)) if state.timed else None,
+        _activity(store, version, _steps(since, now)) if state.timed else None,
         _growing(Cascades(tracer), since, now),
         list_topics(store, order="size" if span == "all" else "latest", since=since, limit=SHOWN),
         hit_page(tracer, since, SHOWN).hits,
@@ -78,8 +81,10 @@ def _steps(since: int, now: int) -> _Steps:
     return _Steps(since // length * length, length, now // length - since // length + 1)
 
 
-def _activity(tracer: Tracer, steps: _Steps) -> Activity:
-    series = activity.per_step(tracer.store.view(), *steps)
+@lru_cache(maxsize=len(get_args(Span)))
+def _activity(store: Store, version: object, steps: _Steps) -> Activity:
+    """Kept while the store stays at one version, since an archive's counts may cover years."""
+    series = activity.per_step(store.view(), *steps)
     return Activity(to_datetime(steps.start), steps.length // SECOND, **series)
 
 

@@ -15,7 +15,7 @@ from streamer.topics.queries import Point, TopicSummary, topic_history
 from streamer.topics.settings import TopicSettings
 from streamer.web.answers.posts import Excerpt, brief, excerpt
 
-_STUDIED_POSTS = 1_000
+_STUDIED_POSTS = 600
 """A topic's sub-topics and cascades are found among at most this many of its posts, spread evenly over its life."""
 _MOST_CASCADES = 20
 _MOST_SUBTOPICS = 10
@@ -45,7 +45,8 @@ def topic_detail(tracer: Tracer, topic_id: str, settings: TopicSettings | None =
     if (history := topic_history(tracer.store, topic_id)) is None:
         return None
     view, members = tracer.store.view(), history.members
-    studied = list(view.load_posts(members[:: 1 + len(members) // _STUDIED_POSTS]).values())
+    sample = dict.fromkeys(members[turn * len(members) // _STUDIED_POSTS] for turn in range(_STUDIED_POSTS) if members)
+    studied = list(view.load_posts(sample).values())
     return Topic(
         **structs.asdict(history.summary),
         timeline=history.timeline,
