@@ -45,7 +45,7 @@ def divide(corpus: Corpus, texts: Ints, settings: TopicSettings) -> list[Cluster
 
 def summarise(corpus: Corpus, members: Members) -> list[Cluster]:
     profiles = profile(corpus.terms_only, members, "frequency")
-    weights = profiles.frequencies * np.sqrt(profiles.distinctiveness)
+    weights: Floats = profiles.frequencies * np.sqrt(profiles.distinctiveness)
     best = largest(profiles.clusters, weights, SIGNATURE_TERMS)
     parts = np.split(best, profiles.clusters[best].searchsorted(np.arange(1, members.count)))
     return [

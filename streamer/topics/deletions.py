@@ -33,7 +33,7 @@ class Deletions:
             return row, steps
         if not left:
             return None, []
-        row = replace(row, peak=left[0].portrait, sizes=[], posts=len(members_of(left)))
+        row = replace(row, peak=left[0].portrait, sizes=[0], posts=len(members_of(left)))
         for step in left:
             row.note(step)
         return row, left

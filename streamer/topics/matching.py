@@ -7,6 +7,7 @@ from math import hypot
 
 import numpy as np
 
+from streamer.topics.arrays import Floats
 from streamer.topics.clusterer import SIGNATURE_TERMS, Cluster
 
 MIN_SIMILARITY = 0.3
@@ -24,9 +25,7 @@ def blend(old: Signature, new: Signature) -> Signature:
     return _unit(dict(nlargest(SIGNATURE_TERMS, mixed.items(), key=lambda entry: entry[1])))
 
 
-def similarities(
-    clusters: Sequence[Signature], topics: Sequence[Signature]
-) -> np.ndarray[tuple[int, int], np.dtype[np.float64]]:
+def similarities(clusters: Sequence[Signature], topics: Sequence[Signature]) -> Floats:
     """Cosines, clusters by topics; 0 where they are too low for the two to be one story."""
     holders = defaultdict(list)
     for topic, terms in enumerate(topics):

@@ -36,7 +36,7 @@ class TopicSummary(Struct):
     burst: float
     """When it emerged."""
     sizes: list[int]
-    """In its last runs."""
+    """In its last runs, from 0 before the first."""
     example_ids: list[str]
     parent_id: str | None
     """The topic that it split from, or is a new turn of."""
@@ -94,7 +94,7 @@ def topic_history(store: Store, topic_id: str) -> History | None:
     row, steps = _standing(storage, Deletions(store, storage.purged()), topic_id)
     if row is None:
         return None
-    timeline = [Point(_moment(row, step.at), step.portrait.size, step.portrait.distinct_texts) for step in steps]
+    timeline = [Point(_moment(row, step.run_at), step.portrait.size, step.portrait.distinct_texts) for step in steps]
     return History(_summary(store.view(), row), timeline, as_bytes(members_of(steps)))
 
 

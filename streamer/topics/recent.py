@@ -7,6 +7,7 @@ from typing import Self
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamer.copies.lineage import home
 from streamer.store.rows import PostRow
@@ -26,7 +27,7 @@ _FACTS = np.dtype(
 class Posts:
     """In time order. A `wording` is shared by the copies of a text, and a `weight` is over 1 in a sample."""
 
-    facts: np.ndarray[tuple[int, ...], np.dtype[np.void]]
+    facts: NDArray[np.void]
     terms: TermLists
 
     def __len__(self) -> int:
@@ -78,14 +79,14 @@ class PostReader:
         facts = np.zeros(len(rows), _FACTS)
         facts["time"] = [row.time for row in rows.values()]
         facts["key"] = np.frombuffer(b"".join(rows), "<u8")
-        facts["wording"] = np.frombuffer(b"".join(wordings(view, list(rows.values()))), "<u8")
+        facts["wording"] = np.frombuffer(b"".join(_wordings(view, list(rows.values()))), "<u8")
         facts["author"] = [crc32(row.author.encode()) if row.author else 0 for row in rows.values()]
         facts["timed"] = [row.timed for row in rows.values()]
         facts["weight"] = weight
         return Posts(facts, self.vocabulary.read([row.text for row in rows.values()]))
 
 
-def wordings(view: View, rows: list[PostRow]) -> list[bytes]:
+def _wordings(view: View, rows: list[PostRow]) -> list[bytes]:
     """For each post, the cascade that it is wholly a copy in, or else its variant."""
     view.variants.load(row.variant for row in rows)
     variants = view.variants.rows

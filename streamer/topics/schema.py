@@ -60,7 +60,7 @@ class TopicRow(_Row):
     latest: Portrait
     peak: Portrait
     sizes: list[int]
-    """In its last few runs, for a sparkline."""
+    """In its last few runs, for a sparkline. They begin with 0, for the time before it emerged."""
     posts: int = 0
     parent: bytes | None = None
     """The topic that this one split from, or that it is a new turn of."""

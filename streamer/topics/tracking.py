@@ -99,7 +99,7 @@ class Tracking:
 
     def _emerge(self, cluster: Cluster, news: list[int], parent: bytes | None = None, is_turn: bool = False) -> Tracked:
         key = blake2b(b"%d %d" % (self._now, news[0]), digest_size=8).digest()
-        row = TopicRow(key, self._newest, self._newest, self._timed, 0, NO_PORTRAIT, NO_PORTRAIT, [], parent=parent)
+        row = TopicRow(key, self._newest, self._newest, self._timed, 0, NO_PORTRAIT, NO_PORTRAIT, [0], parent=parent)
         keywords = list(dict.fromkeys(news + self._survey.named_by(cluster)))
         topic = Tracked(row, signature(cluster), keywords, news if is_turn else [])
         self._announced.update(keywords)

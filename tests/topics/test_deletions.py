@@ -7,14 +7,9 @@ from streamer.topics.monitor import TopicMonitor
 from streamer.topics.queries import count_topics, list_topics, topic_history, topic_members
 from streamer.topics.storage import TopicStorage
 from tests.support.posts import START
-from tests.support.stories import DAM, STRIKE, Writer, in_order
+from tests.support.stories import DAM, STRIKE, in_order
 
 NAME = "Marlowe"
-
-
-@pytest.fixture
-def write():
-    return Writer()
 
 
 def gossip(write, start, end):

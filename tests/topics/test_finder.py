@@ -10,11 +10,6 @@ from tests.support.commands import json_lines, streamer, write_records
 from tests.support.stories import BLAST, DAM, EVERYDAY, RACE, STRIKE, Writer, in_order
 
 
-@pytest.fixture
-def write():
-    return Writer()
-
-
 def ids(posts):
     return {post.id for post in posts}
 

@@ -12,12 +12,7 @@ from streamer.topics.queries import count_topics, list_topics, topic_history, to
 from streamer.topics.settings import TopicSettings
 from streamer.topics.storage import TopicStorage
 from tests.support.posts import START
-from tests.support.stories import BLAST, DAM, RACE, STRIKE, Writer, in_order
-
-
-@pytest.fixture
-def write():
-    return Writer()
+from tests.support.stories import BLAST, DAM, RACE, STRIKE, in_order
 
 
 def replay(tracer, *parts, settings=None):

@@ -10,10 +10,9 @@ from streamer.times import SECOND
 from streamer.topics.monitor import TopicMonitor
 from tests.support.posts import CURE, DAM, START, VOTE, gibberish, post
 from tests.support.redis_servers import RedisServer, wait_until
-from tests.support.stories import Writer, in_order
+from tests.support.stories import STRIKE, Writer, in_order
 
 DENIAL = DAM.replace("has cracked", "has not cracked")
-FLOOD = ("levee", "flooding", "sandbags", "riverside", "rescue", "submerged")
 
 
 def pages(api, path, name, **query):
@@ -141,15 +140,15 @@ def test_posts_without_times_have_cascades_but_no_charts(api, tracer):
 
 def test_a_topic_has_its_posts_and_cascades(api, tracer):
     writer = Writer()
-    story = writer.story(FLOOD, 80, 20, 21)
-    pasted = [structs.replace(one, text=f"{' '.join(FLOOD)} {DAM}") for one in story[:4]]
+    story = writer.story(STRIKE, 80, 20, 21)
+    pasted = [structs.replace(one, text=f"{' '.join(STRIKE)} {DAM}") for one in story[:4]]
     tracer.process(in_order(writer.chatter(600, 0, 21), pasted, story[4:]))
     TopicMonitor(tracer.store).finish()
     (listed,) = pages(api, "/api/topics", "topics", limit=1)
     topic = api.get(f"/api/topics/{listed['topic_id']}").json()
-    assert set(topic["terms"][:3]) <= set(FLOOD)
+    assert set(topic["terms"][:3]) <= set(STRIKE)
     assert [example["post_id"] for example in topic["examples"]] == listed["example_ids"]
-    assert topic["examples"][0]["post_id"].startswith("levee")
+    assert topic["examples"][0]["post_id"].startswith(STRIKE[0])
     assert pasted[0].id in [cascade["origin_id"] for cascade in topic["cascades"]]
     assert api.get("/api/topics", params={"min_size": 5000}).json()["topics"] == []
 

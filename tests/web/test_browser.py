@@ -8,7 +8,7 @@ from streamer.topics.monitor import TopicMonitor
 from streamer.web.report import write_report
 from tests.support.posts import CURE, DAM, VOTE, post
 from tests.support.redis_servers import RedisServer
-from tests.support.stories import Writer, in_order
+from tests.support.stories import STRIKE, Writer, in_order
 
 expect = pytest.importorskip("playwright.sync_api", reason="the browser tests need Playwright").expect
 
@@ -50,6 +50,7 @@ def test_from_the_first_page_to_a_cascade_its_csv_and_a_post(page, api, tracer):
     page.reload()
     page.get_by_role("link", name="edited", exact=True).first.click()
     expect(page.get_by_role("heading", name="Where it came from")).to_be_visible()
+    expect(page.locator(".heading")).to_contain_text("20 seconds after its source, a post by <b>ana</b>")
 
 
 def test_a_new_post_appears_live_and_the_reader_keeps_their_place(page, api):
@@ -82,8 +83,8 @@ def test_search_marks_right_to_left_text_and_adds_it_to_the_watchlist(page, api,
 
 
 def test_the_report_shows_every_view_from_disk_at_phone_width(page, tracer, tmp_path):
-    writer, subject = Writer(), ("levee", "flooding", "sandbags", "riverside", "rescue", "submerged")
-    tracer.process(in_order(SPREAD, writer.chatter(600, 0, 21), writer.story(subject, 80, 20, 21)))
+    writer = Writer()
+    tracer.process(in_order(SPREAD, writer.chatter(600, 0, 21), writer.story(STRIKE, 80, 20, 21)))
     TopicMonitor(tracer.store).finish()
     write_report(tracer, tmp_path / "report.html")
     requests = []
@@ -99,7 +100,7 @@ def test_the_report_shows_every_view_from_disk_at_phone_width(page, tracer, tmp_
     go_to("Cascades")
     open_the_dam_cascade(page)
     go_to("Topics")
-    page.get_by_role("link", name="levee").click()
+    page.get_by_role("link", name="distinct texts").click()
     expect(page.get_by_role("heading", name="Typical posts")).to_be_visible()
     go_to("Accounts")
     expect(page.locator(".network circle")).to_have_count(2)

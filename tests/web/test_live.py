@@ -17,7 +17,7 @@ from tests.support.commands import streamer
 from tests.support.jetstream import following, jetstream
 from tests.support.posts import CURE, DAM, VOTE, post
 from tests.support.redis_servers import free_port, wait_until
-from tests.support.stories import Writer, in_order
+from tests.support.stories import STRIKE, Writer, in_order
 
 
 def test_posts_without_a_time_keep_their_order_of_arrival(tracer):
@@ -42,10 +42,10 @@ def test_the_clock_of_a_store_that_workers_keep_is_left_to_them(tracer):
 
 
 def test_topics_emerge_in_the_background(tracer):
-    writer, subject = Writer(), ("levee", "flooding", "sandbags", "riverside", "rescue", "submerged")
+    writer = Writer()
     with LiveJob(tracer) as job:
-        job.process(in_order(writer.chatter(600, 0, 21), writer.story(subject, 80, 20, 21)))
-        assert wait_until(lambda: list_topics(tracer.store))[0].terms[0] in subject
+        job.process(in_order(writer.chatter(600, 0, 21), writer.story(STRIKE, 80, 20, 21)))
+        assert wait_until(lambda: list_topics(tracer.store))[0].terms[0] in STRIKE
 
 
 def test_a_feed_that_fails_stops_the_server_with_its_reason(tracer):

@@ -39,10 +39,10 @@ const NARROWERS = {
   topics: ({ topics }, { order }) => ({
     topics: descending(topics, (one) => (order === "size" ? one.posts : Date.parse(one.seen_at))),
   }),
-  accounts: (page, { author }) => ({
-    ...page,
-    edges: page.edges.filter((edge) => !author || edge.source === author || edge.target === author),
-  }),
+  accounts: (page, { author }) => {
+    const edges = page.edges.filter((edge) => edge.source === author || edge.target === author);
+    return author ? { ...page, edges, total: edges.length } : page;
+  },
   edge: (edges, { source, target }) => edges.find((edge) => edge.source === source && edge.target === target),
 };
 

@@ -72,10 +72,8 @@ export function TimeChart({ label, times, series }) {
 }
 
 export function Sparkline({ values, tone }) {
-  const [shown, top] = [[0, ...values].slice(values.length > 1 ? 1 : 0), Math.max(1, ...values)];
-  const points = shown
-    .map((value, at) => `${(100 * at) / Math.max(1, shown.length - 1)},${29 - (27 * value) / top}`)
-    .join(" ");
+  const top = Math.max(1, ...values);
+  const points = values.map((value, at) => `${(100 * at) / (values.length - 1)},${29 - (27 * value) / top}`).join(" ");
   return html`<svg class="sparkline ${tone}" viewBox="0 0 100 30" preserveAspectRatio="none" aria-hidden="true">
     <polygon points="0,30 ${points} 100,30" /><polyline points=${points} />
   </svg>`;

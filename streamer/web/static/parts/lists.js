@@ -45,6 +45,15 @@ export const CascadeRows = ({ cascades }) =>
 
 export const Terms = ({ terms }) => terms.map((term, at) => html`${at > 0 && ", "}<bdi>${term}</bdi>`);
 
+function strengthOf({ burst, distinct_texts, distinct_authors, live }) {
+  return [
+    `${number(Math.round(burst))}× normal`,
+    counted(distinct_texts, "distinct text") +
+      (distinct_authors ? ` by ${counted(distinct_authors, "account")}` : "") +
+      (live ? " now" : " at its peak"),
+  ];
+}
+
 export const TopicRows = ({ topics }) => html`<${Rows}>
   ${topics.map(
     (topic) => html`<li key=${topic.topic_id}>
@@ -54,8 +63,9 @@ export const TopicRows = ({ topics }) => html`<${Rows}>
         <span class="passage terms"><${Terms} terms=${topic.terms.slice(0, 6)} /></span>
         <span class="facts">
           ${topic.live && html`<${Badge} kind="live">Active<//>`}
+          ${topic.parent_id && html`<${Badge} kind="plain">Part of a story<//>`}
           ${topic.emerged_at && html`<span>Emerged ${toMinute(topic.emerged_at)}</span>`}
-          <span>${number(Math.round(topic.burst))}× normal</span>
+          <span>${strengthOf(topic).join(" · ")}</span>
         </span>
       </span>
       <${Sparkline} values=${topic.sizes} tone="posts" />

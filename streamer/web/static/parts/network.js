@@ -80,7 +80,9 @@ export function NetworkGraph({ edges, chosen, edgeLink, accountLink }) {
       <title>${name}</title><circle cx=${x} cy=${y} r=${radius} />
     </a>`,
     )}
-    ${labelled(all, lettering).map(({ name, x, y, radius }) => html`
-      <text x=${x} y=${y - radius - 4} font-size=${lettering}>${name}</text>`)}
+    ${labelled(all, lettering).map(
+      ({ name, x, y, radius }) => html`
+      <text x=${x} y=${y - radius - 4} font-size=${lettering}>${name}</text>`,
+    )}
   </svg>`;
 }

@@ -58,6 +58,14 @@ export const Post = ({ post, children }) => html`<article class="post">
   <${Byline} post=${post}>${children}<//><${PostText} post=${post} />
 </article>`;
 
+/** The post that a page is about. `children` go into its byline. */
+export const LeadPost = ({ post, children }) => html`<article class="lead">
+  <${PostText} post=${post} /><${Byline} post=${post}>${children}<//>
+</article>`;
+
+export const SearchLink = ({ text }) =>
+  !isReport && html`<a class="button" href=${linkTo("search", null, { text })}>Search or watch this text</a>`;
+
 /** A copy beside its source. */
 export const Comparison = ({
   post,

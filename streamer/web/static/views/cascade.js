@@ -7,7 +7,17 @@ import { html, useState } from "../libraries.js";
 import { TimeChart } from "../parts/charts.js";
 import { CsvButton, MOST_CSV_ROWS, matchRow, postRow } from "../parts/csv.js";
 import { Card, Choice, Empty, Figures, Heading, Loaded, More } from "../parts/layout.js";
-import { Author, Badge, Byline, Comparison, CopyText, HighlightKey, Post, PostText } from "../parts/posts.js";
+import {
+  Author,
+  Badge,
+  Byline,
+  Comparison,
+  CopyText,
+  HighlightKey,
+  LeadPost,
+  Post,
+  SearchLink,
+} from "../parts/posts.js";
 import { linkTo } from "../route.js";
 
 const POST_KINDS = [
@@ -30,8 +40,7 @@ export function CascadeView({ route, status }) {
   }
   return html`<${Loaded} answer=${answer}>${(cascade) => html`
     <${Heading} title="Cascade" note=${lifeOf(cascade)}>
-      ${!isReport && html`
-        <a class="button" href=${linkTo("search", null, { text: cascade.text })}>Search or watch this text</a>`}
+      <${SearchLink} text=${cascade.text} />
       <${CsvButton} name=${`cascade-${cascade.cascade_id}`} rows=${memberRows} />
     <//>
     <${Origin} cascade=${cascade} />
@@ -54,14 +63,12 @@ function Origin({ cascade }) {
     text: cascade.text,
   };
   return html`<${Card}>
-    <article class="post origin">
-      <${PostText} post=${origin} /><${Byline} post=${origin}><${Badge} kind="first">Earliest seen<//><//>
-    </article>
+    <${LeadPost} post=${origin}><${Badge} kind="first">Earliest seen<//><//>
     <${Figures} figures=${[
       ["Posts", size],
       ["Copies", copies],
       ["Reposts", reposts],
-      ["Repeats", repeats, "by the same account"],
+      authors > 0 && ["Repeats", repeats, "by the same account"],
       ["Wordings", variants],
       authors > 0 && ["Accounts", authors],
     ]} />

@@ -37,7 +37,7 @@ export function TopicsView({ route, status }) {
 export function TopicView({ route, status }) {
   const answer = useAnswer(() => ask(`topics/${encodeURIComponent(route.id)}`), route.id, status.version);
   return html`<${Loaded} answer=${answer}>${(topic) => html`
-    <${Heading} title=${topic.terms.slice(0, 4).join(", ")} note=${html`<${TopicLife} topic=${topic} />`}>
+    <${Heading} title=${topic.terms.slice(0, 4).join(", ") || "Topic"} note=${html`<${TopicLife} topic=${topic} />`}>
       <${CsvButton} name=${`topic-${topic.topic_id}`} rows=${() => topicDetailRows(topic)} />
     <//>
     <${TopicFigures} topic=${topic} />
