@@ -20,7 +20,7 @@ from itertools import accumulate
 from math import log
 
 from streamer.readers.files import read_files
-from streamer.records import Post
+from streamer.records import Delete, Post
 from streamer.times import SECOND
 from streamer.topics.finder import find_topics, standing_posts
 from streamer.topics.settings import TopicSettings
@@ -117,14 +117,13 @@ def scale(path=None):
 
 
 def replay(path=None):
-    """Traces the posts into a private store, then times the monitor and the queries on it."""
+    """Traces the posts into a private store, then times the monitor on it, and what deletions cost."""
     from streamer.copies.tracer import Tracer
     from streamer.store.settings import UNLIMITED, StoreSettings
     from streamer.store.store import open_store
     from streamer.store.tables import in_parts
     from streamer.topics.monitor import TopicMonitor
     from streamer.topics.queries import list_topics
-    from streamer.web.answers.topics import topic_detail
 
     posts = read_posts(path) if path else generated(100_000)[0]
     with open_store(StoreSettings(), UNLIMITED) as store:
@@ -136,9 +135,9 @@ def replay(path=None):
         found, spent = timed(monitor.finish)
         kinds = dict(Counter(event.event for event in events + found))
         print(f"{len(posts):,} posts: {store.counts()['topic_runs']:,} runs in {seconds + spent:.1f} s; {kinds}")
-        largest, listing = timed(lambda: list_topics(store, order="size"))
-        detail = max((timed(topic_detail, tracer, topic.topic_id)[1] for topic in largest[:10]), default=0)
-        print(f"a page of topics: {listing * 1000:.0f} ms; slowest of the top ten: {detail * 1000:.0f} ms")
+        tracer.process([Delete(post.id) for post in posts[::100]])
+        listing, purging = timed(lambda: list_topics(store, order="size"))[1], timed(monitor.finish)[1]
+        print(f"with 1% deleted: the largest topics in {listing * 1000:.0f} ms, and a purge in {purging * 1000:.0f} ms")
 
 
 if __name__ == "__main__":

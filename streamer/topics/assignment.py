@@ -9,7 +9,8 @@ from streamer.topics.evidence import is_coherent, is_likely
 from streamer.topics.settings import Matrix, TopicSettings
 
 MAX_PASSES = 9
-SETTLED_SHARE = 0.01
+SETTLED_SHARE = 0.02
+"""The passes end when the clusters' sizes change by less than this share of their texts."""
 CHOICES = 2
 MIN_COMMONALITY = 0.065
 SIZE_EXPONENT = 0.2
@@ -19,15 +20,15 @@ REDUNDANT_EXPONENT = 0.15
 """The share falls with the ratio of their sizes, since a big story's many angles each hold few of its terms."""
 
 
-def assign(corpus: Corpus, members: Members, settings: TopicSettings) -> Members:
+def assign(corpus: Corpus, members: Members, settings: TopicSettings, passes: int) -> Members:
     """From clusters that overlap to clusters that do not."""
-    for _ in range(MAX_PASSES):
+    for _ in range(passes):
         if not members.count:
             break
-        before = members.sizes
-        members = _reassign(corpus, members, settings.topic_matrix)
-        members = members.select(is_coherent(corpus, members) & (members.sizes >= settings.topic_min_texts))
-        if len(before) == members.count and abs(before - members.sizes).sum() <= 2 + SETTLED_SHARE * len(corpus):
+        moved = _reassign(corpus, members, settings.topic_matrix)
+        kept = is_coherent(corpus, moved) & (moved.sizes >= settings.topic_min_texts)
+        change, members = abs(members.sizes - moved.sizes * kept).sum(), moved.select(kept)
+        if change <= 2 + SETTLED_SHARE * len(members.texts):
             break
     return members
 
@@ -44,7 +45,7 @@ def _reassign(corpus: Corpus, members: Members, matrix: Matrix) -> Members:
     best = best[np.diff(near.texts[best], prepend=-1) > 0]
     labels = np.full(len(corpus), -1)
     labels[near.texts[best]] = absorbers[near.clusters[best]]
-    return Members.from_labels(labels)
+    return Members.from_labels(labels, members.count)
 
 
 def _absorbers(members: Members, near: Members, values: Floats, texts: int) -> Ints:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamer.topics.arrays import Floats, Ints, largest
-from streamer.topics.assignment import assign
+from streamer.topics.assignment import MAX_PASSES, assign
 from streamer.topics.commonality import Members, profile
 from streamer.topics.corpus import Corpus
 from streamer.topics.growth import MAX_WAVES, grow_clusters
@@ -27,25 +27,27 @@ class Cluster:
     weights: Floats
 
 
-def find_clusters(corpus: Corpus, settings: TopicSettings, waves: int = MAX_WAVES) -> list[Cluster]:
+def find_clusters(
+    corpus: Corpus, settings: TopicSettings, waves: int = MAX_WAVES, passes: int = MAX_PASSES
+) -> list[Cluster]:
     """The largest first. No text is in two, and chatter is in none."""
     if len(corpus) < settings.topic_min_texts:
         return []
-    members = assign(corpus, grow_clusters(corpus, settings, waves), settings)
+    members = assign(corpus, grow_clusters(corpus, settings, waves), settings, passes)
     return sorted(summarise(corpus, members), key=lambda cluster: -len(cluster.texts))
 
 
 def divide(corpus: Corpus, texts: Ints, settings: TopicSettings) -> list[Cluster]:
-    """The sub-topics of a cluster, by clustering its texts as a corpus of their own. Two waves find the main ones."""
+    """The sub-topics of a cluster, by clustering its texts as a corpus of their own. Less work finds the main ones."""
     if len(texts) < MIN_TEXTS_TO_DIVIDE:
         return []
-    parts = find_clusters(corpus.subset(texts, PARENT_TERM_SHARE), settings, waves=2)
+    parts = find_clusters(corpus.subset(texts, PARENT_TERM_SHARE), settings, waves=2, passes=4)
     return [Cluster(texts[part.texts], part.terms, part.frequencies, part.weights) for part in parts]
 
 
 def summarise(corpus: Corpus, members: Members) -> list[Cluster]:
     profiles = profile(corpus.terms_only, members, "frequency")
-    weights: Floats = profiles.frequencies * np.sqrt(profiles.distinctiveness)
+    weights = np.sqrt(profiles.distinctiveness) * profiles.frequencies.astype(float)
     best = largest(profiles.clusters, weights, SIGNATURE_TERMS)
     parts = np.split(best, profiles.clusters[best].searchsorted(np.arange(1, members.count)))
     return [

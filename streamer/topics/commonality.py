@@ -30,12 +30,11 @@ class Members:
     count: int
 
     @classmethod
-    def from_labels(cls, labels: Ints) -> Self:
-        """From the cluster of each text, or -1. The clusters are numbered afresh, in the same order."""
+    def from_labels(cls, labels: Ints, count: int) -> Self:
+        """From the cluster of each text, or -1."""
         texts = np.flatnonzero(labels >= 0)
         texts = texts[np.argsort(labels[texts], kind="stable")]
-        clusters = np.cumsum(np.diff(labels[texts], prepend=-1) > 0) - 1
-        return cls(clusters, texts, int(clusters.max(initial=-1)) + 1)
+        return cls(labels[texts], texts, count)
 
     @classmethod
     def from_lists(cls, lists: Sequence[Ints]) -> Self:

@@ -15,7 +15,7 @@ MAX_ROUNDS = 3
 MIN_NEW_SHARE = 0.6
 
 
-def grow_clusters(corpus: Corpus, settings: TopicSettings, waves: int = MAX_WAVES) -> Members:
+def grow_clusters(corpus: Corpus, settings: TopicSettings, waves: int) -> Members:
     """Clusters that may overlap. Seeds grow in waves, because one sparse product serves a whole wave."""
     remaining = np.ones(len(corpus), bool)
     accepted: list[Ints] = []

@@ -15,7 +15,7 @@ from streamer.topics.queries import Point, TopicSummary, topic_history
 from streamer.topics.settings import TopicSettings
 from streamer.web.answers.posts import Excerpt, brief, excerpt
 
-_STUDIED_POSTS = 800
+_STUDIED_POSTS = 500
 """A topic's sub-topics and cascades are found among at most this many of its posts, spread evenly over its life."""
 _MOST_CASCADES = 20
 _MOST_SUBTOPICS = 10

@@ -45,13 +45,9 @@ export const CascadeRows = ({ cascades }) =>
 
 export const Terms = ({ terms }) => terms.map((term, at) => html`${at > 0 && ", "}<bdi>${term}</bdi>`);
 
-function strengthOf({ burst, distinct_texts, distinct_authors, live }) {
-  return [
-    `${number(Math.round(burst))}× normal`,
-    counted(distinct_texts, "distinct text") +
-      (distinct_authors ? ` by ${counted(distinct_authors, "account")}` : "") +
-      (live ? " now" : " at its peak"),
-  ];
+function strengthOf({ burst, distinct_texts: texts, distinct_authors: authors, live }) {
+  const counts = [counted(texts, "distinct text"), authors && counted(authors, "account")].filter(Boolean);
+  return `${number(Math.round(burst))}× normal · ${counts.join(", ")}${live ? "" : " at its peak"}`;
 }
 
 export const TopicRows = ({ topics }) => html`<${Rows}>
@@ -65,7 +61,7 @@ export const TopicRows = ({ topics }) => html`<${Rows}>
           ${topic.live && html`<${Badge} kind="live">Active<//>`}
           ${topic.parent_id && html`<${Badge} kind="plain">Part of a story<//>`}
           ${topic.emerged_at && html`<span>Emerged ${toMinute(topic.emerged_at)}</span>`}
-          <span>${strengthOf(topic).join(" · ")}</span>
+          <span>${strengthOf(topic)}</span>
         </span>
       </span>
       <${Sparkline} values=${topic.sizes} tone="posts" />
