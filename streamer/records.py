@@ -34,6 +34,11 @@ class Post(Struct, gc=False, omit_defaults=True):
         return max(seen, self.edited_at)
 
 
+def times_of(posts: list[Post]) -> list[int | None]:
+    """Each `time`, sparing most posts the call."""
+    return [post.created_at if post.observed_at is None and post.edited_at is None else post.time for post in posts]
+
+
 class Delete(Struct, gc=False):
     delete: str
 
@@ -55,3 +60,8 @@ class Rejected(Struct, omit_defaults=True):
     topic: str | None = None
     partition: int | None = None
     offset: int | None = None
+
+    @property
+    def explanation(self) -> str:
+        """For a record from a file."""
+        return f"{self.file}, line {self.line}: {self.reason}" if self.line else f"{self.file}: {self.reason}"

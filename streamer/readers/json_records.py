@@ -60,13 +60,18 @@ class JsonReader:
 
     def _read_line(self, line: bytes) -> list[Record]:
         """A line may also be part of an array, a whole array, or several objects."""
-        line = line.removeprefix(codecs.BOM_UTF8).strip(b", \t\r\n\0\x1a\x1e")
-        if line in (b"", b"[", b"]"):
-            return []
-        if not _ARRAY_OF_OBJECTS.match(line):
-            try:
-                return self._read_object(line)
-            except msgspec.DecodeError as fault:
-                if "trailing characters" not in str(fault):
-                    raise
+        if not (line[:1] == b"{" and line[-2:] == b"}\n"):
+            line = line.removeprefix(codecs.BOM_UTF8).strip(b", \t\r\n\0\x1a\x1e")
+            if line in (b"", b"[", b"]"):
+                return []
+            if _ARRAY_OF_OBJECTS.match(line):
+                return self._read_several(line)
+        try:
+            return self._read_object(line)
+        except msgspec.DecodeError as fault:
+            if "trailing characters" not in str(fault):
+                raise
+        return self._read_several(line)
+
+    def _read_several(self, line: bytes) -> list[Record]:
         return self.read_values([(self._context.line or 1, value) for _, value in split_values(io.BytesIO(line).read)])

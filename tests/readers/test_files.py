@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import hashlib
+import io
 import json
 import lzma
 import subprocess
@@ -17,7 +18,7 @@ from streamer.readers.files import read_files
 from tests.readers.conftest import as_bytes
 from tests.readers.invented import post, tweet_v2
 
-POSTS = [post(1, 'a "b" ]}\\'), post(2, "é", 1)]
+POSTS = [post(1, 'a "b" ]}\\'), post(2, 'é "NaN', 1)]
 LINES = as_bytes(POSTS)
 AS_PEOPLE_SAVE_THEM = {
     "byte-order mark and CRLF": b"\xef\xbb\xbf" + LINES.replace(b"\n", b"\r\n\r\n"),
@@ -28,6 +29,7 @@ AS_PEOPLE_SAVE_THEM = {
     "indented objects": "\n".join(json.dumps(one, indent=2) for one in POSTS),
     "objects end to end": LINES.replace(b"\n", b""),
     "an array a line": [[one] for one in POSTS],
+    "missing values from pandas": [{**one, "reply_to": float("nan"), "ratio": float("-inf")} for one in POSTS],
     "gzip": gzip.compress(LINES[:20]) + gzip.compress(LINES[20:]),
     "bzip2": bz2.compress(LINES),
     "xz": lzma.compress(LINES),
@@ -104,6 +106,13 @@ def test_inputs_have_checksums_and_progress_reaches_the_end(tmp_path):
     assert steps[-1] == (size, size)
     with pytest.raises(StreamerError, match="does not exist"):
         read_files([path, tmp_path / "missing"])
+
+
+def test_a_pipe_that_is_damaged_halfway_still_has_its_checksum(monkeypatch):
+    content = gzip.compress(LINES) + b"not gzip" * 100_000
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    with read_files(["-"]) as reading:
+        assert (reading.posts, reading.inputs[0].sha256) == (2, hashlib.sha256(content).hexdigest())
 
 
 def test_convert_reads_standard_input_and_its_output_converts_to_itself():
