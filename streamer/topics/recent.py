@@ -7,13 +7,14 @@ from typing import Self
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamer.copies.lineage import home
 from streamer.store.rows import PostRow
 from streamer.store.store import Store
 from streamer.store.tables import in_parts
 from streamer.store.view import View
-from streamer.topics.arrays import Ints, first_equal
+from streamer.topics.arrays import Ints
 from streamer.topics.terms import TermLists, Vocabulary
 
 _POSTS_PER_READ = 20_000
@@ -26,7 +27,7 @@ _FACTS = np.dtype(
 class Posts:
     """In time order. A `wording` is shared by the copies of a text, and a `weight` is over 1 in a sample."""
 
-    facts: np.ndarray[tuple[int, ...], np.dtype[np.void]]
+    facts: NDArray[np.void]
     terms: TermLists
 
     def __len__(self) -> int:
@@ -54,10 +55,6 @@ class Posts:
         chosen.facts["weight"] *= len(self) / most
         return chosen
 
-    def first_copies(self) -> Ints:
-        """For each post, the first with its wording."""
-        return first_equal(self.facts["wording"])
-
 
 class PostReader:
     def __init__(self, store: Store) -> None:
@@ -82,14 +79,14 @@ class PostReader:
         facts = np.zeros(len(rows), _FACTS)
         facts["time"] = [row.time for row in rows.values()]
         facts["key"] = np.frombuffer(b"".join(rows), "<u8")
-        facts["wording"] = np.frombuffer(b"".join(wordings(view, list(rows.values()))), "<u8")
+        facts["wording"] = np.frombuffer(b"".join(_wordings(view, list(rows.values()))), "<u8")
         facts["author"] = [crc32(row.author.encode()) if row.author else 0 for row in rows.values()]
         facts["timed"] = [row.timed for row in rows.values()]
         facts["weight"] = weight
         return Posts(facts, self.vocabulary.read([row.text for row in rows.values()]))
 
 
-def wordings(view: View, rows: list[PostRow]) -> list[bytes]:
+def _wordings(view: View, rows: list[PostRow]) -> list[bytes]:
     """For each post, the cascade that it is wholly a copy in, or else its variant."""
     view.variants.load(row.variant for row in rows)
     variants = view.variants.rows

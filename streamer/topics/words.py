@@ -3,8 +3,8 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import pairwise
 
 import regex
@@ -30,7 +30,7 @@ _PIECE = regex.compile(
 _PLAIN_WORD = re.compile(r"""["'«(“]?([A-Za-z]+|[А-я]+)["'»)”,:;]*([.!?]*)""")  # most tokens, and quick to match
 _HASHTAG_PART = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\d+")
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
-_ACCENT = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_ACCENT = re.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _LATIN = re.compile("[A-Za-z]")
 _OTHER_ALPHABET = regex.compile(r"(?!\p{Latin})[\p{Lu}\p{Ll}]")
 _GRAPHEME = regex.compile(r"\X")
@@ -39,11 +39,11 @@ _PARTICLES = "的了是我你他她在也都就吗呢吧啊"  # other listed cha
 _STEMMERS = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi", "TAMIL": "tamil"}
 
 
-def split_words(token: str) -> Iterable[str]:
+def split_words(token: str) -> Sequence[str]:
     """The words and sentence ends of a token without spaces. Links and mentions give nothing."""
     if plain := _PLAIN_WORD.fullmatch(token):
-        return [plain[1], SENTENCE_END] if plain[2] else [plain[1]]
-    return _split(token)
+        return (plain[1], SENTENCE_END) if plain[2] else (plain[1],)
+    return tuple(_split(token))
 
 
 def _split(token: str) -> Iterator[str]:
@@ -59,8 +59,8 @@ def _split(token: str) -> Iterator[str]:
             case "syllabic":
                 yield from _syllable_pairs(piece[0])
             case "alphabetic":
-                letters = _GRAPHEME.findall(piece[0])
-                yield from map("".join, zip(letters, letters[1:], letters[2:], strict=False))
+                run = _GRAPHEME.findall(piece[0])
+                yield from map("".join, zip(run, run[1:], run[2:], strict=False))
             case "end":
                 yield SENTENCE_END
 
@@ -78,15 +78,30 @@ def fold(word: str) -> str:
     word = word.casefold()
     if word.isascii():
         return str(_stemmer("english").stemWord(word))
-    script = unicodedata.name(word[0], "").partition(" ")[0]
-    if script in _STEMMERS:
-        return _without_accents(_stemmer(_STEMMERS[script]).stemWord(word))
+    if stemmer := _stemmer_of_script(word[0]):
+        return _without_accents(stemmer.stemWord(word))
     return str(_stemmer("english").stemWord(_without_accents(word)))
 
 
 def is_fragment(word: str) -> bool:
     """Scripts without spaces are cut into overlapping pieces, which need joining to be read."""
     return _UNSPACED.match(word) is not None
+
+
+def continues(fragment: str, following: str) -> bool:
+    """Whether two fragments overlap in all but one letter of each."""
+    return is_fragment(fragment) and is_fragment(following) and letters(fragment)[1:] == letters(following)[:-1]
+
+
+def join_fragments(fragments: Sequence[str]) -> str:
+    """Each must continue the one before."""
+    return fragments[0] + "".join(letters(fragment)[-1] for fragment in fragments[1:])
+
+
+@lru_cache(maxsize=10_000)
+def letters(text: str) -> tuple[str, ...]:
+    """Each with its marks."""
+    return tuple(_GRAPHEME.findall(text))
 
 
 def _with_hashtag_parts(word: str) -> list[str]:
@@ -104,7 +119,13 @@ def _syllable_pairs(run: str) -> Iterator[str]:
 
 
 def _without_accents(word: str) -> str:
-    return str(_ACCENT.sub("", unicodedata.normalize("NFD", word)))
+    return _ACCENT.sub("", unicodedata.normalize("NFD", word))
+
+
+@cache
+def _stemmer_of_script(letter: str) -> Stemmer.Stemmer | None:
+    language = _STEMMERS.get(unicodedata.name(letter, "").partition(" ")[0])
+    return _stemmer(language) if language else None
 
 
 @cache
