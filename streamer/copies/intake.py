@@ -97,6 +97,8 @@ def _is_edit(post: PostRow, known: PostRow) -> bool:
 
 def _carry_over(row: PostRow, known: PostRow, newest: int) -> None:
     row.revision, row.aliases = known.revision, known.aliases
+    if row.author == known.author:
+        row.author_alias = row.author_alias or known.author_alias
     row.former_texts = (*known.former_texts, digest(known.text))[-_FORMER_TEXTS_KEPT:]
     if row.variant == known.variant != digest(row.id):  # a link or a comma changed, and the words are as old as before
         row.claimed_at, row.time = known.claimed_at, known.time

@@ -58,7 +58,7 @@ class Update:
         arrived = self._arrivals()
         if earlier:
             arrived = {key: arrived[key] for key in arrived.keys() - earlier.intake.arrived.keys()}
-        self._in_background(self._store.author_index.add, list(arrived), list(arrived.values()))
+        self._in_background(self._store.author_index.add, arrived.copy())
 
     def finish(self, *, expiry: bool = False) -> list[CascadeEvent]:
         """1. Look again at what the changes affect. 2. Decide cascades. 3. Count their members. 4. Tidy the indexes."""
@@ -175,9 +175,7 @@ class Update:
         store, transaction, ledger = self._store, self.transaction, self.ledger
         writes = transaction.other_writes
         if left := self._abandoned() | ledger.departed:
-            staying = transaction.load_posts(left)
-            keys = [key for key, post in left.items() if key not in staying or staying[key].author != post.author]
-            writes += store.author_index.removal(keys, [left[key] for key in keys])
+            writes += store.author_index.removal(left, transaction.load_posts(left))
         for key, post in ledger.departed.items():
             for watch_id in post.watched if key not in ledger.placed or key in self.intake.arrived else ():
                 transaction.listings.remove(WATCH_HITS, post.rank + watch_id)

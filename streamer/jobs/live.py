@@ -17,6 +17,7 @@ from streamer.topics.monitor import TopicMonitor
 from streamer.topics.settings import TopicSettings
 
 _RETRY_SECONDS = 1.0
+_IDLE_SECONDS = 10.0  # the last deletions must leave the topics even if no batch follows
 
 log = logging.getLogger(__name__)
 
@@ -82,8 +83,11 @@ class LiveJob:
 
     def _keep_house(self) -> None:
         monitor = None
-        while self._advanced.wait() and not self._closed.is_set():
+        self._advanced.wait()
+        while True:
             self._advanced.clear()
+            if self._closed.is_set():
+                return
             try:
                 if (now := self._tracer.store.state().clock) is not None:
                     monitor = monitor or TopicMonitor(self._tracer.store, self._topic_settings)
@@ -95,7 +99,8 @@ class LiveJob:
                     "clustering or expiry failed: %s", error, exc_info=not isinstance(error, StoreUnavailableError)
                 )
                 self._closed.wait(_RETRY_SECONDS)
-                self._advanced.set()
+            else:
+                self._advanced.wait(_IDLE_SECONDS)
 
 
 def _stamped(records: Sequence[Record]) -> list[Record]:

@@ -1,6 +1,6 @@
 """Each author's posts, for `delete_author`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -19,12 +19,14 @@ class AuthorIndex:
     def __init__(self, postings: Postings) -> None:
         self.postings = postings
 
-    def add(self, keys: list[bytes], posts: list[PostRow]) -> None:
-        index_keys, holders = self._entries(keys, posts)
+    def add(self, posts: Mapping[bytes, PostRow]) -> None:
+        index_keys, holders = self._entries(posts)
         self.postings.add(index_keys, holders, np.zeros_like(holders))
 
-    def removal(self, keys: list[bytes], posts: list[PostRow]) -> Iterator[Write]:
-        return self.postings.removal(*self._entries(keys, posts))
+    def removal(self, left: Mapping[bytes, PostRow], staying: Mapping[bytes, PostRow]) -> Iterator[Write]:
+        """An edited post is among both, and keeps the entries for the names that it still has."""
+        old, new = (set(zip(*map(np.ndarray.tolist, self._entries(posts)), strict=True)) for posts in (left, staying))
+        return self.postings.removal(*np.array(sorted(old - new), np.int64).reshape(-1, 2).T)
 
     def candidates(self, authors: list[str]) -> list[bytes]:
         """The keys of these authors' posts, and rarely of someone else's."""
@@ -32,9 +34,9 @@ class AuthorIndex:
         _, entries = self.postings.read(self.postings.keys_of(hashes.ravel()))
         return as_keys(np.unique(entries["holder"]))
 
-    def _entries(self, keys: list[bytes], posts: list[PostRow]) -> tuple[Ints, Ints]:
-        names, holders = [post.author for post in posts], as_numbers(keys)
-        if any(aliases := [post.author_alias for post in posts]):
+    def _entries(self, posts: Mapping[bytes, PostRow]) -> tuple[Ints, Ints]:
+        names, holders = [post.author for post in posts.values()], as_numbers(posts)
+        if any(aliases := [post.author_alias for post in posts.values()]):
             names, holders = names + aliases, np.tile(holders, 2)
         digests = {name: bytes(8) if name is None else author_digest(name) for name in set(names)}
         hashes = as_numbers(map(digests.__getitem__, names))

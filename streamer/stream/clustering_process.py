@@ -46,13 +46,13 @@ class _Clusterer:
         self._settings = assignment.settings
         self._mode: Mode | None = None
         self._step: Callable[[int], object] = int
-        self._last_seen: tuple[int, int] | None = None
+        self._last_seen: tuple[int, int, int] | None = None
 
     def answer(self, request: Request) -> Answer:
         started, before = time.perf_counter(), self._store.counts()
         posts = before.get("posts", 0)
-        mode, seen = self._choose_mode(request, posts), (request.now, posts)
-        # Posts can come, and the stream fall silent again, between two requests.
+        mode, seen = self._choose_mode(request, posts), (request.now, posts, before.get("received", 0))
+        # Posts and deletions can come, and the stream fall silent again, between two requests.
         if mode != self._mode or (mode == "quiet" and seen != self._last_seen):
             self._mode, self._step, self._last_seen = mode, self._start(mode), seen
         elif mode == "quiet":

@@ -11,6 +11,7 @@ from streamer.records import Delete, DeleteAuthor
 from streamer.store.rows import Alias, PostRow
 from streamer.times import DAY, SECOND
 from tests.support.posts import CURE, DAM, START, post
+from tests.support.stores import contents
 
 ORIGINAL = replace(post(1, DAM), alias="first", author="ann", author_alias="42")
 EDIT = replace(ORIGINAL, text=f"{DAM} today", edited_at=START + 60 * SECOND, alias="second")
@@ -38,3 +39,11 @@ def test_aliases_expire_with_their_post(new_store):
     assert len(stored(tracer, Alias)) == 2
     tracer.sweep(START + 3 * DAY)
     assert stored(tracer, Alias) == []
+
+
+@pytest.mark.parametrize("changes", [{"author": "ann_renamed"}, {"author_alias": None}])
+def test_an_account_is_deleted_by_its_number_after_an_edit_that_names_it_otherwise(tracer, changes):
+    for record in ORIGINAL, replace(EDIT, **changes), DeleteAuthor("42"):
+        tracer.process([record])
+    assert stored(tracer, PostRow) == []
+    assert not [name for name in contents(tracer.store) if name.endswith(b"authors")]
