@@ -1,8 +1,13 @@
 """Sorting and grouping of whole numbers, where NumPy's own functions are slow or missing."""
 
+from typing import Any, TypeVar
+
 import numpy as np
+from numpy.typing import NDArray
 
 from streamer.compiled import Ints
+
+Whole = TypeVar("Whole", bound=np.integer[Any])
 
 _SPARE_BITS = 63 - 40
 
@@ -14,14 +19,14 @@ def stable_order(keys: Ints) -> Ints:
     return np.sort(keys << _SPARE_BITS | np.arange(len(keys))) & ((1 << _SPARE_BITS) - 1)
 
 
-def run_starts(ordered: Ints) -> Ints:
+def run_starts(ordered: NDArray[Whole]) -> Ints:
     """Where each run of equal numbers begins."""
     begins = np.ones(len(ordered), bool)
     np.not_equal(ordered[1:], ordered[:-1], out=begins[1:])
     return begins.nonzero()[0]
 
 
-def distinct(numbers: Ints) -> Ints:
+def distinct(numbers: NDArray[Whole]) -> NDArray[Whole]:
     """In order. `np.unique` hashes them, which takes four times as long."""
     ordered = np.sort(numbers)
     return ordered[run_starts(ordered)]

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from streamer.arrays import run_starts
+
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
@@ -45,16 +47,10 @@ def largest(rows: Ints, values: Floats | Ints, count: int) -> Ints:
     return order[keep]
 
 
-def distinct(values: Ints) -> Ints:
-    """In ascending order. NumPy's own hashes them first, which is several times slower."""
-    ordered = np.sort(values)
-    return ordered[_opens_run(ordered)]
-
-
 def repeated(values: Ints, times: int) -> tuple[Ints, Ints]:
     """The values that occur more than some number of times, in ascending order, and how often each does."""
     ordered = np.sort(values)
-    bounds = np.append(np.flatnonzero(_opens_run(ordered)), len(ordered))
+    bounds = np.append(run_starts(ordered), len(ordered))
     counts = bounds[1:] - bounds[:-1]
     kept = np.flatnonzero(counts > times)
     return ordered[bounds[kept]], counts[kept]
@@ -78,21 +74,15 @@ def look_up(values: Ints, ordered: Ints, table: Floats | Ints) -> Floats:
 def first_equal(values: Ints) -> Ints:
     """For each value, the position at which it first occurs."""
     order = np.argsort(values)
-    opens = _opens_run(values[order])
+    starts = run_starts(values[order])
     first = np.empty_like(order)
-    first[order] = np.minimum.reduceat(order, np.flatnonzero(opens))[opens.cumsum() - 1]
+    first[order] = np.minimum.reduceat(order, starts).repeat(np.diff(starts, append=len(order)))
     return first
 
 
 def first_places(values: Ints) -> Ints:
     """The positions at which a value occurs for the first time."""
     return np.flatnonzero(first_equal(values) == np.arange(len(values)))
-
-
-def _opens_run(ordered: Ints) -> Mask:
-    opens = np.ones(len(ordered), bool)
-    opens[1:] = ordered[1:] != ordered[:-1]
-    return opens
 
 
 def roots(parents: Ints) -> Ints:

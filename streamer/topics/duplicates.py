@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from streamer.topics.arrays import Ints, distinct, first_equal, gather, roots, row_numbers
+from streamer.arrays import distinct
+from streamer.topics.arrays import Ints, first_equal, gather, roots, row_numbers
 
 MIN_SHARED_TERMS = 5
 MIN_OVERLAP = 0.6

@@ -5,7 +5,8 @@ from itertools import compress
 
 import numpy as np
 
-from streamer.topics.arrays import Ints, distinct, first_places
+from streamer.arrays import distinct
+from streamer.topics.arrays import Ints, first_places
 from streamer.topics.schema import Portrait, Roll, Step
 
 

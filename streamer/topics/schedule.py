@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from streamer.arrays import distinct
 from streamer.times import HOUR, MINUTE, parse_duration
-from streamer.topics.arrays import Floats, Ints, distinct, first_places, row_numbers
+from streamer.topics.arrays import Floats, Ints, first_places, row_numbers
 from streamer.topics.baseline import Baseline, burst_score
 from streamer.topics.recent import Posts
 from streamer.topics.schema import MonitorState
