@@ -1,5 +1,6 @@
 """Streamer from Python or a notebook."""
 
+import math
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -31,6 +32,7 @@ Source = str | Path | Iterable[str | Path] | Iterable[Item]
 """A file, several files, or records: dicts with `id` and `text`, as `DataFrame.to_dict("records")` gives."""
 
 _BATCH_POSTS = 20_000
+_SWEEPS_PER_RETENTION = 100
 
 
 class RejectedWarning(UserWarning):
@@ -100,6 +102,7 @@ class Index:
             self._resources = stack.pop_all()
         self._reader = MessageReader(reading)
         self._watermark = Watermark()
+        self._next_sweep = -math.inf
         self.watchlist = self._tracer.watchlist
 
     def add(self, *records: Item) -> list[CopyEvent | CascadeEvent]:
@@ -111,8 +114,7 @@ class Index:
             now = self._watermark.observe(record.time for record in part if isinstance(record, Post))
             outcome = self._tracer.process(part, now)
             events += [*outcome.copies, *outcome.revisions, *outcome.cascades]
-            while self._tracer.sweep():
-                pass
+            self._expire(now)
         return events
 
     def search(self, text: str) -> list[Match]:
@@ -135,6 +137,13 @@ class Index:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _expire(self, now: int | None) -> None:
+        """Even a look costs three round trips, so it waits until the stream has moved on."""
+        if (retention := self._tracer.store.retention) and (now is None or now >= self._next_sweep):
+            while self._tracer.sweep():
+                pass
+            self._next_sweep = -math.inf if now is None else now + retention // _SWEEPS_PER_RETENTION
 
 
 @contextmanager

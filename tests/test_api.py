@@ -38,3 +38,13 @@ def test_an_index_takes_posts_one_at_a_time():
         assert [cascade.authors for cascade in index.cascades()] == [2]
         index.add({"delete": 1})
         assert [match.origin_id for match in index.search(DAM)] == ["2"]
+
+
+def test_an_index_expires_posts_as_its_stream_moves_on():
+    with streamer.Index(streamer.StoreSettings(retention="1h")) as index:
+        index.add({"id": "old", "text": DAM, "created_at": "2024-03-01T00:00:00Z"})
+        found = {}
+        for minute in range(1, 80):
+            index.add({"id": minute, "text": "hello", "created_at": f"2024-03-01T0{minute // 60}:{minute % 60:02}:00Z"})
+            found[minute] = bool(index.search(DAM))
+        assert found[59] and not found[75]

@@ -25,11 +25,14 @@ from streamer.store.rows import (
     rank_key,
     rank_time,
 )
+from streamer.store.tables import Table
 from streamer.store.view import Transaction
 from streamer.times import to_datetime
 
 Move = tuple[PostRow, bytes, bool, int]
 """A post, its entry as a member, whether it is the first of its wording, and 1 if it joins or -1 if it leaves."""
+VoicedMove = tuple[bytes, bytes, int, int]
+"""The key of an author's voice in a cascade, that cascade, the post's role, and 1 or -1."""
 
 _cascade = attrgetter("cascade")
 
@@ -47,11 +50,13 @@ def _shared(row: VariantRow) -> set[bytes]:
 
 def take_census(ledger: Ledger, lineage: Lineage, *, expiry: bool = False) -> list[CascadeEvent]:
     transaction, moves = ledger.transaction, _moves(ledger)
-    transaction.cascades.load([*moves, *lineage.rooted, *lineage.merged, *lineage.merged.values()])
+    cascades, voices, voiced = transaction.cascades, transaction.voices, _voiced(moves)
+    concerned = [*moves, *lineage.rooted, *lineage.merged, *lineage.merged.values()]
+    Table.load_together({cascades: cascades.unread(concerned), voices: voices.unread(move[0] for move in voiced)})
     before = {key: (row.origin, row.posts, row.latest) for key in moves if (row := transaction.cascade(key))}
     rows = {key: transaction.cascade(key) or CascadeRow(b"") for key in moves}
     _count_members(transaction, rows, moves)
-    _count_authors(transaction, rows, moves)
+    _count_authors(voices, rows, voiced)
     _record_activity(transaction, moves, [origin for origin, _, _ in before.values()], rows)
 
     for key, row in rows.items():
@@ -131,16 +136,18 @@ def _count_members(transaction: Transaction, rows: dict[bytes, CascadeRow], move
         rows[key].origin = earliest[0] if earliest else b""
 
 
-def _count_authors(transaction: Transaction, rows: dict[bytes, CascadeRow], moves: dict[bytes, list[Move]]) -> None:
-    voiced = [
-        (digest_bytes(key + post.author.encode()), row, post.role, change)
-        for key, row in rows.items()
-        for post, _, _, change in moves[key]
+def _voiced(moves: dict[bytes, list[Move]]) -> list[VoicedMove]:
+    return [
+        (digest_bytes(cascade + post.author.encode()), cascade, post.role, change)
+        for cascade, changes in moves.items()
+        for post, _, _, change in changes
         if post.author is not None
     ]
-    voices = transaction.voices
-    voices.load(name for name, _, _, _ in voiced)
-    for name, row, repost, change in voiced:
+
+
+def _count_authors(voices: Table[Voice], rows: dict[bytes, CascadeRow], voiced: list[VoicedMove]) -> None:
+    for name, cascade, repost, change in voiced:
+        row = rows[cascade]
         if (voice := voices.rows[name]) is None:
             voice = Voice()
             row.authors += 1

@@ -9,9 +9,11 @@ from streamer.copies.batch import Batch
 from streamer.copies.deletion import by_deleted_authors, delete, record_aliases
 from streamer.copies.ledger import Ledger
 from streamer.copies.watermark import latest_plausible
+from streamer.store import activity
 from streamer.store.keys import digest
 from streamer.store.rows import Awaited, PostRow, Tombstone
 from streamer.store.store import Store
+from streamer.store.tables import Table
 
 _FORMER_TEXTS_KEPT = 16
 
@@ -28,8 +30,11 @@ def take_in(store: Store, ledger: Ledger, batch: Batch) -> Intake:
     transaction, (rows, times, founders, arrivals) = ledger.transaction, batch.draft()
     state, intake = transaction.state, Intake(arrivals)
     state.timed = state.timed or any(row.timed for row in rows)
-    transaction.posts.load_any(batch.keys)
-    transaction.variants.load_any(batch.variants)
+    hours = activity.keys_of(times)  # needed only at the end, but here they cost no round trip
+    Table.load_together(
+        {transaction.posts: batch.keys, transaction.variants: batch.variants, transaction.activity: hours},
+        note_absent=False,
+    )
     transaction.variants.load(post.variant for post in transaction.load_posts(batch.originals).values())
     delete(store, ledger, batch)
     silenced = by_deleted_authors(transaction, rows)

@@ -6,6 +6,7 @@ from itertools import chain
 
 import numpy as np
 
+from streamer.compiled import Ints
 from streamer.store.view import Transaction, View
 from streamer.times import HOUR, MINUTE
 
@@ -46,6 +47,11 @@ def per_step(view: View, start: int, step: int, steps: int) -> dict[str, list[in
     inside = (places >= 0) & (places < steps)
     totals = np.bincount((series * steps + places)[inside], counts[inside], len(SERIES) * steps)
     return dict(zip(SERIES, totals.astype(np.int64).reshape(-1, steps).tolist(), strict=True))
+
+
+def keys_of(times: Ints) -> list[bytes]:
+    """Of the rows that count these times."""
+    return list(map(_key, set((times // HOUR).tolist())))
 
 
 def _key(hour: int) -> bytes:

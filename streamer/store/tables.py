@@ -51,14 +51,25 @@ class Table(Generic[Row]):
 
     def load(self, keys: Iterable[bytes]) -> None:
         """Reads those not read yet, in one round trip."""
-        if unread := dict.fromkeys(filterfalse(self.rows.__contains__, keys)):
-            stored = self._read(unread)
-            self.rows.update(unread)
-            self.rows.update(stored)
+        if unread := self.unread(keys):
+            self.load_together({self: unread})
 
-    def load_any(self, keys: Collection[bytes]) -> None:
-        """For a table that has read nothing yet, and keys that mostly have no row: it does not note those."""
-        self.rows.update(self._read(keys))
+    def unread(self, keys: Iterable[bytes]) -> dict[bytes, None]:
+        return dict.fromkeys(filterfalse(self.rows.__contains__, keys))
+
+    @staticmethod
+    def load_together(unread: Mapping["Table[Any]", Collection[bytes]], *, note_absent: bool = True) -> None:
+        """One round trip for several tables. Where most keys have no row, noting so costs more than it saves."""
+        parts = [
+            (table, name, part)
+            for table, keys in unread.items()
+            for _, name, part in table._by_shard(table.own_writes.among(keys) if table.own_writes else keys)
+        ]
+        replies = parts[0][0]._connection.run([("HMGET", name, *part) for _, name, part in parts]) if parts else []
+        for table, keys in unread.items() if note_absent else ():
+            table.rows.update(dict.fromkeys(keys))
+        for (table, _, part), values in zip(parts, replies, strict=True):
+            table.rows.update(zip(compress(part, values), map(table._decode, filter(None, values)), strict=True))
 
     def get(self, key: bytes) -> Row | None:
         try:
@@ -110,14 +121,6 @@ class Table(Generic[Row]):
             for part in in_parts(held, 2 * ITEMS_PER_COMMAND):
                 edges = struct.pack(f"<{len(part) + 1}I", 0, *accumulate(map(len, part)))
                 yield shard, (PUT_COMMAND, self._keys.prefixes[shard] + self._name, edges, b"".join(part))
-
-    def _read(self, keys: Collection[bytes]) -> dict[bytes, Row]:
-        parts = list(self._by_shard(self.own_writes.among(keys) if self.own_writes else keys))
-        replies = self._connection.run([("HMGET", name, *part) for _, name, part in parts])
-        rows: dict[bytes, Row] = {}
-        for (_, _, part), values in zip(parts, replies, strict=True):
-            rows.update(zip(compress(part, values), map(self._decode, filter(None, values)), strict=True))
-        return rows
 
     def _by_shard(self, keys: Iterable[bytes]) -> Iterator[tuple[int, bytes, list[bytes]]]:
         shard_of = self._keys.shard_of
