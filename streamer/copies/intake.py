@@ -33,7 +33,7 @@ def take_in(store: Store, ledger: Ledger, batch: Batch) -> Intake:
     hours = activity.keys_of(times)  # needed only at the end, but here they cost no round trip
     Table.load_together(
         {transaction.posts: batch.keys, transaction.variants: batch.variants, transaction.activity: hours},
-        note_absent=False,
+        mostly_new=(transaction.posts, transaction.variants),
     )
     transaction.variants.load(post.variant for post in transaction.load_posts(batch.originals).values())
     delete(store, ledger, batch)

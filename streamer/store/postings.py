@@ -5,7 +5,7 @@ in each shard. The table grows by linear hashing, a few buckets at a time. Entri
 one that is there twice, or whose owner never came to be, does no harm.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,9 +40,10 @@ local buckets = size(KEYS[1])
 if buckets ~= tonumber(ARGV[1]) then return {{buckets, -1}} end
 local entries, count, sub = ARGV[2], #ARGV - 3, string.sub
 local edges = {{struct.unpack('<' .. string.rep('I', count + 1), ARGV[3])}}
-local held, update = redis.call('HMGET', KEYS[1], unpack(ARGV, 4)), {{}}
+local held, update, base = redis.call('HMGET', KEYS[1], unpack(ARGV, 4)), {{}}, edges[1]
 for i = 1, count do
-  update[2 * i - 1], update[2 * i] = ARGV[i + 3], (held[i] or '') .. sub(entries, edges[i] + 1, edges[i + 1])
+  local added = sub(entries, (edges[i] - base) * 16 + 1, (edges[i + 1] - base) * 16)
+  update[2 * i - 1], update[2 * i] = ARGV[i + 3], (held[i] or '') .. added
 end
 redis.call('HSET', KEYS[1], unpack(update))
 return {{buckets, redis.call('HINCRBY', KEYS[1], 'entries', #entries / 16)}}
@@ -104,12 +105,33 @@ end
 """
 
 
+class _Sizes:
+    """How many buckets each shard has, and so where a key belongs."""
+
+    def __init__(self, counts: list[int]) -> None:
+        self.counts = counts
+        self._counts = np.array(counts, np.int64)
+        self._rounds = np.array([1 << (count.bit_length() - 1) for count in counts], np.int64)
+
+    def addresses(self, keys: Ints) -> Ints:
+        shards = keys >> 32
+        rounds = self._rounds[shards]
+        numbers = keys & (2 * rounds - 1)
+        addresses: Ints = shards << 32 | np.where(numbers < self._counts[shards], numbers, numbers - rounds)
+        return addresses
+
+    def updated(self, seen: Mapping[int, int]) -> "_Sizes":
+        counts = [seen.get(shard, count) for shard, count in enumerate(self.counts)]
+        return self if counts == self.counts else _Sizes(counts)
+
+
 class Postings:
     def __init__(self, connection: Connection, keys: Keys, name: bytes) -> None:
         self._connection = connection
         self._names = [prefix + name for prefix in keys.prefixes]
         # As last seen. Every call checks it, since another process may have grown the table.
-        self._buckets = np.full(len(self._names), _FIRST_BUCKETS, np.int64)
+        self._sizes = _Sizes([_FIRST_BUCKETS] * len(self._names))
+        self._shard_starts = np.arange(len(self._names) + 1) << 32
 
     def keys_of(self, hashes: Ints) -> Ints:
         """64-bit hashes as keys of this index."""
@@ -119,12 +141,12 @@ class Postings:
         """The entries under these keys, in the order of their arrival, and the key of each."""
         wanted = np.zeros(1 << min(26, len(keys).bit_length() + 6), bool)
         wanted[keys & (len(wanted) - 1)] = True
-        sizes = self._buckets.copy()
-        calls = list(self._calls(distinct(self._addresses(keys, sizes))))
+        sizes = self._sizes
+        calls = list(self._calls(distinct(sizes.addresses(keys))))
         replies = self._connection.run([("HMGET", self._names[shard], b"buckets", *part) for shard, _, part in calls])
-        for (shard, _, _), reply in zip(calls, replies, strict=True):
-            self._buckets[shard] = int(reply[0] or _FIRST_BUCKETS)
-        if any(int(reply[0] or _FIRST_BUCKETS) != sizes[call[0]] for call, reply in zip(calls, replies, strict=True)):
+        seen = {call[0]: int(reply[0] or _FIRST_BUCKETS) for call, reply in zip(calls, replies, strict=True)}
+        if (present := sizes.updated(seen)) is not sizes:  # a shard's last reply tells, since tables only grow
+            self._sizes = present
             return self.read(keys)
         blobs = [b"".join(filter(None, reply[1:])) for reply in replies]
         entries = np.frombuffer(b"".join(blobs), ENTRY)
@@ -137,32 +159,30 @@ class Postings:
         return found[exact], entries[likely[exact]]
 
     def add(self, keys: Ints, holders: Ints, seconds: Ints) -> None:
-        entries = _entries(keys, holders, seconds)
-        fullest = 0
-        while len(keys):
-            sizes = self._buckets.copy()
-            addresses = self._addresses(keys, sizes)
-            order = stable_order(addresses)
-            keys, entries = keys[order], entries[order]
-            starts = run_starts(addresses := addresses[order])
-            buckets, bounds = addresses[starts], np.concatenate([starts, [len(keys)]])
-            calls = [(shard, bounds[at : at + len(part) + 1], part) for shard, at, part in self._calls(buckets)]
-            replies = self._connection.run([self._append(sizes, entries, *call) for call in calls])
-            refused = np.zeros(len(keys), bool)
-            for (shard, edges, _), (size, held) in zip(calls, replies, strict=True):
-                self._buckets[shard] = size
-                refused[edges[0] : edges[-1]] = held < 0
-                fullest = max(fullest, held)
-            keys, entries = keys[refused], entries[refused]
-        if fullest > self._buckets.min() * _ENTRIES_PER_BUCKET:
+        if not len(keys):
+            return
+        sizes = self._sizes
+        addresses = sizes.addresses(keys)
+        order = stable_order(addresses)
+        starts = run_starts(addresses := addresses[order])
+        entries, bounds = _entries(keys, holders, seconds)[order], np.empty(len(starts) + 1, "<u4")
+        bounds[:-1], bounds[-1] = starts, len(keys)
+        calls = [(shard, bounds[at : at + len(part) + 1], part) for shard, at, part in self._calls(addresses[starts])]
+        replies = self._connection.run([self._append(sizes, entries, *call) for call in calls])
+        self._sizes = self._sizes.updated({call[0]: size for call, (size, _) in zip(calls, replies, strict=True)})
+        if refused := [edges for (_, edges, _), (_, held) in zip(calls, replies, strict=True) if held < 0]:
+            again = np.concatenate([order[edges[0] : edges[-1]] for edges in refused])
+            self.add(keys[again], holders[again], seconds[again])
+        if (fullest := max(held for _, held in replies)) > min(self._sizes.counts) * _ENTRIES_PER_BUCKET:
             self.reserve(fullest * len(self._names) + fullest // 8)
 
     def reserve(self, entries: int) -> None:
         """Grows to hold this many entries, which costs nothing while the index is empty."""
         wanted = entries // len(self._names) // _ENTRIES_PER_BUCKET + 1
-        while len(small := np.flatnonzero(self._buckets < wanted)):
+        while small := [shard for shard, count in enumerate(self._sizes.counts) if count < wanted]:
             target = wanted + min(wanted // 4, _SPLITS_PER_CALL)  # ahead of need: each growth costs others a retry
-            self._buckets[small] = self._connection.run([("EVAL", _GROW, 1, self._names[s], target) for s in small])
+            grown = self._connection.run([("EVAL", _GROW, 1, self._names[shard], target) for shard in small])
+            self._sizes = self._sizes.updated(dict(zip(small, grown, strict=True)))
 
     def removal(self, keys: Ints, holders: Ints) -> Iterator[Write]:
         entries = _entries(keys, holders, np.zeros_like(keys))
@@ -171,23 +191,16 @@ class Postings:
             for start in range(0, len(doomed), _REMOVALS_PER_CALL):
                 yield shard, (REMOVE_COMMAND, self._names[shard], doomed[start : start + _REMOVALS_PER_CALL].tobytes())
 
-    def _append(self, sizes: Ints, entries: Entries, shard: int, edges: Ints, fields: list[bytes]) -> Command:
-        offsets = ((edges - edges[0]) * ENTRY.itemsize).astype("<u4").tobytes()
+    def _append(
+        self, sizes: _Sizes, entries: Entries, shard: int, edges: NDArray[np.uint32], fields: list[bytes]
+    ) -> Command:
         packed = entries[edges[0] : edges[-1]].tobytes()
-        return "EVAL", _APPEND, 1, self._names[shard], int(sizes[shard]), packed, offsets, *fields
-
-    @staticmethod
-    def _addresses(keys: Ints, sizes: Ints) -> Ints:
-        shards = keys >> 32
-        rounds = (1 << (np.frexp(sizes)[1].astype(np.int64) - 1))[shards]
-        numbers = keys & (2 * rounds - 1)
-        addresses: Ints = shards << 32 | np.where(numbers < sizes[shards], numbers, numbers - rounds)
-        return addresses
+        return "EVAL", _APPEND, 1, self._names[shard], sizes.counts[shard], packed, edges.tobytes(), *fields
 
     def _calls(self, addresses: Ints) -> Iterator[tuple[int, int, list[bytes]]]:
         """Sorted bucket addresses as shard, position and field names, in parts small enough for one call."""
         fields = addresses.astype("<u4").view("V4").tolist()
-        edges = np.searchsorted(addresses, np.arange(len(self._names) + 1) << 32).tolist()
+        edges = addresses.searchsorted(self._shard_starts).tolist()
         for shard in range(len(self._names)):
             for start in range(edges[shard], edges[shard + 1], _BUCKETS_PER_CALL):
                 yield shard, start, fields[start : min(start + _BUCKETS_PER_CALL, edges[shard + 1])]

@@ -58,16 +58,16 @@ class Table(Generic[Row]):
         return dict.fromkeys(filterfalse(self.rows.__contains__, keys))
 
     @staticmethod
-    def load_together(unread: Mapping["Table[Any]", Collection[bytes]], *, note_absent: bool = True) -> None:
-        """One round trip for several tables. Where most keys have no row, noting so costs more than it saves."""
+    def load_together(unread: Mapping["Table[Any]", Collection[bytes]], mostly_new: Collection[object] = ()) -> None:
+        """One round trip for several tables. In those whose keys are `mostly_new`, it does not note the absent."""
         parts = [
             (table, name, part)
             for table, keys in unread.items()
             for _, name, part in table._by_shard(table.own_writes.among(keys) if table.own_writes else keys)
         ]
         replies = parts[0][0]._connection.run([("HMGET", name, *part) for _, name, part in parts]) if parts else []
-        for table, keys in unread.items() if note_absent else ():
-            table.rows.update(dict.fromkeys(keys))
+        for table, keys in unread.items():
+            table.rows.update(dict.fromkeys(() if table in mostly_new else keys))
         for (table, _, part), values in zip(parts, replies, strict=True):
             table.rows.update(zip(compress(part, values), map(table._decode, filter(None, values)), strict=True))
 
