@@ -1,7 +1,7 @@
-"""Each reader's rate on generated files, and the memory taken by a large file that is out of order.
+"""Each reader's rate beside that of tracing, and the memory taken by a large file that is out of order.
 
-python benchmarks/readers.py [--posts 50000] [--only csv,reddit]
-python benchmarks/readers.py --large 5000000
+python -m benchmarks.readers [--posts 50000] [--only csv,reddit] [--texts POSTS.jsonl[.gz]]
+python -m benchmarks.readers --large 5000000
 """
 
 import argparse
@@ -16,6 +16,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from benchmarks.compare import streamer
+from benchmarks.streams import read_posts
 from streamer.readers.files import read_files
 from streamer.readers.messages import MessageReader
 
@@ -218,14 +220,16 @@ def seconds_to_read(path: Path, expected_posts: int) -> float:
     return time.process_time() - start
 
 
-def measure_rates(names: list[str], count: int, path: Path) -> None:
-    print(f"{'format':15}{'bytes a post':>14}{'posts a second':>16}")
+def measure_rates(names: list[str], posts: list[Generated], path: Path) -> None:
+    print(f"{'format':15}{'bytes a post':>14}{'posts a second':>16}{'times trace':>13}")
+    count = len(posts)
     for name in names:
         shape, write = FORMATS[name]
-        write(map(shape, generate(count)), path)
+        write(map(shape, posts), path)
         seconds = min(seconds_to_read(path, count) for _ in range(3))
-        print(f"{name:15}{path.stat().st_size // count:14,}{count / seconds:16,.0f}")
-    messages, reader = [json.dumps(native(post)).encode() for post in generate(count)], MessageReader()
+        tracing, _ = streamer("trace", path)
+        print(f"{name:15}{path.stat().st_size // count:14,}{count / seconds:16,.0f}{tracing / seconds:13.1f}")
+    messages, reader = [json.dumps(native(post)).encode() for post in posts], MessageReader()
     start = time.process_time()
     size = sum(len(message) for message in messages if reader.read(message)[0])
     print(f"{'one a message':15}{size // count:14,}{count / (time.process_time() - start):16,.0f}")
@@ -244,6 +248,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--posts", type=int, default=50_000)
     parser.add_argument("--only", default=",".join(FORMATS))
+    parser.add_argument("--texts", help="take the posts' texts from this file")
     parser.add_argument("--large", type=int, help="measure memory instead, on this many posts in the first format")
     arguments = parser.parse_args()
     names = arguments.only.split(",")
@@ -251,7 +256,11 @@ def main() -> None:
         if arguments.large:
             measure_memory(names[0], arguments.large, Path(folder, "posts"))
         else:
-            measure_rates(names, arguments.posts, Path(folder, "posts"))
+            posts = list(generate(arguments.posts))
+            if arguments.texts:
+                given = read_posts(arguments.texts)
+                posts = [post._replace(text=real["text"]) for post, real in zip(posts, given, strict=False)]
+            measure_rates(names, posts, Path(folder, "posts"))
 
 
 if __name__ == "__main__":
