@@ -6,7 +6,9 @@ from itertools import chain
 
 import numpy as np
 
+from streamer.arrays import distinct
 from streamer.compiled import Ints
+from streamer.store.keys import as_keys
 from streamer.store.view import Transaction, View
 from streamer.times import HOUR, MINUTE
 
@@ -51,7 +53,7 @@ def per_step(view: View, start: int, step: int, steps: int) -> dict[str, list[in
 
 def keys_of(times: Ints) -> list[bytes]:
     """Of the rows that count these times."""
-    return list(map(_key, set((times // HOUR).tolist())))
+    return as_keys(distinct(times // HOUR))
 
 
 def _key(hour: int) -> bytes:

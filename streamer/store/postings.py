@@ -144,9 +144,9 @@ class Postings:
         sizes = self._sizes
         calls = list(self._calls(distinct(sizes.addresses(keys))))
         replies = self._connection.run([("HMGET", self._names[shard], b"buckets", *part) for shard, _, part in calls])
-        seen = {call[0]: int(reply[0] or _FIRST_BUCKETS) for call, reply in zip(calls, replies, strict=True)}
-        if (present := sizes.updated(seen)) is not sizes:  # a shard's last reply tells, since tables only grow
-            self._sizes = present
+        seen = [(call[0], int(reply[0] or _FIRST_BUCKETS)) for call, reply in zip(calls, replies, strict=True)]
+        if any(count != sizes.counts[shard] for shard, count in seen):
+            self._sizes = self._sizes.updated(dict(seen))
             return self.read(keys)
         blobs = [b"".join(filter(None, reply[1:])) for reply in replies]
         entries = np.frombuffer(b"".join(blobs), ENTRY)

@@ -67,7 +67,8 @@ class Table(Generic[Row]):
         ]
         replies = parts[0][0]._connection.run([("HMGET", name, *part) for _, name, part in parts]) if parts else []
         for table, keys in unread.items():
-            table.rows.update(dict.fromkeys(() if table in mostly_new else keys))
+            if table not in mostly_new:
+                table.rows.update(dict.fromkeys(keys))
         for (table, _, part), values in zip(parts, replies, strict=True):
             table.rows.update(zip(compress(part, values), map(table._decode, filter(None, values)), strict=True))
 
