@@ -13,7 +13,7 @@ from benchmarks import streams
 from benchmarks.compare import streamer
 from streamer import Index, StoreSettings
 from streamer.compiled import use_machine_code
-from streamer.copies.cascades import Cascades
+from streamer.copies.cascades.reading import Cascades
 from streamer.copies.coordination import coordination_network
 from streamer.copies.tracer import Tracer
 from streamer.exports.accounts import write_accounts

@@ -9,8 +9,8 @@ import tempfile
 
 import uvloop
 
-from streamer.stream.agent import build_app
-from streamer.stream.broker import TopicNames
+from streamer.stream.kafka.agent import build_app
+from streamer.stream.kafka.broker import TopicNames
 from streamer.stream.settings import KafkaSettings
 
 

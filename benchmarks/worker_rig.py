@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from streamer.store.keys import Keys
-from streamer.stream.broker import TopicNames
+from streamer.stream.kafka.broker import TopicNames
 from tests.support.kafka import KafkaBroker
 from tests.support.kafka_workers import KafkaClient, WorkerProcess
 from tests.support.redis_servers import RedisServer

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
-from streamer.copies.cascades import Cascade, Cascades
+from streamer.copies.cascades.reading import Cascade, Cascades
 from streamer.copies.coordination import Edge, coordination_network
 from streamer.copies.settings import CoordinationSettings, TraceSettings
 from streamer.copies.tracer import Tracer

@@ -60,7 +60,7 @@ _compiler = _Compiler()
 @cache
 def _source_stamp() -> str:
     package = Path(__file__).parent
-    sources = sorted(path.read_bytes() for folder in ("text", "copies") for path in (package / folder).glob("*.py"))
+    sources = sorted(path.read_bytes() for folder in ("text", "copies") for path in (package / folder).rglob("*.py"))
     compiled = [source for source in sources if re.search(rb"^(@step|@kernel|Table =)", source, re.MULTILINE)]
     return f"{zlib.crc32(b''.join([Path(__file__).read_bytes(), *compiled])):08x}"
 

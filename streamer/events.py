@@ -23,6 +23,10 @@ class Match(Struct, gc=False):
     score: float
     lag_seconds: float | None
     same_author: bool
+    source_is_repost: bool = False
+    """Then the source only passed the words on, and gets no credit for them."""
+    disputes: bool = False
+    """A lead: the post's own words seem to deny, correct or negate the passage."""
 
 
 class CopyEvent(Struct, gc=False):

@@ -24,6 +24,14 @@ class Post(Struct, gc=False, omit_defaults=True):
     """Another id by which a deletion may name this post. Each edit may bring a new one."""
     author_alias: str | None = None
     """Another name by which a `delete_author` may name its author."""
+    columns: dict[str, str] | None = None
+    """The fields that the user asked to keep."""
+    links: tuple[str, ...] = ()
+    """The links in full, where the record has them apart from the text."""
+    repost_author: str | None = None
+    """Whose post this shares, where the record says so apart from the text."""
+    numbered: bool = False
+    """Whether the id was made up from the record's place in its file, and so says nothing of which post came first."""
 
     @property
     def time(self) -> int | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.json import Encoder
 
-from streamer.copies.cascades import Cascades
+from streamer.copies.cascades.reading import Cascades
 from streamer.copies.coordination import coordination_network
 from streamer.copies.settings import CoordinationSettings
 from streamer.copies.tracer import Tracer

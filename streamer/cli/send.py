@@ -40,8 +40,8 @@ def send(
 
     from streamer.cli.summary import console, show_input
     from streamer.readers.files import read_files
+    from streamer.stream.kafka.producer import open_producer
     from streamer.stream.pace import paced
-    from streamer.stream.producer import open_producer
 
     if pace is not None and not pace > 0:
         raise UsageError("--pace must be more than 0")

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from streamer.copies.cascades import Cascade, Cascades
+from streamer.copies.cascades.reading import Cascade, Cascades
 from streamer.events import TopicEvent
 from streamer.jobs.files import FileJob, Report, unreported
 from streamer.readers.files import Reading

@@ -3,10 +3,10 @@
 import numpy as np
 from msgspec.structs import replace
 
-from streamer.copies.evidence import Claim, events_of, identical
-from streamer.copies.lineage import cut_at_seams, follow
-from streamer.copies.matcher import Matcher, Subjects
-from streamer.copies.wordings import WordingReader
+from streamer.copies.cascades.events import Claim, events_of, identical
+from streamer.copies.cascades.lineage import cut_at_seams, follow
+from streamer.copies.matching.matcher import Matcher, Subjects
+from streamer.copies.matching.texts import TextReader
 from streamer.events import CopyEvent
 from streamer.store.keys import as_keys
 from streamer.store.postings import Postings
@@ -15,7 +15,7 @@ from streamer.store.view import View
 
 
 def look_up(
-    view: View, index: Postings, matcher: Matcher, reader: WordingReader, window: int, posts: list[PostRow]
+    view: View, index: Postings, matcher: Matcher, reader: TextReader, window: int, posts: list[PostRow]
 ) -> list[CopyEvent]:
     """The events that these posts would get from what is stored."""
     if not posts:
@@ -23,10 +23,10 @@ def look_up(
     posts = sorted(posts, key=lambda post: post.rank)
     wordings = reader.read([post.text for post in posts])
     variants, counts = as_keys(wordings.ids), wordings.word_counts()
-    view.variants.load(variants)
+    view.wordings.load(variants)
     claims, unseen = [], []
     for position, post in enumerate(posts):
-        if (row := view.variants.get(variants[position])) and row.first < post.rank:
+        if (row := view.wordings.get(variants[position])) and row.first < post.rank:
             claims.append(Claim(post, identical(rank_key(row.first), row, window), True))
         elif counts[position]:
             unseen.append(position)
@@ -43,7 +43,7 @@ def look_up(
                     cascade=follow(view, link.source, link.source_start, link.source_end).cascade or b"",
                 )
                 for whole in found.get(name, ())
-                if (row := view.variants.get(whole.source))
+                if (row := view.wordings.get(whole.source))
                 for link in cut_at_seams(whole, row)
             ]
             claims += [Claim(posts[position], links, False)] if links else []

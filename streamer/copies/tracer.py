@@ -5,24 +5,23 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import cast
 
-from streamer.copies import revisions
-from streamer.copies.attribution import Method
-from streamer.copies.batch import Batch
-from streamer.copies.bayes import MODELS
-from streamer.copies.evidence import claims_of, events_of, passages_of
-from streamer.copies.lineage import home
-from streamer.copies.matcher import Matcher
+from streamer.copies.cascades import revisions
+from streamer.copies.cascades.events import claims_of, events_of, passages_of
+from streamer.copies.matching.attribution import Method
+from streamer.copies.matching.bayes import MODELS
+from streamer.copies.matching.matcher import Matcher
+from streamer.copies.matching.texts import TextReader
+from streamer.copies.posts.batch import Batch
 from streamer.copies.search import look_up
 from streamer.copies.settings import DEFAULT_MODEL, DEFAULT_WINDOW, Model, TraceSettings
 from streamer.copies.update import Update
 from streamer.copies.watchlist import Watchlist
 from streamer.copies.watermark import latest_plausible
-from streamer.copies.wordings import WordingReader
 from streamer.errors import UsageError
 from streamer.events import CascadeEvent, CopyEvent, Match
 from streamer.records import MAX_TEXT_CHARACTERS, Record
-from streamer.store.keys import WATCH_HITS, digest
-from streamer.store.rows import PostRow, Tombstone, member_rank, rank_id
+from streamer.store.keys import digest
+from streamer.store.rows import PostRow, Tombstone
 from streamer.store.store import Store
 from streamer.store.timeline import unpack
 from streamer.store.view import Transaction, View
@@ -56,7 +55,7 @@ class Tracer:
         agreed = store.agree(wanted, defaults if binding else {})
         self.settings = {name: agreed[name] or default for name, default in defaults.items()}
         self._method = Method(MODELS.index(cast(Model, self.settings["model"])), cast(int, self.settings["window"]))
-        self._reader = WordingReader(cast(list[str], self.settings["ignore"]))
+        self._reader = TextReader(cast(list[str], self.settings["ignore"]))
         self._matcher = Matcher(self._reader, self._method)
         self._indexer = ThreadPoolExecutor(1, "indexer")
         self.watchlist = Watchlist(store, self._reader, self._method)
@@ -81,6 +80,7 @@ class Tracer:
         """
         batch = records if isinstance(records, Batch) else self.prepare(records)
         ahead = self._update(self.store.begin())
+        hits = self.watchlist.find(ahead.transaction.state, batch.posts, batch.read)
         try:
             ahead.begin(batch)
         except KeyError:  # it read half of another writer's commit
@@ -93,7 +93,9 @@ class Tracer:
             if transaction is not ahead.transaction:
                 update = self._update(transaction)
                 update.begin(batch, ahead)
-            cascade_events = [*update.finish(), *self._watch(update, batch)]
+            cascade_events = update.finish()
+            self.watchlist.forget(transaction, update.gone(), update.ledger.emptied)
+            cascade_events += self.watchlist.record(transaction, hits, batch.keys, update.intake.arrived)
             revised_events = self._revise(update)
             transaction.events = [*revised_events, *cascade_events]
             transaction.copied = update.ledger.linked_posts if self.store.keeps_feed else []
@@ -133,6 +135,7 @@ class Tracer:
                     transaction.other_writes.append(timeline.removal(chunks))
                     more |= len(chunks) == _CHUNKS_PER_SWEEP
             update.finish(expiry=True)
+            self.watchlist.forget(transaction, update.gone(), update.ledger.emptied)
             _note_progress(store, transaction, clock, None)
             return more
 
@@ -171,31 +174,6 @@ class Tracer:
         places, revised = intake.redelivered | linked, {digest(event.post_id) for event in outcome.revisions}
         own = transaction.load_posts(sorted(places.keys() - revised, key=places.__getitem__))
         return self.events(transaction, own.values()) + self._look_up(transaction, intake.too_old)
-
-    def _watch(self, update: Update, batch: Batch) -> Iterable[CascadeEvent]:
-        transaction = update.transaction
-        for position, entry, start, end in self.watchlist.hits(transaction, batch.wordings):
-            key = batch.keys[position]
-            if update.intake.arrived.get(key) == position:
-                post, watch_id = transaction.stored_post(key), bytes.fromhex(entry.watch_id)
-                post.watched += (watch_id,)
-                transaction.listings.add(WATCH_HITS, post.rank + watch_id)
-                transaction.counts["watchlist_hits"] += 1
-                whole = home(transaction.variants[post.variant])
-                cascade = transaction.cascade(whole) if whole else None
-                yield CascadeEvent(
-                    "watchlist",
-                    f"{entry.watch_id}-{digest(post.rank.hex()).hex()}",
-                    post.moment,
-                    whole.hex() if whole else None,
-                    rank_id(member_rank(cascade.origin)) if cascade else post.id,
-                    cascade.posts if cascade else 1,
-                    post_id=post.id,
-                    watch_id=entry.watch_id,
-                    label=entry.label,
-                    start=start,
-                    end=end,
-                )
 
 
 def _note_progress(

@@ -9,16 +9,16 @@ from operator import not_
 import numpy as np
 
 from streamer.compiled import Ints
-from streamer.copies.batch import Batch
-from streamer.copies.census import take_census
-from streamer.copies.intake import Intake, take_in
-from streamer.copies.ledger import Ledger
-from streamer.copies.lineage import Lineage
-from streamer.copies.matcher import Findings, Matcher, Subjects
-from streamer.copies.wordings import WordingReader
+from streamer.copies.cascades.counts import take_census
+from streamer.copies.cascades.lineage import Lineage
+from streamer.copies.matching.matcher import Findings, Matcher, Subjects
+from streamer.copies.matching.texts import TextReader
+from streamer.copies.posts.admission import Intake, take_in
+from streamer.copies.posts.batch import Batch
+from streamer.copies.posts.placement import Ledger
 from streamer.events import CascadeEvent
 from streamer.store import activity, changes
-from streamer.store.keys import WATCH_HITS, as_numbers
+from streamer.store.keys import as_numbers
 from streamer.store.rows import Link, PostRow
 from streamer.store.store import Store
 from streamer.store.view import Transaction
@@ -30,7 +30,7 @@ class Update:
     """`begin` needs no lock, and is most of the work. `finish` does, and leaves the transaction ready to commit."""
 
     def __init__(
-        self, store: Store, transaction: Transaction, reader: WordingReader, matcher: Matcher, background: Executor
+        self, store: Store, transaction: Transaction, reader: TextReader, matcher: Matcher, background: Executor
     ) -> None:
         self.transaction = transaction
         self.ledger = Ledger(transaction, reader)
@@ -69,6 +69,11 @@ class Update:
         self._tidy_post_indexes()
         return events
 
+    def gone(self) -> dict[bytes, PostRow]:
+        """Posts that were deleted, edited or expired, as they were."""
+        placed, arrived = self.ledger.placed, self.intake.arrived
+        return {key: post for key, post in self.ledger.departed.items() if key not in placed or key in arrived}
+
     def release(self) -> None:
         """Ends the update. Freeing its rows takes long enough to be worth doing while Redis is busy."""
         self.transaction.forget()
@@ -81,12 +86,12 @@ class Update:
 
     def _leaders(self, batch: Batch) -> Subjects:
         """The traceable variants whose first post is in the batch."""
-        led_by, rows = self.ledger.led_by, self.transaction.variants.rows
+        led_by, rows = self.ledger.led_by, self.transaction.wordings.rows
         texts = np.array([-1 if at is None else at for at in led_by.values()], np.int64)
-        traceable = np.append(batch.wordings.ids, 0)[texts] != 0
+        traceable = np.append(batch.read.ids, 0)[texts] != 0
         variants = list(compress(led_by, traceable.tobytes()))
         ranks = [row.first for row in map(rows.__getitem__, variants) if row]
-        return Subjects(variants, ranks, texts[traceable], batch.wordings).in_order()
+        return Subjects(variants, ranks, texts[traceable], batch.read).in_order()
 
     def _in_background(self, write: Callable[..., None], keys: Sized, *values: object) -> None:
         """Redis indexes while Python compares, where there is enough to repay waking a thread."""
@@ -98,7 +103,7 @@ class Update:
     def _match(self, subjects: Subjects) -> None:
         if not subjects.variants:
             return
-        index, rows = self._store.window_index, self.transaction.variants.rows
+        index, rows = self._store.window_index, self.transaction.wordings.rows
         candidates = self._matcher.offer(index, subjects)
         indexing = partial(self._in_background, index.add, *candidates.additions)
         known = map(not_, map(self.ledger.created.__contains__, subjects.variants))
@@ -127,7 +132,7 @@ class Update:
             for variant, rank, text in zip(side.variants, side.ranks, side.texts.tolist(), strict=True)
             if (variant, rank) not in same
         ]
-        affected = np.isin(hashes, subjects.wordings.keys(np.array(differing, np.int64))[0])
+        affected = np.isin(hashes, subjects.read.keys(np.array(differing, np.int64))[0])
         stale = subjects.only(np.union1d(owners[touched], owners[affected]).tolist())
         self._findings = earlier._findings.only(set(subjects.variants).difference(stale.variants))
         return stale
@@ -136,7 +141,7 @@ class Update:
         ledger, transaction = self.ledger, self.transaction
         promoted = self._match_stored([variant for variant, position in ledger.led_by.items() if position is None])
         self._touched_keys += promoted
-        orphans = transaction.variant_children.members(ledger.lost).values()
+        orphans = transaction.wording_children.members(ledger.lost).values()
         affected = {variant for variants in (*orphans, *self._findings.followers.values()) for variant in variants}
         # The batch's own subjects were matched with each other in view, but not with what was promoted since.
         self._match_stored(list(affected if promoted else affected.difference(ledger.led_by)))
@@ -163,9 +168,9 @@ class Update:
         writes = transaction.other_writes
         for evicted in self._findings.evictions:
             writes += index.removal(*evicted)
-        texts = {post.variant: post.text for post in self._abandoned().values()} | self.ledger.emptied
-        transaction.variants.load(texts)
-        if gone := [variant for variant in texts if not transaction.variants.get(variant)]:
+        texts = {post.wording: post.text for post in self._abandoned().values()} | self.ledger.emptied
+        transaction.wordings.load(texts)
+        if gone := [variant for variant in texts if not transaction.wordings.get(variant)]:
             hashes, owners = self._reader.read([texts[variant] for variant in gone]).keys(np.arange(len(gone)))
             writes += index.removal(index.keys_of(hashes), as_numbers(gone)[owners])
             self._touched_keys.append(hashes)
@@ -176,10 +181,6 @@ class Update:
         writes = transaction.other_writes
         if left := self._abandoned() | ledger.departed:
             writes += store.author_index.removal(left, transaction.load_posts(left))
-        for key, post in ledger.departed.items():
-            for watch_id in post.watched if key not in ledger.placed or key in self.intake.arrived else ():
-                transaction.listings.remove(WATCH_HITS, post.rank + watch_id)
-
         arrived = self._arrivals()
         gained, lost = _times(ledger.placed), _times(ledger.departed)
         writes += store.timeline.addition(gained if arrived is ledger.placed else _times(arrived), list(arrived))

@@ -3,13 +3,13 @@
 import numpy as np
 
 from streamer.compiled import use_machine_code
-from streamer.copies.attribution import Method, accepted_pairs, attribute
-from streamer.copies.wordings import WordingReader
+from streamer.copies.matching.attribution import Method, accepted_pairs, attribute
+from streamer.copies.matching.texts import TextReader
 
 
 def warm_up() -> None:
     use_machine_code()
-    words = WordingReader().read(["one text", "and another"]).words
+    words = TextReader().read(["one text", "and another"]).words
     for judge in attribute, accepted_pairs:
         judge(words, np.array([1]), np.array([0]), Method(0, 7))
 

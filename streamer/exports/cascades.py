@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from operator import attrgetter
 from pathlib import Path
 
-from streamer.copies.cascades import Cascade, Cascades
+from streamer.copies.cascades.reading import Cascade, Cascades
 from streamer.exports.graphs import Graph, graph_files
 from streamer.exports.tables import COUNT, FLAG, NUMBER, TEXT, TIME, Row, write_table
 

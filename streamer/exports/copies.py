@@ -16,7 +16,7 @@ _COLUMNS = {
     **{"post_id": TEXT, "author": TEXT, "created_at": TIME, "kind": TEXT, "coverage": NUMBER},
     **{"source_id": TEXT, "source_author": TEXT, "origin_id": TEXT, "cascade_id": TEXT},
     **{"start": COUNT, "end": COUNT, "source_start": COUNT, "source_end": COUNT},
-    **{"score": NUMBER, "lag_seconds": NUMBER, "same_author": FLAG},
+    **{"score": NUMBER, "lag_seconds": NUMBER, "same_author": FLAG, "source_is_repost": FLAG, "disputes": FLAG},
 }
 _EDGE = {"copies": COUNT, "reposts": COUNT, "first_at": TIME, "last_at": TIME, "example_ids": TEXT}
 _EXAMPLES = 3

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from streamer.compiled import expect_work
-from streamer.copies.cascades import Cascade, Cascades
+from streamer.copies.cascades.reading import Cascade, Cascades
 from streamer.copies.settings import TraceSettings
 from streamer.copies.tracer import Tracer
 from streamer.events import CopyEvent

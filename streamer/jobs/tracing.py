@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import islice
 
 from streamer.arrays import distinct
-from streamer.copies.batch import Batch
+from streamer.copies.posts.batch import Batch
 from streamer.copies.tracer import Tracer
 from streamer.copies.watermark import Watermark
 from streamer.errors import StreamerError
@@ -118,7 +118,7 @@ class Tracing:
 
     def _reserve(self, store: Store, sample: Batch) -> None:
         """Sizes the indexes for input like this, which is far cheaper than growing them."""
-        keys, size = len(distinct(sample.wordings.window_hashes)), sum(len(post.text.encode()) for post in sample.posts)
+        keys, size = len(distinct(sample.read.window_hashes)), sum(len(post.text.encode()) for post in sample.posts)
         store.window_index.reserve(int(_HEADROOM * keys * self._reading.text_bytes / (size + 1)))
         store.author_index.postings.reserve(self._reading.posts)
 

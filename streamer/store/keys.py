@@ -99,6 +99,14 @@ class Keys:
         """Who has a duty that one worker does for all. Expires in seconds, and is spared when the store is cleared."""
         return self._namespace + b":lease:" + duty.encode()
 
+    def derived(self, name: bytes, shard: int = 0) -> bytes:
+        """For what another package works out from the posts. Its own `keys.py` lists the names, and what ends each."""
+        return self.prefixes[shard] + b"+" + name
+
+    def kept(self, name: bytes) -> bytes:
+        """For what users have entered, which no replay of the posts brings back. Spared when the store is cleared."""
+        return self.prefixes[0] + b"kept:" + name
+
     def draft(self, token: str) -> bytes:
         """A journal that is not yet committed. Expires in a minute."""
         return self.prefixes[0] + b"draft:" + token.encode()

@@ -15,6 +15,11 @@ OWN = 0
 RELAYED = 1  # a repost whose original is not here: it is traced by its text, if it has one
 ATTACHED = 2  # a repost that follows its original, by id
 
+# A link's marks.
+DISPUTES = 1  # the copy's own words deny, correct or negate the passage
+KEEPS_DENIAL = 2  # it has such words from its source, so it disputes if the source does
+FILLS_IN = 4  # it differs from its source as two fillings of one form do
+
 _RANK = struct.Struct(">QH")
 _ID_START = _RANK.size
 _TIME_SHIFT = 1 << 62
@@ -49,7 +54,7 @@ class PostRow(_Row, tag=0):
     id: str
     text: str
     time: int
-    variant: bytes
+    wording: bytes
     author: str | None = None
     role: int = OWN
     repost_of: str | None = None
@@ -71,6 +76,10 @@ class PostRow(_Row, tag=0):
     aliases: tuple[bytes, ...] = ()
     """The keys of its `Alias` rows."""
     author_alias: str | None = None
+    columns: dict[str, str] | None = None
+    links: tuple[str, ...] = ()
+    repost_author: str | None = None
+    """Whose post this shares, by the record or by its `RT @name`."""
 
     @property
     def rank(self) -> bytes:
@@ -112,6 +121,7 @@ class Link(_Row):
     cascade: bytes = b""
     via: tuple[bytes, ...] = ()
     """Variants beyond the source whose links decided the cascade."""
+    marks: int = 0
 
 
 class Root(_Row):
@@ -122,7 +132,7 @@ class Root(_Row):
     cascade: bytes
 
 
-class VariantRow(_Row):
+class WordingRow(_Row):
     """A distinct wording. Its posts after the first are in a group of their own."""
 
     first: bytes
@@ -149,6 +159,10 @@ class CascadeRow(_Row, tag=0):
     announced: int = 1
     """The largest power of two that a `grew` event has reported."""
     merged_ids: tuple[bytes, ...] = ()
+    disputes: int = 0
+    """Posts whose own words deny, correct or negate the passage."""
+    filled: int = 0
+    """Wordings that differ from their source as two fillings of one form do."""
 
 
 class MergedInto(_Row, tag=1):

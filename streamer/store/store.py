@@ -127,8 +127,8 @@ class Store:
     def clear(self) -> None:
         """Empties the store, but for its settings and its watchlist."""
         self.connection.call("HDEL", self.keys.meta, "state")
-        spared = (self.keys.meta, self.keys.watchlist)
-        for part in in_parts([key for key in self.connection.scan(self.keys.everything) if key not in spared]):
+        spared = (self.keys.meta, self.keys.watchlist, self.keys.kept(b""))
+        for part in in_parts([key for key in self.connection.scan(self.keys.everything) if not key.startswith(spared)]):
             self.connection.run([("UNLINK", key) for key in part])
         self.agree(self._agreed, {})
         self._begin_life()

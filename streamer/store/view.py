@@ -12,12 +12,12 @@ from streamer.store.connection import Connection
 from streamer.store.journal import State
 from streamer.store.keys import Keys
 from streamer.store.own_writes import OwnWrites
-from streamer.store.rows import Alias, Awaited, CascadeRow, MergedInto, PostRow, Tombstone, VariantRow, Voice
+from streamer.store.rows import Alias, Awaited, CascadeRow, MergedInto, PostRow, Tombstone, Voice, WordingRow
 from streamer.store.tables import Groups, Table, Write
 
 _POSTS: msgpack.Decoder[PostRow | Tombstone | Awaited | Alias] = msgpack.Decoder(PostRow | Tombstone | Awaited | Alias)
 _CASCADES: msgpack.Decoder[CascadeRow | MergedInto] = msgpack.Decoder(CascadeRow | MergedInto)
-_VARIANTS = msgpack.Decoder(VariantRow)
+_VARIANTS = msgpack.Decoder(WordingRow)
 _VOICES = msgpack.Decoder(Voice)
 _ACTIVITY = msgpack.Decoder(dict[int, int])
 
@@ -27,12 +27,12 @@ class View:
 
     def __init__(self, connection: Connection, keys: Keys) -> None:
         self.posts = Table(connection, keys, names.POSTS, _POSTS)
-        self.variants = Table(connection, keys, names.VARIANTS, _VARIANTS)
+        self.wordings = Table(connection, keys, names.VARIANTS, _VARIANTS)
         self.cascades = Table(connection, keys, names.CASCADES, _CASCADES)
         self.voices = Table(connection, keys, names.VOICES, _VOICES)
         self.activity = Table(connection, keys, names.ACTIVITY, _ACTIVITY)
-        self.variant_posts = Groups(connection, keys, names.VARIANT_POSTS)
-        self.variant_children = Groups(connection, keys, names.VARIANT_CHILDREN)
+        self.wording_posts = Groups(connection, keys, names.VARIANT_POSTS)
+        self.wording_children = Groups(connection, keys, names.VARIANT_CHILDREN)
         self.cascade_posts = Groups(connection, keys, names.CASCADE_POSTS)
         self.reposts = Groups(connection, keys, names.REPOSTS)
         self.listings = Groups(connection, keys, names.LISTINGS)

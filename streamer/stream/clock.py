@@ -3,8 +3,8 @@
 import time
 from collections.abc import Mapping
 
-from streamer.stream.history import Extent
-from streamer.stream.messages import Partition
+from streamer.stream.kafka.history import Extent
+from streamer.stream.kafka.messages import Partition
 from streamer.stream.progress import Progress
 
 

@@ -11,7 +11,7 @@ from msgspec import json
 
 from streamer.stream import clustering_process
 from streamer.stream.clustering_process import Answer, Assignment, Request
-from streamer.stream.metrics import Metrics
+from streamer.stream.ops.metrics import Metrics
 
 log = logging.getLogger(__name__)
 

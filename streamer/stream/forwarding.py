@@ -8,8 +8,8 @@ from streamer.jobs.following import cursor_name, jetstream_batches
 from streamer.readers.settings import ReadSettings
 from streamer.records import Record
 from streamer.store.store import Store
-from streamer.stream.broker import KafkaUnavailableError
-from streamer.stream.producer import Producer, open_producer
+from streamer.stream.kafka.broker import KafkaUnavailableError
+from streamer.stream.kafka.producer import Producer, open_producer
 from streamer.stream.settings import KafkaSettings
 
 _RETRY_SECONDS = 2

@@ -11,7 +11,7 @@ import uvloop
 
 from streamer.errors import StreamerError, UsageError
 from streamer.store.embedded import EmbeddedServer
-from streamer.stream.logs import configure_logging
+from streamer.stream.ops.logs import configure_logging
 from streamer.stream.worker import Setup, run_worker
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ Kafka's committed offsets say where a worker starts to fetch. These say what Red
 
 from collections.abc import Mapping
 
-from streamer.stream.messages import Partition
+from streamer.stream.kafka.messages import Partition
 
 NOTHING_UNSENT = -1
 

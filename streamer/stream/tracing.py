@@ -14,12 +14,12 @@ from streamer.errors import StoreBehindError
 from streamer.events import Event
 from streamer.readers.messages import MessageReader
 from streamer.records import Rejected
-from streamer.stream.delivery import deliver
-from streamer.stream.health import Health
-from streamer.stream.history import History
-from streamer.stream.messages import Contents, Message, Partition, read_messages, spans
-from streamer.stream.metrics import Metrics
-from streamer.stream.producer import Producer
+from streamer.stream.kafka.delivery import deliver
+from streamer.stream.kafka.history import History
+from streamer.stream.kafka.messages import Contents, Message, Partition, read_messages, spans
+from streamer.stream.kafka.producer import Producer
+from streamer.stream.ops.health import Health
+from streamer.stream.ops.metrics import Metrics
 from streamer.stream.progress import NOTHING_UNSENT, Progress, time_name, unsent_name
 from streamer.stream.shared_store import SharedStore
 

@@ -17,8 +17,8 @@ from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError
 from msgspec import DecodeError, Struct, json
 
-from streamer.stream.broker import TopicNames, client_options, explained
-from streamer.stream.metrics import Metrics
+from streamer.stream.kafka.broker import TopicNames, client_options, explained
+from streamer.stream.ops.metrics import Metrics
 from streamer.stream.settings import KafkaSettings, WebhookSettings
 
 log = logging.getLogger(__name__)

@@ -15,24 +15,24 @@ from streamer.errors import StoreUnavailableError, StreamerError, UsageError
 from streamer.readers.messages import MessageReader
 from streamer.readers.settings import ReadSettings
 from streamer.store.settings import StoreSettings
-from streamer.stream.agent import Agent
-from streamer.stream.broker import TopicNames, declare_topics
 from streamer.stream.clock import StreamClock
 from streamer.stream.clustering import Clustering
 from streamer.stream.clustering_process import Assignment, Request
-from streamer.stream.delivery import drain_outbox
-from streamer.stream.endpoints import serve_endpoints
-from streamer.stream.health import Health
-from streamer.stream.history import Extent, History
+from streamer.stream.kafka.agent import Agent
+from streamer.stream.kafka.broker import TopicNames, declare_topics
+from streamer.stream.kafka.delivery import drain_outbox
+from streamer.stream.kafka.history import Extent, History
+from streamer.stream.kafka.messages import Partition
+from streamer.stream.kafka.producer import Producer, open_producer
 from streamer.stream.lease import Lease
-from streamer.stream.messages import Partition
-from streamer.stream.metrics import Metrics
-from streamer.stream.producer import Producer, open_producer
+from streamer.stream.ops.endpoints import serve_endpoints
+from streamer.stream.ops.health import Health
+from streamer.stream.ops.metrics import Metrics
+from streamer.stream.ops.watchdog import Watchdog
 from streamer.stream.progress import Progress
 from streamer.stream.settings import KafkaSettings, WebhookSettings, WorkerSettings, seconds
 from streamer.stream.shared_store import SharedStore
 from streamer.stream.tracing import Tracing
-from streamer.stream.watchdog import Watchdog
 from streamer.stream.webhooks import Webhooks
 from streamer.times import SECOND
 from streamer.topics.settings import TopicSettings

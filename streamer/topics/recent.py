@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from streamer.copies.lineage import home
+from streamer.copies.cascades.lineage import home
 from streamer.store.rows import PostRow
 from streamer.store.store import Store
 from streamer.store.tables import in_parts
@@ -88,6 +88,6 @@ class PostReader:
 
 def _wordings(view: View, rows: list[PostRow]) -> list[bytes]:
     """For each post, the cascade that it is wholly a copy in, or else its variant."""
-    view.variants.load(row.variant for row in rows)
-    variants = view.variants.rows
-    return [((variant := variants[row.variant]) and home(variant)) or row.variant for row in rows]
+    view.wordings.load(row.wording for row in rows)
+    variants = view.wordings.rows
+    return [((variant := variants[row.wording]) and home(variant)) or row.wording for row in rows]

@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import json, structs
 from starlette.concurrency import run_in_threadpool
 
-from streamer.copies.evidence import withdrawal
+from streamer.copies.cascades.events import withdrawal
 from streamer.copies.tracer import Tracer
 from streamer.errors import StreamerError
 from streamer.events import Event

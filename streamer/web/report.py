@@ -5,7 +5,7 @@ from typing import get_args
 
 from msgspec import Raw, json
 
-from streamer.copies.cascades import Cascade, Selection
+from streamer.copies.cascades.reading import Cascade, Selection
 from streamer.copies.coordination import Edge, coordination_network
 from streamer.copies.settings import CoordinationSettings
 from streamer.copies.tracer import Tracer

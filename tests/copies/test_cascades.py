@@ -1,4 +1,4 @@
-from streamer.copies.cascades import Cascades
+from streamer.copies.cascades.reading import Cascades
 from streamer.copies.coordination import MOST_PARTNERS, coordination_network
 from streamer.copies.settings import CoordinationSettings
 from streamer.records import Delete

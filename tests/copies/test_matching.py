@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamer import compiled
-from streamer.copies.attribution import MOST_PASSAGES
+from streamer.copies.matching.attribution import MOST_PASSAGES
 from streamer.copies.settings import TraceSettings
 from streamer.copies.tracer import Tracer
 from streamer.records import MAX_TEXT_CHARACTERS

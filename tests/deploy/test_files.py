@@ -15,7 +15,7 @@ import yaml
 
 from streamer.cli.app import app
 from streamer.readers.messages import MessageReader
-from streamer.stream.metrics import Metrics
+from streamer.stream.ops.metrics import Metrics
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"

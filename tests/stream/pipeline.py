@@ -7,8 +7,8 @@ from zlib import crc32
 
 from streamer.copies.tracer import Tracer
 from streamer.readers.messages import encode_record
-from streamer.stream.broker import TopicNames
-from streamer.stream.messages import Partition
+from streamer.stream.kafka.broker import TopicNames
+from streamer.stream.kafka.messages import Partition
 from streamer.stream.progress import Progress
 from tests.support.kafka_workers import KafkaClient, WorkerProcess
 from tests.support.posts import final_events, gibberish, post, results

@@ -11,9 +11,9 @@ import uvloop
 
 from streamer.errors import StreamerError
 from streamer.listening import listen
-from streamer.stream.endpoints import serve_endpoints
-from streamer.stream.health import Health
-from streamer.stream.metrics import Metrics
+from streamer.stream.ops.endpoints import serve_endpoints
+from streamer.stream.ops.health import Health
+from streamer.stream.ops.metrics import Metrics
 from streamer.stream.settings import WorkerSettings
 from tests.support.redis_servers import PATIENCE_SECONDS
 

@@ -12,14 +12,14 @@ from streamer.store.settings import StoreSettings
 from streamer.stream.clock import StreamClock
 from streamer.stream.clustering import Clustering
 from streamer.stream.clustering_process import Assignment, Request
-from streamer.stream.history import Extent
-from streamer.stream.inbox import BATCH_BYTES, Inbox
-from streamer.stream.messages import Partition
-from streamer.stream.metrics import Metrics
+from streamer.stream.kafka.history import Extent
+from streamer.stream.kafka.inbox import BATCH_BYTES, Inbox
+from streamer.stream.kafka.messages import Partition
+from streamer.stream.ops.metrics import Metrics
+from streamer.stream.ops.watchdog import Watchdog
 from streamer.stream.pace import paced
 from streamer.stream.progress import Progress
 from streamer.stream.settings import KafkaSettings, WebhookSettings, WorkerSettings
-from streamer.stream.watchdog import Watchdog
 from streamer.times import SECOND
 from streamer.topics.settings import TopicSettings
 from tests.support.posts import DAM, START, gibberish, post

@@ -14,7 +14,7 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.errors import GroupCoordinatorNotAvailableError, GroupLoadInProgressError, NotCoordinatorForGroupError
 from prometheus_client.parser import text_string_to_metric_families
 
-from streamer.stream.broker import declare_topics, open_admin
+from streamer.stream.kafka.broker import declare_topics, open_admin
 from streamer.stream.settings import KafkaSettings
 from tests.support.redis_servers import PATIENCE_SECONDS, wait_until
 

@@ -2,7 +2,7 @@
 
 import random
 
-from streamer.copies.cascades import Cascades
+from streamer.copies.cascades.reading import Cascades
 from streamer.records import Post
 from streamer.store.rows import PostRow
 from streamer.times import SECOND

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamer.copies.wordings import WordingReader
+from streamer.copies.matching.texts import TextReader
 from streamer.text.changes import changed_words
 from streamer.text.scan import END, SHAPE, START
 from streamer.text.words import split_words
@@ -74,7 +74,7 @@ def test_folding_keeps_honest_letters_apart_and_ignores_their_case(alphabet):
 
 def test_tone_marks_tell_wordings_apart_however_they_are_encoded():
     sells, discusses = "Gia đình chúng tôi bán nhà trong năm nay", "Gia đình chúng tôi bàn nhà trong năm nay"
-    ids = WordingReader().read([sells, unicodedata.normalize("NFD", sells), discusses]).ids.tolist()
+    ids = TextReader().read([sells, unicodedata.normalize("NFD", sells), discusses]).ids.tolist()
     assert ids[0] == ids[1] != ids[2]
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from msgspec import Struct, structs
 
-from streamer.copies.cascades import Cascade, Cascades, Order, Selection
+from streamer.copies.cascades.reading import Cascade, Cascades, Order, Selection
 from streamer.copies.tracer import Tracer
 from streamer.events import CopyEvent, Kind
 from streamer.store.rows import PostRow, member_key, member_rank, rank_time

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct
 
-from streamer.copies.cascades import Cascade, Cascades
+from streamer.copies.cascades.reading import Cascade, Cascades
 from streamer.copies.tracer import Tracer
 from streamer.store import activity
 from streamer.store.store import Store

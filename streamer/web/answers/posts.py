@@ -5,8 +5,8 @@ from datetime import datetime
 
 from msgspec import Struct, structs
 
-from streamer.copies.cascades import Cascade, Cascades
-from streamer.copies.census import cascades_of
+from streamer.copies.cascades.counts import cascades_of
+from streamer.copies.cascades.reading import Cascade, Cascades
 from streamer.copies.tracer import Tracer
 from streamer.events import CopyEvent, Kind, Match
 from streamer.store.keys import digest
@@ -31,7 +31,7 @@ class Excerpt(Struct):
     text_length: int
 
 
-class Evidence(Match):
+class Evidence(Match, kw_only=True):
     """A match, with the post that the passage came from and the words changed in it."""
 
     source: Excerpt
@@ -89,7 +89,7 @@ def post_detail(tracer: Tracer, post_id: str) -> PostDetail | None:
     if (post := view.post(digest(post_id))) is None:
         return None
     event = next(iter(tracer.events(view, [post])), None)
-    cascades = sorted(cascades_of(post, view.variants[post.variant])[0])
+    cascades = sorted(cascades_of(post, view.wordings[post.wording])[0])
     found = _provenance(tracer, view, post.text, event.matches if event else [], cascades)
     whole = structs.replace(excerpt(post), text=post.text)
     return PostDetail(**structs.asdict(whole), **structs.asdict(found), kind=event.kind if event else None)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from streamer.copies.cascades import Cascades
+from streamer.copies.cascades.reading import Cascades
 from streamer.copies.tracer import Tracer
 from streamer.times import SECOND, to_datetime
 

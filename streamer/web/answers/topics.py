@@ -4,7 +4,7 @@ from collections import Counter
 
 from msgspec import Struct, structs
 
-from streamer.copies.cascades import Cascade, Cascades
+from streamer.copies.cascades.reading import Cascade, Cascades
 from streamer.copies.tracer import Tracer
 from streamer.records import Post
 from streamer.store.keys import digest
@@ -65,7 +65,7 @@ def _excerpts(view: View, post_ids: list[str]) -> list[Excerpt]:
 
 def _cascades(view: View, posts: list[PostRow]) -> list[bytes]:
     """Those that most of the posts are in."""
-    view.variants.load(post.variant for post in posts)
-    variants = [variant for post in posts if (variant := view.variants.get(post.variant))]
+    view.wordings.load(post.wording for post in posts)
+    variants = [variant for post in posts if (variant := view.wordings.get(post.wording))]
     inside = Counter(key for one in variants for key in sorted({part.cascade for part in one.links + one.roots}))
     return [key for key, _ in inside.most_common(_MOST_CASCADES)]

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from streamer.copies.cascades import Cascade
-from streamer.copies.lineage import whole_passages
+from streamer.copies.cascades.lineage import whole_passages
+from streamer.copies.cascades.reading import Cascade
 from streamer.copies.tracer import Tracer
-from streamer.store.rows import PostRow, VariantRow, rank_key
+from streamer.store.rows import PostRow, WordingRow, rank_key
 from streamer.store.view import View
 from streamer.web.answers.posts import TracedPost, traced
 
@@ -29,7 +29,7 @@ class Variant(Struct):
 def variant_tree(tracer: Tracer, view: View, cascade: Cascade, earliest: list[PostRow]) -> list[Variant]:
     """The most posted wordings and their ancestors, depth first."""
     key = bytes.fromhex(cascade.cascade_id)
-    rows = _explore(view, key, cascade.variants, [post.variant for post in earliest])
+    rows = _explore(view, key, cascade.variants, [post.wording for post in earliest])
     sizes = {
         variant: row.posts if any(part.cascade == key for part in whole_passages(row)) else 1
         for variant, row in rows.items()
@@ -46,26 +46,26 @@ def variant_tree(tracer: Tracer, view: View, cascade: Cascade, earliest: list[Po
     ]
 
 
-def _explore(view: View, cascade: bytes, total: int, seeds: list[bytes]) -> dict[bytes, VariantRow]:
+def _explore(view: View, cascade: bytes, total: int, seeds: list[bytes]) -> dict[bytes, WordingRow]:
     """The earliest posts may all be of one wording, so later wordings are looked for among the children of theirs."""
     rows = fresh = _members(view, cascade, seeds)
     for _ in range(_GENERATIONS_EXPLORED):
         if not fresh or len(rows) >= total:
             break
         parents = sorted(fresh, key=lambda variant: -fresh[variant].posts)[:MOST_VARIANTS]
-        children = view.variant_children.members(parents, _CHILDREN_READ // len(parents)).values()
+        children = view.wording_children.members(parents, _CHILDREN_READ // len(parents)).values()
         fresh = _members(view, cascade, [child for group in children for child in group if child not in rows])
         rows = rows | fresh
     return rows
 
 
-def _members(view: View, cascade: bytes, variants: list[bytes]) -> dict[bytes, VariantRow]:
-    view.variants.load(variants)
-    rows = {variant: row for variant in variants if (row := view.variants.get(variant))}
+def _members(view: View, cascade: bytes, variants: list[bytes]) -> dict[bytes, WordingRow]:
+    view.wordings.load(variants)
+    rows = {variant: row for variant in variants if (row := view.wordings.get(variant))}
     return {variant: row for variant, row in rows.items() if cascade in [one.cascade for one in row.links + row.roots]}
 
 
-def _parent(row: VariantRow, cascade: bytes, known: dict[bytes, VariantRow]) -> bytes | None:
+def _parent(row: WordingRow, cascade: bytes, known: dict[bytes, WordingRow]) -> bytes | None:
     sources = (link.source for link in row.links if link.cascade == cascade and link.source in known)
     return next((source for source in sources if known[source].first < row.first), None)
 

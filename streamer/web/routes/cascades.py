@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import HTTPException, Query
 
-from streamer.copies.cascades import Cascade, Cascades, Order, Selection, Spread
+from streamer.copies.cascades.reading import Cascade, Cascades, Order, Selection, Spread
 from streamer.copies.tracer import Tracer
 from streamer.events import Kind
 from streamer.web.answers.accounts import EdgeDetail, EdgePage

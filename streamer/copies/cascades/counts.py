@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from operator import attrgetter
 
-from streamer.copies.ledger import Ledger
-from streamer.copies.lineage import Lineage, whole_passages
+from streamer.copies.cascades.lineage import Lineage, whole_passages
+from streamer.copies.posts.placement import Ledger
 from streamer.events import CascadeEvent
 from streamer.store import activity
 from streamer.store.keys import CASCADES_BY_LATEST, CASCADES_BY_SIZE, digest_bytes
@@ -14,8 +14,8 @@ from streamer.store.rows import (
     CascadeRow,
     MergedInto,
     PostRow,
-    VariantRow,
     Voice,
+    WordingRow,
     member,
     member_is_repost,
     member_key,
@@ -37,14 +37,14 @@ VoicedMove = tuple[bytes, bytes, int, int]
 _cascade = attrgetter("cascade")
 
 
-def cascades_of(post: PostRow, row: VariantRow) -> tuple[set[bytes], bool]:
+def cascades_of(post: PostRow, row: WordingRow) -> tuple[set[bytes], bool]:
     """The cascades that a post of this variant is in, and whether it is the variant's first."""
     if row.posts == 1 or (post.role != ATTACHED and rank(post.time, post.id) == row.first):
         return set(map(_cascade, row.links + row.roots)), True
     return _shared(row), False
 
 
-def _shared(row: VariantRow) -> set[bytes]:
+def _shared(row: WordingRow) -> set[bytes]:
     return set(map(_cascade, whole_passages(row)))
 
 
@@ -85,7 +85,7 @@ def _moves(ledger: Ledger) -> dict[bytes, list[Move]]:
     stayers = transaction.load_posts(key for key in _unsettled(ledger) if key not in ledger.placed)
     moves: defaultdict[bytes, list[Move]] = defaultdict(list)
 
-    def move(post: PostRow, row: VariantRow | None, change: int) -> None:
+    def move(post: PostRow, row: WordingRow | None, change: int) -> None:
         if row:
             cascades, first = cascades_of(post, row)
             moved = post, member(post), first, change
@@ -93,14 +93,14 @@ def _moves(ledger: Ledger) -> dict[bytes, list[Move]]:
                 moves[cascade].append(moved)
 
     for post in ledger.departed.values():
-        move(post, changed[post.variant], -1)
+        move(post, changed[post.wording], -1)
     for post in stayers.values():
-        old, new = changed[post.variant], transaction.variants[post.variant]
+        old, new = changed[post.wording], transaction.wordings[post.wording]
         if old and cascades_of(post, old) != cascades_of(post, new):
             move(post, old, -1)
             move(post, new, 1)
     for post in map(ledger.placed.__getitem__, ledger.linked_posts):
-        move(post, transaction.variants.rows[post.variant], 1)
+        move(post, transaction.wordings.rows[post.wording], 1)
     return moves
 
 
@@ -108,12 +108,12 @@ def _unsettled(ledger: Ledger) -> Iterator[bytes]:
     """Posts that stayed in their variant, but may be in other cascades now."""
     transaction, moved = ledger.transaction, []
     for variant, old in ledger.before.items():
-        if old and (new := transaction.variants.get(variant)):
+        if old and (new := transaction.wordings.get(variant)):
             if (old.first, old.links, old.roots) != (new.first, new.links, new.roots):
                 yield from (rank_key(old.first), rank_key(new.first))
             if old.posts > 1 and _shared(old) != _shared(new):
                 moved.append(variant)
-    for members in transaction.variant_posts.members(moved).values():
+    for members in transaction.wording_posts.members(moved).values():
         yield from map(member_key, members)
 
 

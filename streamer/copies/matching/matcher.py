@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from streamer.compiled import Ints
-from streamer.copies import attribution
-from streamer.copies.attribution import MOST_PASSAGES, Method, accepted_pairs, attribute
-from streamer.copies.candidates import Candidates, find_candidates
-from streamer.copies.wordings import WordingReader, Wordings
+from streamer.copies.matching import attribution
+from streamer.copies.matching.attribution import MOST_PASSAGES, Method, accepted_pairs, attribute
+from streamer.copies.matching.candidates import Candidates, find_candidates
+from streamer.copies.matching.texts import TextReader, Texts
 from streamer.store.keys import as_keys, as_numbers
 from streamer.store.postings import Postings
 from streamer.store.rows import Link, rank_key, rank_times
@@ -31,12 +31,12 @@ class Subjects:
     ranks: list[bytes]
     texts: Ints
     """The place of each in `wordings`."""
-    wordings: Wordings
+    read: Texts
 
     @cached_property
     def keys(self) -> tuple[Ints, Ints]:
         """Their window keys, and for each the position of the subject that has it."""
-        return self.wordings.keys(self.texts)
+        return self.read.keys(self.texts)
 
     def in_order(self) -> "Subjects":
         ranks = self.ranks
@@ -44,7 +44,7 @@ class Subjects:
 
     def only(self, positions: list[int]) -> "Subjects":
         variants, ranks = [self.variants[at] for at in positions], [self.ranks[at] for at in positions]
-        return Subjects(variants, ranks, self.texts[positions], self.wordings)
+        return Subjects(variants, ranks, self.texts[positions], self.read)
 
 
 @dataclass
@@ -74,14 +74,14 @@ class Findings:
 
 
 class Matcher:
-    def __init__(self, reader: WordingReader, method: Method) -> None:
+    def __init__(self, reader: TextReader, method: Method) -> None:
         self._reader = reader
         self._method = method
 
     def stored_subjects(self, view: View, variants: Sequence[bytes]) -> Subjects:
-        view.variants.load(variants)
+        view.wordings.load(variants)
         ranked = sorted(
-            (row.first, variant) for variant in variants if (row := view.variants.get(variant)) and row.words
+            (row.first, variant) for variant in variants if (row := view.wordings.get(variant)) and row.words
         )
         keys = [rank_key(rank) for rank, _ in ranked]
         view.posts.load(keys)
@@ -117,7 +117,7 @@ class Matcher:
         ranks, texts = self._load(view, strangers)
         after_reading()
         variants, ages = involved.variants + strangers, _places_in_order(involved.ranks + ranks)
-        words = involved.wordings.words.only(involved.texts).followed_by(self._reader.words(texts))
+        words = involved.read.words.only(involved.texts).followed_by(self._reader.words(texts))
 
         # A text that is gone has no words, and so matches nothing.
         later = np.flatnonzero((ages[theirs] > ages[ours]) & (theirs >= len(involved.variants)))
@@ -134,8 +134,8 @@ class Matcher:
     @staticmethod
     def _load(view: View, variants: list[bytes]) -> tuple[list[bytes], list[str]]:
         """The rank and text of each variant's first post. One that is gone, or not committed yet, has no text."""
-        view.variants.load(variants)
-        rows = view.variants.rows
+        view.wordings.load(variants)
+        rows = view.wordings.rows
         ranks = [row.first if (row := rows[variant]) else b"" for variant in variants]
         keys = [rank_key(rank) for rank in ranks]
         posts = view.load_posts(keys)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.compiled import Ints, kernel
-from streamer.copies.fingerprints import fingerprint
-from streamer.copies.pleasantries import PLEASANTRIES
+from streamer.copies.matching.fingerprints import fingerprint
+from streamer.copies.matching.pleasantries import PLEASANTRIES
 from streamer.text.scan import ACCENTS, LENGTH, SHAPE, SUBSTANCE, WEIGHT, WHOLE_WORD
 from streamer.text.words import Words, split_words
 
@@ -20,7 +20,7 @@ _PLEASANTRIES_IN_A_FORMULA = 3
 _LONGEST_LINK_WORD = 3
 
 
-class Wordings(NamedTuple):
+class Texts(NamedTuple):
     words: Words
     ids: Ints
     """For each text, a hash of its folded words; 0 if it is too slight to trace."""
@@ -41,7 +41,7 @@ class Wordings(NamedTuple):
         return self.window_hashes[wanted], owners[wanted]
 
 
-class WordingReader:
+class TextReader:
     def __init__(self, ignored: Sequence[str] = ()) -> None:
         known = split_words([PLEASANTRIES, *ignored])
         self._pleasantries = _hash_table(set(known.of(0)[:, SHAPE].tolist()))
@@ -51,12 +51,12 @@ class WordingReader:
         words = split_words(texts)
         return words.without(self._ignored) if self._ignored else words
 
-    def read(self, texts: Sequence[str]) -> Wordings:
+    def read(self, texts: Sequence[str]) -> Texts:
         words = self.words(texts)
         ids, window_hashes = np.zeros(len(texts), np.int64), np.zeros(len(words.rows), np.int64)
         _discount(words.rows, words.firsts, self._pleasantries)
         fingerprint(*words, _with_stacked_marks(texts, words), ids, window_hashes)
-        return Wordings(words, ids, window_hashes)
+        return Texts(words, ids, window_hashes)
 
 
 @kernel

@@ -12,9 +12,9 @@ from typing import TypeGuard
 from msgspec import Struct
 from msgspec.structs import replace
 
-from streamer.copies.ledger import Ledger
+from streamer.copies.posts.placement import Ledger
 from streamer.store.keys import KEY_BYTES, digest_bytes
-from streamer.store.rows import Link, Root, VariantRow
+from streamer.store.rows import Link, Root, WordingRow
 from streamer.store.view import View
 
 
@@ -22,7 +22,7 @@ class Provenance(Struct, gc=False):
     """Where following a passage ended: at a cascade, or at a passage that has none yet."""
 
     cascade: bytes | None
-    variant: bytes
+    wording: bytes
     start: int
     end: int
     via: tuple[bytes, ...]
@@ -35,7 +35,7 @@ def anchor(start: int, end: int, words: int) -> int:
     return (low + high) // 2
 
 
-def root_at(row: VariantRow, start: int, end: int) -> Root | None:
+def root_at(row: WordingRow, start: int, end: int) -> Root | None:
     for root in row.roots:
         same = root.start == start and root.end == end
         if same or anchor(root.start, root.end, row.words) == anchor(start, end, row.words):
@@ -43,7 +43,7 @@ def root_at(row: VariantRow, start: int, end: int) -> Root | None:
     return None
 
 
-def link_over(row: VariantRow, start: int, end: int) -> Link | None:
+def link_over(row: WordingRow, start: int, end: int) -> Link | None:
     """The link that accounts for most of this range."""
     for link in row.links:
         if 2 * _overlap(link, start, end) > end - start:
@@ -51,7 +51,7 @@ def link_over(row: VariantRow, start: int, end: int) -> Link | None:
     return None
 
 
-def links_within(row: VariantRow, start: int, end: int) -> list[Link]:
+def links_within(row: WordingRow, start: int, end: int) -> list[Link]:
     """The links that lie mostly in this range, if together they account for most of it."""
     inside, covered = [], 0
     for link in row.links:
@@ -65,7 +65,7 @@ def _overlap(link: Link, start: int, end: int) -> int:
     return (end if end < link.end else link.end) - (start if start > link.start else link.start)  # faster than min
 
 
-def whole_passages(row: VariantRow) -> Sequence[Link | Root]:
+def whole_passages(row: WordingRow) -> Sequence[Link | Root]:
     """What its exact copies and reposts hold: the wording as a whole if that is mostly new, and all that it copied."""
     if row.links and links_within(row, 0, row.words):
         return row.links
@@ -73,7 +73,7 @@ def whole_passages(row: VariantRow) -> Sequence[Link | Root]:
     return (root, *row.links) if root else ()
 
 
-def home(row: VariantRow) -> bytes | None:
+def home(row: WordingRow) -> bytes | None:
     """The one cascade that stands best for the whole wording."""
     passages = whole_passages(row)
     if passages and passages is row.links:
@@ -81,7 +81,7 @@ def home(row: VariantRow) -> bytes | None:
     return passages[0].cascade if passages else None
 
 
-def cut_at_seams(link: Link, source: VariantRow) -> list[Link]:
+def cut_at_seams(link: Link, source: WordingRow) -> list[Link]:
     """A copy of a stitched post has a link for each piece, since each is in a cascade of its own."""
     pieces = links_within(source, link.source_start, link.source_end) if len(source.links) > 1 else []
     if len(pieces) < 2:
@@ -120,17 +120,17 @@ def rejoined(links: Sequence[Link]) -> list[Link]:
     return whole
 
 
-def is_live(source: VariantRow | None, copy: VariantRow) -> TypeGuard[VariantRow]:
+def is_live(source: WordingRow | None, copy: WordingRow) -> TypeGuard[WordingRow]:
     """False once the posts that it was copied from have expired."""
     return source is not None and source.first < copy.first
 
 
 def follow(view: View, variant: bytes, start: int, end: int) -> Provenance:
     via: tuple[bytes, ...] = ()
-    row = view.variants[variant]
+    row = view.wordings[variant]
     while link := link_over(row, start, end):
         length, source_length = link.end - link.start, link.source_end - link.source_start
-        if 2 * (end - start) > length or not is_live(view.variants.get(link.source), row):
+        if 2 * (end - start) > length or not is_live(view.wordings.get(link.source), row):
             return Provenance(link.cascade, variant, start, end, via)
         # A small part of what was copied may have a history of its own.
         first, last = max(start, link.start) - link.start, min(end, link.end) - link.start
@@ -138,7 +138,7 @@ def follow(view: View, variant: bytes, start: int, end: int) -> Provenance:
             link.source_start + first * source_length // length,
             link.source_start - (-last * source_length // length),
         )
-        variant, row, via = link.source, view.variants[link.source], (*via, link.source)
+        variant, row, via = link.source, view.wordings[link.source], (*via, link.source)
     root = root_at(row, start, end)
     return Provenance(root.cascade if root else None, variant, start, end, via)
 
@@ -161,7 +161,7 @@ class Lineage:
         """Gives these variants their new links, and follows the consequences."""
         transaction, unsettled = self._transaction, dict(proposed)
         self._bury()
-        transaction.variants.load(link.source for links in proposed.values() for link in links)
+        transaction.wordings.load(link.source for links in proposed.values() for link in links)
         self._enqueue([*proposed, *filterfalse(self._only_grew, self._ledger.before)])
         while self._queue:
             variant = heapq.heappop(self._queue)[-KEY_BYTES:]
@@ -170,11 +170,11 @@ class Lineage:
 
     def _only_grew(self, variant: bytes) -> bool:
         """Whether its new posts simply join the cascades that it is in."""
-        old, row = self._ledger.before[variant], self._transaction.variants.rows[variant]
+        old, row = self._ledger.before[variant], self._transaction.wordings.rows[variant]
         return bool(old and row and old.first == row.first and old.posts < row.posts and whole_passages(row))
 
     def _bury(self) -> None:
-        children = self._transaction.variant_children
+        children = self._transaction.wording_children
         for variant, orphans in children.members(self._ledger.emptied).items():
             for orphan in orphans:
                 children.remove(variant, orphan)
@@ -184,17 +184,17 @@ class Lineage:
 
     def _enqueue(self, variants: Iterable[bytes]) -> None:
         fresh = set(variants) - self._waiting
-        self._transaction.variants.load(fresh)
+        self._transaction.wordings.load(fresh)
         for variant in fresh:
-            if row := self._transaction.variants.rows[variant]:
+            if row := self._transaction.wordings.rows[variant]:
                 self._waiting.add(variant)
                 heapq.heappush(self._queue, row.first + variant)
 
     def _enqueue_children(self, variant: bytes) -> None:
-        self._enqueue(self._transaction.variant_children.members([variant])[variant])
+        self._enqueue(self._transaction.wording_children.members([variant])[variant])
 
     def _relink(self, variant: bytes, proposed: tuple[Link, ...] | None) -> None:
-        row = self._transaction.variants[variant]
+        row = self._transaction.wordings[variant]
         old = row.links
         links = self._labelled(variant, row, proposed)
         if links != old:
@@ -209,16 +209,16 @@ class Lineage:
         if row.posts > 1 and not whole_passages(row):
             self._found(variant, 0, row.words)
 
-    def _labelled(self, variant: bytes, row: VariantRow, proposed: tuple[Link, ...] | None) -> tuple[Link, ...]:
+    def _labelled(self, variant: bytes, row: WordingRow, proposed: tuple[Link, ...] | None) -> tuple[Link, ...]:
         transaction, links = self._transaction, []
         for whole in rejoined(row.links) if proposed is None else proposed:
-            if is_live(source := transaction.variants.get(whole.source), row):
+            if is_live(source := transaction.wordings.get(whole.source), row):
                 for link in cut_at_seams(whole, source):
                     found = follow(transaction, link.source, link.source_start, link.source_end)
-                    cascade = found.cascade or self._found(found.variant, found.start, found.end)
+                    cascade = found.cascade or self._found(found.wording, found.start, found.end)
                     links.append(replace(link, cascade=cascade, via=found.via))
         for link in row.links:  # a source that expired was still copied
-            source = transaction.variants.get(link.source)
+            source = transaction.wordings.get(link.source)
             if not is_live(source, row) and (proposed is None or not self._was_live(variant, link)):
                 links += [link] if all(link.end <= new.start or new.end <= link.start for new in links) else []
         return tuple(links if len(links) < 2 else sorted(links, key=lambda link: link.start))
@@ -228,11 +228,11 @@ class Lineage:
         return copy is not None and is_live(self._ledger.as_found(link.source), copy)
 
     def _register(self, variant: bytes, old: tuple[Link, ...], new: tuple[Link, ...]) -> None:
-        children = self._transaction.variant_children
+        children = self._transaction.wording_children
         for parent in _parents(old) if old else ():
             children.remove(parent, variant)
         for parent in _parents(new):
-            if self._transaction.variants.get(parent):
+            if self._transaction.wordings.get(parent):
                 children.add(parent, variant)
 
     def _found(self, variant: bytes, start: int, end: int) -> bytes:
@@ -251,23 +251,23 @@ class Lineage:
     def _root_variant(self, cascade: bytes) -> bytes | None:
         stored = None if cascade in self.rooted else self._transaction.cascade(cascade)
         variant = stored.root if stored else self.rooted.get(cascade)
-        row = self._transaction.variants.get(variant) if variant else None
+        row = self._transaction.wordings.get(variant) if variant else None
         return variant if row and any(root.cascade == cascade for root in row.roots) else None
 
-    def _take_over_roots(self, variant: bytes, row: VariantRow, old: tuple[Link, ...]) -> None:
+    def _take_over_roots(self, variant: bytes, row: WordingRow, old: tuple[Link, ...]) -> None:
         """A cascade whose origin was deleted lives on in its earliest copy."""
         for link in old:
             unclaimed = not link_over(row, link.start, link.end) and not root_at(row, link.start, link.end)
             if unclaimed and link.cascade not in self.merged and not self._root_variant(link.cascade):
                 self._plant(variant, Root(link.start, link.end, link.cascade))
 
-    def _give_up_roots(self, variant: bytes, row: VariantRow) -> None:
+    def _give_up_roots(self, variant: bytes, row: WordingRow) -> None:
         """A passage that turns out to be older joins that cascade. The larger keeps its id, so fewer posts move."""
         for root in [root for root in row.roots if link_over(row, root.start, root.end)]:
             row.roots = tuple(other for other in row.roots if other is not root)
             row.roots_given_up += 1
             found = follow(self._transaction, variant, root.start, root.end)
-            older = found.cascade or self._found(found.variant, found.start, found.end)
+            older = found.cascade or self._found(found.wording, found.start, found.end)
             if self._size(root.cascade) > self._size(older) and (holder := self._root_variant(older)):
                 self._rename(holder, older, root.cascade)
             elif older != root.cascade:

@@ -12,9 +12,9 @@ import faust
 from faust.types import EventT
 
 from streamer.errors import StreamerError
-from streamer.stream.broker import REQUEST_SECONDS, tls_context
-from streamer.stream.inbox import Inbox
-from streamer.stream.messages import Message, Partition
+from streamer.stream.kafka.broker import REQUEST_SECONDS, tls_context
+from streamer.stream.kafka.inbox import Inbox
+from streamer.stream.kafka.messages import Message, Partition
 from streamer.stream.settings import KafkaSettings
 
 # Faust's buffer counts messages, and each can be a megabyte. The inbox, which counts bytes, does the buffering.

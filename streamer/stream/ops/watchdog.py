@@ -4,8 +4,8 @@ import time
 from collections.abc import Mapping
 
 from streamer.errors import StreamerError
-from streamer.stream.history import Extent
-from streamer.stream.messages import Partition
+from streamer.stream.kafka.history import Extent
+from streamer.stream.kafka.messages import Partition
 
 
 class Watchdog:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
-from streamer.stream.broker import client_options, explained, open_admin
-from streamer.stream.inbox import BATCH_BYTES
-from streamer.stream.messages import Message, Partition
+from streamer.stream.kafka.broker import client_options, explained, open_admin
+from streamer.stream.kafka.inbox import BATCH_BYTES
+from streamer.stream.kafka.messages import Message, Partition
 from streamer.stream.settings import KafkaSettings
 
 log = logging.getLogger(__name__)

@@ -2,8 +2,8 @@
 
 import time
 
-from streamer.copies.batch import Batch
-from streamer.copies.ledger import Ledger
+from streamer.copies.posts.batch import Batch
+from streamer.copies.posts.placement import Ledger
 from streamer.store.keys import alias_digest, author_digest, digest
 from streamer.store.rows import Alias, PostRow, Tombstone
 from streamer.store.store import Store

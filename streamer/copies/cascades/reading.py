@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from streamer.copies.census import listing_entries
+from streamer.copies.cascades.counts import listing_entries
 from streamer.copies.tracer import Tracer
 from streamer.events import Kind, Match
 from streamer.store.keys import CASCADES_BY_LATEST, CASCADES_BY_SIZE
@@ -160,7 +160,7 @@ class Cascades:
             event = events.get(post.id)
             match = next((match for match in event.matches if match.cascade_id == cascade_id), None) if event else None
             kind = event.kind if event and match else None
-            return Member(post.id, post.author, post.moment, post.text, post.variant.hex(), kind, match)
+            return Member(post.id, post.author, post.moment, post.text, post.wording.hex(), kind, match)
 
         return {name: [described(name, posts[key]) for key in held if key in posts] for name, held in keys.items()}
 

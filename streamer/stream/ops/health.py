@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from streamer.errors import StoreDamagedError, StoreUnavailableError
-from streamer.stream.broker import KafkaUnavailableError
+from streamer.stream.kafka.broker import KafkaUnavailableError
 
 Result = TypeVar("Result")
 

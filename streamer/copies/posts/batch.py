@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.compiled import Ints
-from streamer.copies.founders import Founders
-from streamer.copies.wordings import WordingReader
+from streamer.copies.matching.texts import TextReader
+from streamer.copies.posts.founders import Founders
 from streamer.records import Delete, DeleteAuthor, Post, Record, times_of
 from streamer.store.keys import as_keys, as_numbers, digest, digest_bytes
 from streamer.store.rows import OWN, RELAYED, PostRow
@@ -32,15 +32,15 @@ class Draft(NamedTuple):
 class Batch:
     """A deletion holds even before its post arrives, so deletions and posts need no order between them."""
 
-    def __init__(self, records: Sequence[Record], reader: WordingReader) -> None:
+    def __init__(self, records: Sequence[Record], reader: TextReader) -> None:
         self.posts = [record for record in records if isinstance(record, Post)]
         others = (
             [record for record in records if not isinstance(record, Post)] if len(self.posts) < len(records) else []
         )
         self.deleted = {record.delete for record in others if isinstance(record, Delete)}
         self.deleted_authors = {record.delete_author for record in others if isinstance(record, DeleteAuthor)}
-        self.wordings = reader.read([post.text for post in self.posts])
-        self.word_counts = self.wordings.word_counts()
+        self.read = reader.read([post.text for post in self.posts])
+        self.word_counts = self.read.word_counts()
         self._unused_draft: Draft | None = None
 
     @cached_property
@@ -50,7 +50,7 @@ class Batch:
     @cached_property
     def variants(self) -> list[bytes]:
         """A text too slight to trace is a variant of its own post alone."""
-        return as_keys(np.where(self.wordings.ids, self.wordings.ids, as_numbers(self.keys)))
+        return as_keys(np.where(self.read.ids, self.read.ids, as_numbers(self.keys)))
 
     @cached_property
     def aliases(self) -> list[tuple[bytes, str]]:
@@ -103,9 +103,17 @@ class Batch:
                 0,
                 post.edited_at,
                 author_alias=post.author_alias,
+                columns=post.columns,
+                links=post.links,
+                repost_author=post.repost_author or ("@" in post.text and _retweeted_author(post.text)) or None,
             )
             for post, time, variant in zip(self.posts, times_of(self.posts), self.variants, strict=True)
         ]
+
+
+def _retweeted_author(text: str) -> str | None:
+    found = _is_retweet(text) and re.search(r"RT:? ?@(\w+)", text, re.IGNORECASE)
+    return found[1] if found else None
 
 
 def _is_retweet(text: str) -> bool:

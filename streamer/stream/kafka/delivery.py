@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from streamer.events import CascadeEvent, CopyEvent, Event, TopicEvent
 from streamer.records import Rejected
 from streamer.store.store import Store
-from streamer.stream.producer import Keyed, Producer
+from streamer.stream.kafka.producer import Keyed, Producer
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from aiokafka.partitioner import murmur2
 
 from streamer.readers.messages import encode_record
 from streamer.records import Delete, Post, Record
-from streamer.stream.broker import TopicNames, client_options, declare_topics, explained
+from streamer.stream.kafka.broker import TopicNames, client_options, declare_topics, explained
 from streamer.stream.settings import POSTS_PER_MESSAGE, KafkaSettings
 
 Keyed = tuple[bytes | None, bytes]

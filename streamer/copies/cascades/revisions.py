@@ -1,9 +1,9 @@
 """Which posts that had been reported must be reported again, under a higher revision."""
 
-from streamer.copies.evidence import withdrawal
-from streamer.copies.ledger import Ledger
+from streamer.copies.cascades.events import withdrawal
+from streamer.copies.posts.placement import Ledger
 from streamer.events import CopyEvent
-from streamer.store.rows import Link, PostRow, VariantRow, rank_key
+from streamer.store.rows import Link, PostRow, WordingRow, rank_key
 
 
 def revise(ledger: Ledger) -> dict[bytes, PostRow]:
@@ -14,7 +14,7 @@ def revise(ledger: Ledger) -> dict[bytes, PostRow]:
     transaction = ledger.transaction
     keys = list(ledger.departed)
     for variant, old in ledger.before.items():
-        new = transaction.variants.get(variant)
+        new = transaction.wordings.get(variant)
         if old and new and (old.first != new.first or _passages(old.links) != _passages(new.links)):
             keys += (rank_key(old.first), rank_key(new.first))
     posts = transaction.load_posts(key for key in keys if key in ledger.departed or key not in ledger.placed)
@@ -29,13 +29,13 @@ def withdrawals(ledger: Ledger, revised: dict[bytes, PostRow], events: list[Copy
     standing = {event.post_id for event in events}
     withdrawn = []
     for key, was in (revised | ledger.departed).items():
-        if was.id not in standing and _had_event(was, ledger.before[was.variant]):
+        if was.id not in standing and _had_event(was, ledger.before[was.wording]):
             deleted = PostRow(was.id, "", 0, b"", timed=False, revision=was.revision + 1)
             withdrawn.append(withdrawal(revised.get(key, deleted)))
     return withdrawn
 
 
-def _had_event(post: PostRow, row: VariantRow | None) -> bool:
+def _had_event(post: PostRow, row: WordingRow | None) -> bool:
     return row is not None and (bool(row.links) or row.first != post.rank)
 
 

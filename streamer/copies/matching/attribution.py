@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.compiled import Floats, Ints, kernel, step
-from streamer.copies.alignment import (
+from streamer.copies.matching.alignment import (
     MOST_OCCURRENCES,
     NONE,
     Scratch,
@@ -16,7 +16,7 @@ from streamer.copies.alignment import (
     next_passage,
     scratch_for,
 )
-from streamer.copies.bayes import BERNOULLI, IDF, log_likelihood
+from streamer.copies.matching.bayes import BERNOULLI, IDF, log_likelihood
 from streamer.text.scan import SHAPE, SPELLING, Letters
 from streamer.text.words import Words
 

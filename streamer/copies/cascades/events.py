@@ -9,17 +9,18 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from streamer.copies.lineage import home, is_live, whole_passages
-from streamer.copies.wordings import WordingReader
+from streamer.copies.cascades.lineage import home, is_live, whole_passages
+from streamer.copies.matching.texts import TextReader
 from streamer.events import CopyEvent, Kind, Match
 from streamer.store.keys import digest
 from streamer.store.rows import (
     ATTACHED,
+    DISPUTES,
     CascadeRow,
     Link,
     PostRow,
     Root,
-    VariantRow,
+    WordingRow,
     member_rank,
     rank,
     rank_id,
@@ -42,7 +43,7 @@ class Claim(Struct, gc=False):
     whole: bool
 
 
-def identical(source: bytes, row: VariantRow, window: int, *, attached: bool = False) -> list[Link]:
+def identical(source: bytes, row: WordingRow, window: int, *, attached: bool = False) -> list[Link]:
     """For two posts of one wording. With no source to choose, each passage has the multinomial score."""
     passages, links = whole_passages(row) or [Root(0, 0, b"")], []
     for part in passages:
@@ -57,20 +58,20 @@ def identical(source: bytes, row: VariantRow, window: int, *, attached: bool = F
 def claims_of(view: View, posts: Iterable[PostRow], window: int) -> list[Claim]:
     """For those of these posts that copy something."""
     posts = list(posts)
-    view.variants.load([post.variant for post in posts])
-    rows = view.variants.rows
-    view.variants.load([link.source for post in posts if (row := rows[post.variant]) for link in row.links])
+    view.wordings.load([post.wording for post in posts])
+    rows = view.wordings.rows
+    view.wordings.load([link.source for post in posts if (row := rows[post.wording]) for link in row.links])
     claims: list[Claim] = []
     repeated: dict[bytes, list[Link]] = {}
     for post in posts:
-        if (row := rows[post.variant]) is None:
+        if (row := rows[post.wording]) is None:
             continue
         if post.role == ATTACHED and post.repost_of is not None:
             claims.append(Claim(post, identical(digest(post.repost_of), row, window, attached=True), True))
         elif row.posts > 1 and rank(post.time, post.id) != row.first:
-            if post.variant not in repeated:
-                repeated[post.variant] = identical(rank_key(row.first), row, window)
-            claims.append(Claim(post, repeated[post.variant], True))
+            if post.wording not in repeated:
+                repeated[post.wording] = identical(rank_key(row.first), row, window)
+            claims.append(Claim(post, repeated[post.wording], True))
         elif row.links:
             links = [
                 replace(link, source=rank_key(source.first))
@@ -81,7 +82,7 @@ def claims_of(view: View, posts: Iterable[PostRow], window: int) -> list[Claim]:
     return claims
 
 
-def events_of(view: View, claims: list[Claim], reader: WordingReader) -> list[CopyEvent]:
+def events_of(view: View, claims: list[Claim], reader: TextReader) -> list[CopyEvent]:
     if not claims:
         return []
     wanted = {link.source for claim in claims for link in claim.links}
@@ -119,6 +120,8 @@ def events_of(view: View, claims: list[Claim], reader: WordingReader) -> list[Co
                     link.score / 10,
                     (post.time - source.time) / SECOND if post.timed and source.timed else None,
                     post.author is not None and post.author == source.author,
+                    bool(source.role),
+                    bool(link.marks & DISPUTES),
                 )
             )
             covered += link.end - link.start
@@ -138,11 +141,11 @@ def _origins(view: View, cascades: set[bytes]) -> dict[bytes, tuple[str, str]]:
     }
 
 
-def passages_of(view: View, posts: Mapping[bytes, PostRow], reader: WordingReader) -> dict[bytes, str]:
-    view.variants.load(post.variant for post in posts.values())
+def passages_of(view: View, posts: Mapping[bytes, PostRow], reader: TextReader) -> dict[bytes, str]:
+    view.wordings.load(post.wording for post in posts.values())
     parts: dict[bytes, tuple[int, int]] = {}
     for cascade, post in posts.items():
-        row = view.variants.get(post.variant)
+        row = view.wordings.get(post.wording)
         if row and (part := next((part for part in row.links + row.roots if part.cascade == cascade), None)):
             whole = home(row) == cascade and (
                 (isinstance(part, Root) and row.posts > 1) or part.end - part.start > _NEARLY_ALL * row.words

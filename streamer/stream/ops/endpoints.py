@@ -10,8 +10,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from streamer.errors import StreamerError
 from streamer.listening import listen
-from streamer.stream.health import Health
-from streamer.stream.metrics import Metrics
+from streamer.stream.ops.health import Health
+from streamer.stream.ops.metrics import Metrics
 from streamer.stream.settings import FIRST_METRICS_PORT, WorkerSettings
 
 log = logging.getLogger(__name__)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from streamer.copies.batch import Batch
-from streamer.copies.deletion import by_deleted_authors, delete, record_aliases
-from streamer.copies.ledger import Ledger
+from streamer.copies.posts.batch import Batch
+from streamer.copies.posts.deletion import by_deleted_authors, delete, record_aliases
+from streamer.copies.posts.placement import Ledger
 from streamer.copies.watermark import latest_plausible
 from streamer.store import activity
 from streamer.store.keys import digest
@@ -32,17 +32,17 @@ def take_in(store: Store, ledger: Ledger, batch: Batch) -> Intake:
     state.timed = state.timed or any(row.timed for row in rows)
     hours = activity.keys_of(times)  # needed only at the end, but here they cost no round trip
     Table.load_together(
-        {transaction.posts: batch.keys, transaction.variants: batch.variants, transaction.activity: hours},
-        mostly_new=(transaction.posts, transaction.variants),
+        {transaction.posts: batch.keys, transaction.wordings: batch.variants, transaction.activity: hours},
+        mostly_new=(transaction.posts, transaction.wordings),
     )
-    transaction.variants.load(post.variant for post in transaction.load_posts(batch.originals).values())
+    transaction.wordings.load(post.wording for post in transaction.load_posts(batch.originals).values())
     delete(store, ledger, batch)
     silenced = by_deleted_authors(transaction, rows)
     horizon = state.clock - store.retention if store.retention and state.clock is not None else -math.inf
     present = latest_plausible()
 
     # The draft's founders stand, unless the store knows better.
-    taken = [founders.positions.get(variant) for variant in transaction.variants.present()]
+    taken = [founders.positions.get(variant) for variant in transaction.wordings.present()]
     doubtful = [*taken, *silenced, *np.flatnonzero((times < horizon) | (times > present)).tolist()]
     for key in [*transaction.posts.present(), *(batch.keys[at] for at in doubtful if at is not None)]:
         founders.withdraw(key)
@@ -55,7 +55,7 @@ def take_in(store: Store, ledger: Ledger, batch: Batch) -> Intake:
     others = np.flatnonzero(~founded).tolist()
     for position in others:
         transaction.posts.rows.setdefault(batch.keys[position], None)
-        transaction.variants.rows.setdefault(batch.variants[position], None)
+        transaction.wordings.rows.setdefault(batch.variants[position], None)
     for position in others:
         key, row, newest = batch.keys[position], rows[position], max(newest, founded_by[position])
         if position not in silenced and _admit(ledger, intake, position, key, row, newest, horizon):
@@ -105,7 +105,7 @@ def _carry_over(row: PostRow, known: PostRow, newest: int) -> None:
     if row.author == known.author:
         row.author_alias = row.author_alias or known.author_alias
     row.former_texts = (*known.former_texts, digest(known.text))[-_FORMER_TEXTS_KEPT:]
-    if row.variant == known.variant != digest(row.id):  # a link or a comma changed, and the words are as old as before
+    if row.wording == known.wording != digest(row.id):  # a link or a comma changed, and the words are as old as before
         row.claimed_at, row.time = known.claimed_at, known.time
     elif row.edited_at is None and row.time <= newest:
         row.claimed_at, row.time = row.claimed_at or row.time, newest + 1

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from streamer.copies.founders import Founders
-from streamer.copies.wordings import WordingReader
+from streamer.copies.matching.texts import TextReader
+from streamer.copies.posts.founders import Founders
 from streamer.store.keys import as_keys, digest
 from streamer.store.rows import (
     ATTACHED,
@@ -16,7 +16,7 @@ from streamer.store.rows import (
     Awaited,
     PostRow,
     Tombstone,
-    VariantRow,
+    WordingRow,
     member,
     member_key,
     member_rank,
@@ -29,15 +29,15 @@ from streamer.store.view import Transaction
 class Ledger:
     """Also the account of what one transaction did, from which links, cascades and events are brought up to date."""
 
-    def __init__(self, transaction: Transaction, reader: WordingReader) -> None:
+    def __init__(self, transaction: Transaction, reader: TextReader) -> None:
         self.transaction = transaction
         self._reader = reader
         self.placed: dict[bytes, PostRow] = {}
         """Posts that are new, or in a new place."""
         self.departed: dict[bytes, PostRow] = {}
         """Posts that have left the place where the transaction found them, as they were."""
-        self.created: dict[bytes, VariantRow] = {}
-        self.before: dict[bytes, VariantRow | None] = {}
+        self.created: dict[bytes, WordingRow] = {}
+        self.before: dict[bytes, WordingRow | None] = {}
         """Variants that changed, as they were; but not new ones that have just their one post."""
         self.led_by: dict[bytes, int | None] = {}
         """Variants with a new first post, and its place in the batch if it has one."""
@@ -46,24 +46,24 @@ class Ledger:
         self.emptied: dict[bytes, str] = {}
         """Variants that lost their last post, and its text."""
 
-    def change(self, variant: bytes) -> VariantRow:
+    def change(self, variant: bytes) -> WordingRow:
         """The variant's row, to be changed in place."""
-        row = self.transaction.variants[variant]
+        row = self.transaction.wordings[variant]
         if variant not in self.before:
             self.before[variant] = None if variant in self.created else copy(row)
-            self.transaction.variants.put(variant, row)
+            self.transaction.wordings.put(variant, row)
         return row
 
-    def as_found(self, variant: bytes) -> VariantRow | None:
+    def as_found(self, variant: bytes) -> WordingRow | None:
         if variant in self.before:
             return self.before[variant]
-        return None if variant in self.created else self.transaction.variants.get(variant)
+        return None if variant in self.created else self.transaction.wordings.get(variant)
 
     @cached_property
     def linked_posts(self) -> list[bytes]:
         """The placed posts that may be in a cascade. Most are not. Ask only once the lineage is settled."""
         before = self.before
-        return [key for key, post in self.placed.items() if post.variant in before]
+        return [key for key, post in self.placed.items() if post.wording in before]
 
     def place(self, key: bytes, post: PostRow, words: int, position: int | None) -> None:
         """Adds a post whose `variant` is that of its own text. `words` is 0 where that is too slight to trace."""
@@ -72,8 +72,8 @@ class Ledger:
         for alias in post.aliases:
             self.transaction.posts.put(alias, Alias(key))
         if not words and post.role != ATTACHED:
-            post.variant = key
-        if self.transaction.variants.get(post.variant) is None:
+            post.wording = key
+        if self.transaction.wordings.get(post.wording) is None:
             self.found(Founders([key], [post], [words], [position]))
         else:
             self._join(key, post, position)
@@ -82,7 +82,7 @@ class Ledger:
 
     def found(self, founders: Founders) -> None:
         self.transaction.posts.put_all(founders.posts)
-        self.transaction.variants.put_all(founders.variants)
+        self.transaction.wordings.put_all(founders.variants)
         if self.placed or self.created or self.led_by:
             self.placed |= founders.posts
             self.created |= founders.variants
@@ -124,7 +124,7 @@ class Ledger:
             return
         self._count_repost(digest(original_id), key, 1)
         if original and original.repost_of is None:
-            post.role, post.variant = ATTACHED, original.variant
+            post.role, post.wording = ATTACHED, original.wording
 
     def _count_repost(self, original: bytes, repost: bytes, change: int) -> None:
         posts, reposts = self.transaction.posts, self.transaction.reposts
@@ -137,13 +137,13 @@ class Ledger:
     def _join(self, key: bytes, post: PostRow, position: int | None) -> None:
         self.transaction.posts.put(key, post)
         self.placed[key] = post
-        row, follower, own_rank = self.change(post.variant), post, rank(post.time, post.id)
+        row, follower, own_rank = self.change(post.wording), post, rank(post.time, post.id)
         row.posts += 1
         if post.role != ATTACHED and own_rank < row.first:
             follower = self.transaction.stored_post(rank_key(row.first))
             row.first = own_rank
-            self.led_by[post.variant] = position
-        self.transaction.variant_posts.add(post.variant, member(follower))
+            self.led_by[post.wording] = position
+        self.transaction.wording_posts.add(post.wording, member(follower))
 
     def _unplace(self, posts: dict[bytes, PostRow], expired: bool) -> None:
         """Takes posts out of their variants, with the reposts that are attached to them."""
@@ -154,33 +154,33 @@ class Ledger:
         self._leave(leaving, expired)
         for key, post in leaving.items():
             if key not in posts:
-                post.variant = b""
+                post.wording = b""
 
     def _leave(self, posts: dict[bytes, PostRow], expired: bool) -> None:
         transaction, leaderless = self.transaction, {}
-        transaction.variants.load(post.variant for post in posts.values())
+        transaction.wordings.load(post.wording for post in posts.values())
         for key, post in posts.items():
             if not self.placed.pop(key, None):
                 self.departed[key] = copy(post)
-            row = self.change(post.variant)
+            row = self.change(post.wording)
             row.posts -= 1
             if row.first == post.rank:
-                leaderless[post.variant] = post.text
+                leaderless[post.wording] = post.text
             else:
-                transaction.variant_posts.remove(post.variant, member(post))
-        heirs = transaction.variant_posts.members((v for v in leaderless if transaction.variants[v].posts), limit=1)
+                transaction.wording_posts.remove(post.wording, member(post))
+        heirs = transaction.wording_posts.members((v for v in leaderless if transaction.wordings[v].posts), limit=1)
         transaction.posts.load(member_key(heir[0]) for heir in heirs.values())
         for variant, text in leaderless.items():
             self.led_by.pop(variant, None)
             if not expired:
                 self.lost.add(variant)
             if variant in heirs:
-                transaction.variant_posts.remove(variant, heirs[variant][0])
-                transaction.variants[variant].first = member_rank(heirs[variant][0])
+                transaction.wording_posts.remove(variant, heirs[variant][0])
+                transaction.wordings[variant].first = member_rank(heirs[variant][0])
                 if not expired:
                     self.led_by[variant] = None
             else:
-                transaction.variants.put(variant, None)
+                transaction.wordings.put(variant, None)
                 self.emptied[variant] = text
 
     def _move_reposts(self, originals: list[bytes], expired: bool = False) -> None:
@@ -190,11 +190,11 @@ class Ledger:
         reposts = transaction.load_posts(key for keys in shared.values() for key in keys)
         if not reposts:
             return
-        self._leave({key: repost for key, repost in reposts.items() if repost.variant}, expired)
+        self._leave({key: repost for key, repost in reposts.items() if repost.wording}, expired)
         wordings = self._reader.read([repost.text for repost in reposts.values()])
         variants, counts = as_keys(wordings.ids), wordings.word_counts()
-        transaction.variants.load([*variants, *reposts])
+        transaction.wordings.load([*variants, *reposts])
         for (key, repost), variant, words in zip(reposts.items(), variants, counts, strict=True):
             if repost.repost_of is not None:
                 self._count_repost(digest(repost.repost_of), key, -1)
-            self.place(key, replace(repost, variant=variant, role=RELAYED), words, None)
+            self.place(key, replace(repost, wording=variant, role=RELAYED), words, None)

@@ -1,0 +1,1 @@
+"""From links to cascades, their counts and their events."""

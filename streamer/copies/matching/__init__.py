@@ -1,0 +1,1 @@
+"""Which earlier wordings a wording copies."""
