@@ -1,1 +1,1 @@
-"""Emerging topics, by commonality clustering."""
+"""Emerging topics. `finder` clusters some posts, `monitor` follows a store, and `queries` reads what it found."""

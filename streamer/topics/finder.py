@@ -6,10 +6,10 @@ from hashlib import blake2b
 from msgspec import Struct
 
 from streamer.records import Delete, DeleteAuthor, Post, Record
-from streamer.topics.clusterer import Cluster, divide, find_clusters
+from streamer.topics.method.clusterer import Cluster, divide, find_clusters
+from streamer.topics.method.terms import Vocabulary
+from streamer.topics.method.window import Window
 from streamer.topics.settings import TopicSettings
-from streamer.topics.terms import Vocabulary
-from streamer.topics.window import Window
 
 MAX_DIVIDED = 50
 """Only this many topics, those with most texts, are divided into sub-topics: each costs a clustering."""

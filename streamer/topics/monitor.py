@@ -8,16 +8,16 @@ import numpy as np
 
 from streamer.events import TopicEvent
 from streamer.store.store import Store
-from streamer.topics.baseline import Baseline
-from streamer.topics.deletions import Deletions
-from streamer.topics.findings import Findings
-from streamer.topics.purge import purge
-from streamer.topics.recent import PostReader, Posts
-from streamer.topics.schedule import Schedule
+from streamer.topics.live.baseline import Baseline
+from streamer.topics.live.deletions import Deletions
+from streamer.topics.live.findings import Findings
+from streamer.topics.live.purge import purge
+from streamer.topics.live.recent import PostReader, Posts
+from streamer.topics.live.schedule import Schedule
+from streamer.topics.live.storage import TopicStorage
+from streamer.topics.live.survey import Survey
+from streamer.topics.live.tracking import Tracking
 from streamer.topics.settings import TopicSettings
-from streamer.topics.storage import TopicStorage
-from streamer.topics.survey import Survey
-from streamer.topics.tracking import Tracking
 
 _POSTS_PER_LOOK = 2_000
 _LOOKS_PER_INTERVAL = 30

@@ -13,10 +13,10 @@ from streamer.store.store import Store
 from streamer.store.tables import in_parts
 from streamer.store.view import View
 from streamer.times import to_datetime
-from streamer.topics.deletions import Deletions
-from streamer.topics.rolls import as_bytes, members_of
-from streamer.topics.schema import NO_PORTRAIT, Portrait, Step, TopicRow
-from streamer.topics.storage import Order, TopicStorage, run_time
+from streamer.topics.live.deletions import Deletions
+from streamer.topics.live.rolls import as_bytes, members_of
+from streamer.topics.live.schema import NO_PORTRAIT, Portrait, Step, TopicRow
+from streamer.topics.live.storage import Order, TopicStorage, run_time
 
 
 class TopicSummary(Struct):

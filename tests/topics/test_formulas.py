@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamer.topics import commonality
-from streamer.topics.commonality import Members, common_entries, commonalities, profile
-from streamer.topics.corpus import PAIR_WEIGHT, build_corpus
+from streamer.topics.method import commonality
+from streamer.topics.method.commonality import Members, common_entries, commonalities, profile
+from streamer.topics.method.corpus import PAIR_WEIGHT, build_corpus
+from streamer.topics.method.terms import Vocabulary
 from streamer.topics.settings import TopicSettings
-from streamer.topics.terms import Vocabulary
 
 WORDS = ["dam", "river", "flood", "siren"]
 sentences = st.lists(st.sampled_from(WORDS), min_size=1, max_size=4)

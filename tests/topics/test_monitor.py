@@ -7,10 +7,10 @@ from streamer.copies.tracer import Tracer
 from streamer.errors import StoreUnavailableError
 from streamer.records import Post
 from streamer.times import DAY, HOUR, MINUTE, from_datetime
+from streamer.topics.live.storage import TopicStorage
 from streamer.topics.monitor import TopicMonitor
 from streamer.topics.queries import count_topics, list_topics, topic_history, topic_members
 from streamer.topics.settings import TopicSettings
-from streamer.topics.storage import TopicStorage
 from tests.support.posts import START
 from tests.support.stories import BLAST, DAM, RACE, STRIKE, in_order
 

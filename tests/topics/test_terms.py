@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamer.topics.labels import Label, readable
-from streamer.topics.terms import Vocabulary
+from streamer.topics.method.labels import Label, readable
+from streamer.topics.method.terms import Vocabulary
 
 
 def words(text):

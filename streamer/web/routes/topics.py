@@ -4,8 +4,8 @@ from fastapi import HTTPException
 
 from streamer.copies.tracer import Tracer
 from streamer.topics import queries
+from streamer.topics.live.storage import Order
 from streamer.topics.settings import TopicSettings
-from streamer.topics.storage import Order
 from streamer.web.answers.topics import Topic, TopicPage, topic_detail
 from streamer.web.routes.parameters import Limit, Offset, Since, Size, Until, as_time
 from streamer.web.routing import Api

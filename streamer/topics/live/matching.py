@@ -8,7 +8,7 @@ from math import hypot
 import numpy as np
 
 from streamer.topics.arrays import Floats
-from streamer.topics.clusterer import SIGNATURE_TERMS, Cluster
+from streamer.topics.method.clusterer import SIGNATURE_TERMS, Cluster
 
 MIN_SIMILARITY = 0.3
 

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamer.topics.arrays import Ints, Mask, bounds_of, gather, row_numbers
-from streamer.topics.stopwords import ENGLISH, in_own_language, languages_by_word
-from streamer.topics.words import MAX_WORD_CHARACTERS, SENTENCE_END, fold, split_words
+from streamer.topics.method.stopwords import ENGLISH, in_own_language, languages_by_word
+from streamer.topics.method.words import MAX_WORD_CHARACTERS, SENTENCE_END, fold, split_words
 
 MAX_CHARACTERS = 10_000
 """How much of a text is read. Its subject is plain by then."""

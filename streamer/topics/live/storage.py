@@ -12,8 +12,8 @@ from streamer.store.store import Store
 from streamer.store.tables import Write, in_parts
 from streamer.store.view import Transaction, View
 from streamer.times import to_datetime
-from streamer.topics.findings import Findings, Notice
-from streamer.topics.schema import Mark, MonitorState, Step, TopicRow
+from streamer.topics.live.findings import Findings, Notice
+from streamer.topics.live.schema import Mark, MonitorState, Step, TopicRow
 
 Order = Literal["latest", "size"]
 

@@ -15,7 +15,7 @@ from streamer.store.store import Store
 from streamer.store.tables import in_parts
 from streamer.store.view import View
 from streamer.topics.arrays import Ints
-from streamer.topics.terms import TermLists, Vocabulary
+from streamer.topics.method.terms import TermLists, Vocabulary
 
 _POSTS_PER_READ = 20_000
 _FACTS = np.dtype(

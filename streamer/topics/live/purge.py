@@ -1,9 +1,9 @@
 """Rewrites the stored topics without the posts that have been deleted."""
 
-from streamer.topics.deletions import Deletions
-from streamer.topics.findings import Findings, Notice
-from streamer.topics.schema import NO_PORTRAIT, MonitorState
-from streamer.topics.storage import TopicStorage
+from streamer.topics.live.deletions import Deletions
+from streamer.topics.live.findings import Findings, Notice
+from streamer.topics.live.schema import NO_PORTRAIT, MonitorState
+from streamer.topics.live.storage import TopicStorage
 
 
 def purge(storage: TopicStorage, deletions: Deletions, state: MonitorState, findings: Findings) -> None:

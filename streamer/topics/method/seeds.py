@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from streamer.topics.arrays import Floats, Ints, Mask, descending, gather, largest, row_numbers, to_matrix
-from streamer.topics.commonality import Members, common_entries
-from streamer.topics.corpus import Corpus
-from streamer.topics.evidence import SMALL_WINDOW
+from streamer.topics.method.commonality import Members, common_entries
+from streamer.topics.method.corpus import Corpus
+from streamer.topics.method.evidence import SMALL_WINDOW
 from streamer.topics.settings import TopicSettings
 
 FIRST_WAVE = 64

@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from streamer.topics.arrays import Ints, Mask, first_equal, gather, is_among
-from streamer.topics.baseline import Baseline, burst_score
-from streamer.topics.clusterer import Cluster, find_clusters, summarise
-from streamer.topics.commonality import Members
-from streamer.topics.labels import MAX_LABELS, held_labels
-from streamer.topics.recent import Posts
-from streamer.topics.rolls import as_bytes, portray
-from streamer.topics.schema import MEMBER, Portrait
+from streamer.topics.live.baseline import Baseline, burst_score
+from streamer.topics.live.recent import Posts
+from streamer.topics.live.rolls import as_bytes, portray
+from streamer.topics.live.schema import MEMBER, Portrait
+from streamer.topics.method.clusterer import Cluster, find_clusters, summarise
+from streamer.topics.method.commonality import Members
+from streamer.topics.method.labels import MAX_LABELS, held_labels
+from streamer.topics.method.window import Window
 from streamer.topics.settings import TopicSettings
-from streamer.topics.window import Window
 
 MIN_TERM_SHARE = 0.1
 """A term speaks for a cluster, and so can make it burst, when this share of its texts hold the term."""

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from streamer.topics.arrays import Floats, row_numbers
-from streamer.topics.stopwords import languages_by_word
-from streamer.topics.terms import TermLists
-from streamer.topics.words import continues
+from streamer.topics.method.stopwords import languages_by_word
+from streamer.topics.method.terms import TermLists
+from streamer.topics.method.words import continues
 
 AGREEMENT = 0.6
 """A word goes on while this share of its uses go on in the same way."""

@@ -3,9 +3,9 @@
 import numpy as np
 
 from streamer.topics.arrays import Floats, Ints, largest, roots, row_numbers, to_matrix
-from streamer.topics.commonality import Members, commonalities, profile
-from streamer.topics.corpus import Corpus
-from streamer.topics.evidence import is_coherent, is_likely
+from streamer.topics.method.commonality import Members, commonalities, profile
+from streamer.topics.method.corpus import Corpus
+from streamer.topics.method.evidence import is_coherent, is_likely
 from streamer.topics.settings import Matrix, TopicSettings
 
 MAX_PASSES = 9

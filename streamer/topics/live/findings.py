@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
-from streamer.topics.schema import Portrait, Step, TopicRow
+from streamer.topics.live.schema import Portrait, Step, TopicRow
 
 Change = Literal["emerged", "updated", "merged", "split", "faded"]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from streamer.arrays import distinct
 from streamer.topics.arrays import Ints, first_places
-from streamer.topics.schema import Portrait, Roll, Step
+from streamer.topics.live.schema import Portrait, Roll, Step
 
 
 def portray(roll: Roll, weight: float, words: list[str], burst: float, examples: list[bytes]) -> tuple[Portrait, bytes]:

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from streamer.topics.arrays import Floats, Ints, Mask, bounds_of, gather, look_up, row_numbers, to_matrix
-from streamer.topics.duplicates import first_copies
+from streamer.topics.method.duplicates import first_copies
+from streamer.topics.method.terms import TermLists
 from streamer.topics.settings import TopicSettings
-from streamer.topics.terms import TermLists
 
 PAIR_WEIGHT = 0.1
 MAX_SEGMENT_TERMS = 24

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamer.topics.arrays import Floats, Ints, largest
-from streamer.topics.assignment import MAX_PASSES, assign
-from streamer.topics.commonality import Members, profile
-from streamer.topics.corpus import Corpus
-from streamer.topics.growth import MAX_WAVES, grow_clusters
+from streamer.topics.method.assignment import MAX_PASSES, assign
+from streamer.topics.method.commonality import Members, profile
+from streamer.topics.method.corpus import Corpus
+from streamer.topics.method.growth import MAX_WAVES, grow_clusters
 from streamer.topics.settings import TopicSettings
 
 SIGNATURE_TERMS = 30

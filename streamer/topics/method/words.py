@@ -11,7 +11,7 @@ import regex
 import Stemmer
 
 from streamer.text.alphabet import latin_twin
-from streamer.topics.stopwords import languages_by_word
+from streamer.topics.method.stopwords import languages_by_word
 
 SENTENCE_END = "."
 MAX_WORD_CHARACTERS = 40

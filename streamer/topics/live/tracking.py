@@ -6,11 +6,11 @@ from zlib import crc32
 import numpy as np
 
 from streamer.topics.arrays import Ints, is_among
-from streamer.topics.clusterer import Cluster
-from streamer.topics.findings import Change, Findings, Notice
-from streamer.topics.matching import blend, signature, similarities
-from streamer.topics.schema import NO_PORTRAIT, Step, TopicRow, Tracked
-from streamer.topics.survey import Survey
+from streamer.topics.live.findings import Change, Findings, Notice
+from streamer.topics.live.matching import blend, signature, similarities
+from streamer.topics.live.schema import NO_PORTRAIT, Step, TopicRow, Tracked
+from streamer.topics.live.survey import Survey
+from streamer.topics.method.clusterer import Cluster
 
 PATIENCE = 2
 """Runs in a row that must agree before a topic merges or fades."""

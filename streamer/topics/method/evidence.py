@@ -3,8 +3,8 @@
 import numpy as np
 
 from streamer.topics.arrays import Floats, Ints, Mask, look_up, repeated, row_numbers
-from streamer.topics.commonality import Members, entries_of
-from streamer.topics.corpus import Corpus
+from streamer.topics.method.commonality import Members, entries_of
+from streamer.topics.method.corpus import Corpus
 
 MAX_NORMAL_SHARE = 0.01
 """The most that a term's background can be, so that a story which fills the window is not judged against itself."""

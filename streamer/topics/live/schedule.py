@@ -5,9 +5,9 @@ import numpy as np
 from streamer.arrays import distinct
 from streamer.times import HOUR, MINUTE, parse_duration
 from streamer.topics.arrays import Floats, Ints, first_places, row_numbers
-from streamer.topics.baseline import Baseline, burst_score
-from streamer.topics.recent import Posts
-from streamer.topics.schema import MonitorState
+from streamer.topics.live.baseline import Baseline, burst_score
+from streamer.topics.live.recent import Posts
+from streamer.topics.live.schema import MonitorState
 from streamer.topics.settings import TopicSettings
 
 WINDOW_POSTS = 10_000

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.topics.arrays import Ints, row_numbers
-from streamer.topics.terms import TermLists
-from streamer.topics.words import is_fragment
+from streamer.topics.method.terms import TermLists
+from streamer.topics.method.words import is_fragment
 
 MAX_LABELS = 10
 _SAME_POSTS = 0.7

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from streamer.store.store import Store
 from streamer.store.timeline import unpack
 from streamer.topics.arrays import Ints, Mask, is_among
-from streamer.topics.rolls import as_bytes, members_of, portray
-from streamer.topics.schema import Mark, Step, TopicRow
+from streamer.topics.live.rolls import as_bytes, members_of, portray
+from streamer.topics.live.schema import Mark, Step, TopicRow
 
 
 class Deletions:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from streamer.topics.arrays import Floats, Ints, Mask, gather, is_among, largest, repeated, to_matrix
-from streamer.topics.corpus import Corpus
+from streamer.topics.method.corpus import Corpus
 from streamer.topics.settings import Matrix
 
 FREQUENCY_FLOOR = 1

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamer.topics.arrays import Ints, bounds_of, first_equal, gather, is_among, largest, row_numbers
-from streamer.topics.clusterer import Cluster
-from streamer.topics.corpus import build_corpus
-from streamer.topics.labels import Label, readable
-from streamer.topics.phrases import Phrases
+from streamer.topics.method.clusterer import Cluster
+from streamer.topics.method.corpus import build_corpus
+from streamer.topics.method.labels import Label, readable
+from streamer.topics.method.phrases import Phrases
+from streamer.topics.method.terms import TermLists
+from streamer.topics.method.words import is_fragment, join_fragments
 from streamer.topics.settings import TopicSettings
-from streamer.topics.terms import TermLists
-from streamer.topics.words import is_fragment, join_fragments
 
 EXAMPLES = 5
 _TEXTS_TO_DESCRIBE = 200

@@ -3,10 +3,10 @@
 import numpy as np
 
 from streamer.topics.arrays import Ints
-from streamer.topics.commonality import Members, commonalities, profile
-from streamer.topics.corpus import Corpus
-from streamer.topics.evidence import is_coherent
-from streamer.topics.seeds import Seeder
+from streamer.topics.method.commonality import Members, commonalities, profile
+from streamer.topics.method.corpus import Corpus
+from streamer.topics.method.evidence import is_coherent
+from streamer.topics.method.seeds import Seeder
 from streamer.topics.settings import Matrix, TopicSettings
 
 MEMBER_COMMONALITY = 0.25

@@ -1,0 +1,1 @@
+"""Topics on a stream: when one emerges, which posts join it, and how it is stored."""

@@ -1,0 +1,1 @@
+"""Kawatani's commonality clustering: from texts to their clusters and names. It knows nothing of time."""
