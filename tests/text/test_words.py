@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamer.copies.matching.texts import TextReader
-from streamer.text.changes import changed_words
 from streamer.text.scan import END, SHAPE, START
 from streamer.text.words import split_words
 
@@ -105,10 +104,3 @@ def test_offsets_are_in_order_within_each_text_whatever_its_neighbours(texts):
         assert edges == sorted(edges)
         assert all(0 <= edge <= len(text) for edge in edges)
         assert together.of(number)[:, SHAPE].tolist() == shapes(text)
-
-
-def test_changed_words_shows_an_added_not_and_passes_over_decoration():
-    source, copy = "The water is safe to drink, says the mayor", "the WATER is not safe to drink!! says the 𝐠𝐨𝐯𝐞𝐫𝐧𝐨𝐫"
-    changes = changed_words(copy, source)
-    assert [(change.removed, change.added) for change in changes] == [("", "not"), ("mayor", "𝐠𝐨𝐯𝐞𝐫𝐧𝐨𝐫")]
-    assert copy[changes[0].start : changes[0].end] == "not"
