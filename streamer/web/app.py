@@ -15,12 +15,13 @@ from streamer.readers.settings import ReadSettings
 from streamer.topics.settings import TopicSettings
 from streamer.web.answers.status import Pulse
 from streamer.web.guard import Guard
-from streamer.web.network_cache import NetworkCache
 from streamer.web.page import content_policy, render_page
-from streamer.web.routes.cascades import add_accounts, add_cascades
-from streamer.web.routes.posts import add_posts, add_watchlist
+from streamer.web.routes.cascades import add_cascades
+from streamer.web.routes.groups import add_groups
+from streamer.web.routes.posts import add_posts
 from streamer.web.routes.stream import add_monitoring, add_stream
 from streamer.web.routes.topics import add_topics
+from streamer.web.routes.watchlist import add_watchlist
 from streamer.web.routing import Api
 
 
@@ -39,7 +40,7 @@ def create_app(
     add_posts(api, tracer, job, MessageReader(reading))
     add_cascades(api, tracer)
     add_topics(api, tracer, topics)
-    add_accounts(api, NetworkCache(tracer.store, coordination or CoordinationSettings()))
+    add_groups(api, tracer, coordination)
     add_watchlist(api, tracer)
     add_stream(api, tracer, pulse, stopping)
     add_monitoring(api, tracer, pulse)

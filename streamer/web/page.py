@@ -7,14 +7,14 @@ from hashlib import sha256
 from pathlib import Path
 from string import Template
 
-_STATIC = Path(__file__).parent / "static"
-_STYLES = "vendor/uPlot.min.css", "styles/base.css", "styles/parts.css", "styles/views.css"
+_STATIC = Path(__file__).resolve().parent / "static"
+_FIRST_STYLES = "vendor/uPlot.min.css", "styles/base.css", "styles/parts.css"
 _LIBRARIES = (
     "preact.umd.js", "hooks.umd.js", "htm.umd.js", "uPlot.iife.min.js",
     "d3-dispatch.min.js", "d3-quadtree.min.js", "d3-timer.min.js", "d3-force.min.js",
 )  # fmt: skip
-_IMPORT = re.compile(r'^import \{[^}]*\} from "([^"]+)";\n', re.MULTILINE)
-_EXPORT = re.compile(r"^export ", re.MULTILINE)
+_IMPORT = re.compile(r'^import (\{[^}]*\}) from "([^"]+)";\n', re.MULTILINE)
+_EXPORT = re.compile(r"^export ((?:const|function|async function) (?:(\w+)|\{([^}]*)\}))", re.MULTILINE)
 _SOURCE_MAP = re.compile(r"^//# sourceMappingURL=.*$", re.MULTILINE)
 
 
@@ -46,7 +46,8 @@ def content_policy(*, offline: bool = False) -> str:
 
 @cache
 def _style() -> str:
-    return "\n".join(map(_read, _STYLES))
+    sheets = [*(_STATIC / name for name in _FIRST_STYLES), *sorted(_STATIC.glob("styles/*.css"))]
+    return "\n".join(map(_read, dict.fromkeys(sheets)))
 
 
 @cache
@@ -57,15 +58,19 @@ def _libraries() -> str:
 
 @cache
 def _app() -> str:
-    """A page on disk cannot import, so the modules are joined, each after those it needs. They share one scope."""
-    joined: dict[Path, str] = {}
+    """A page on disk cannot import, so each module becomes a function, called after those that it needs."""
+    joined: dict[str, str] = {}
 
-    def add(module: Path) -> None:
-        if module not in joined:
-            source = _read(module)
-            for needed in _IMPORT.findall(source):
-                add((module.parent / needed).resolve())
-            joined[module] = _EXPORT.sub("", _IMPORT.sub("", source))
+    def add(module: Path) -> str:
+        name = re.sub(r"\W", "_", module.relative_to(_STATIC).as_posix())
+        if name not in joined:
+            source = _IMPORT.sub(
+                lambda found: f"const {found[1]} = {add((module.parent / found[2]).resolve())};\n", _read(module)
+            )
+            exported = ",".join(one or several for _, one, several in _EXPORT.findall(source))
+            body = _EXPORT.sub(r"\1", source)
+            joined[name] = f"const {name} = (() => {{\n{body}return {{{exported}}};\n}})();"
+        return name
 
     add(_STATIC / "app.js")
     return "\n".join(joined.values())

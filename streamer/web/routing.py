@@ -3,10 +3,12 @@
 from collections.abc import Awaitable, Callable
 from functools import wraps
 from inspect import signature
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi import Depends, FastAPI, HTTPException, Query, Request, Response
 from msgspec import DecodeError, Struct, json
+
+from streamer.web.answers.posts import whole_texts
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Struct])
 Body = TypeVar("Body", bound=Struct)
@@ -35,6 +37,7 @@ class Api(FastAPI):
                 methods=[method],
                 operation_id=endpoint.__name__,
                 response_model=None,
+                dependencies=[Depends(_choose_texts)],
                 responses={200: self._content(signature(endpoint).return_annotation)},
                 openapi_extra={"requestBody": {"required": True, **self._content(body)}} if body else None,
             )
@@ -80,6 +83,11 @@ def decoded(body: bytes, shape: type[Body]) -> Body:
         return json.decode(body, type=shape)
     except (DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise HTTPException(422, f"The body is not the JSON that this route takes: {error}") from None
+
+
+async def _choose_texts(whole: Annotated[bool, Query(description="Give long texts uncut.")] = False) -> None:
+    """Asynchronous, so that it runs in the context that the route's thread inherits."""
+    whole_texts.set(whole)
 
 
 def _consistently(endpoint: Callable[..., Struct], arguments: dict[str, Any]) -> Struct:

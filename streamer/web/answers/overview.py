@@ -42,9 +42,10 @@ class Growing(Struct):
 
 
 class Overview(Struct):
-    """`activity` is null where the posts have no times."""
+    """`activity` is null where the posts have no times. `since` is where the span starts, and null for all time."""
 
     span: Span
+    since: datetime | None
     activity: Activity | None
     growing: list[Growing]
     topics: list[TopicSummary]
@@ -62,12 +63,13 @@ def overview(tracer: Tracer, span: Span) -> Overview:
     reading, extent = store.begin(), store.timeline.extent()
     state, version = reading.state, reading.basis or object()  # half a commit is no version
     if extent is None:
-        return Overview(span, None, [], [], [])
+        return Overview(span, None, None, [], [], [])
     now = extent[1] if state.newest is None else state.newest
     span = span if state.timed else "all"
     since = min(now, extent[0] if span == "all" else max(extent[0], now - parse_duration(span)))
     return Overview(
         span,
+        None if span == "all" else to_datetime(since),
         _activity(store, version, _steps(since, now)) if state.timed else None,
         _growing(Cascades(tracer), since, now),
         list_topics(store, order="size" if span == "all" else "latest", since=since, limit=SHOWN),

@@ -1,6 +1,7 @@
 """Posts with their evidence: each passage beside its source, and the words that changed."""
 
 from collections.abc import Iterable
+from contextvars import ContextVar
 from datetime import datetime
 
 from msgspec import Struct, structs
@@ -17,6 +18,9 @@ from streamer.text.changes import Change, changed_words
 _LONGEST_EXCERPT = 1200
 _LEAD_IN = 120
 _LONGEST_COMPARED = _LONGEST_EXCERPT - _LEAD_IN
+
+whole_texts = ContextVar("whole_texts", default=False)
+"""Set for a request that asks for long texts uncut, as a download does."""
 
 
 class Excerpt(Struct):
@@ -61,14 +65,17 @@ class PostDetail(TracedPost):
 
 
 def excerpt(post: PostRow, around: int = 0) -> Excerpt:
-    start = max(0, around - _LEAD_IN) if len(post.text) > _LONGEST_EXCERPT else 0
-    text = post.text[start : start + _LONGEST_EXCERPT]
+    start = max(0, around - _LEAD_IN) if _is_cut(post.text) else 0
+    text = post.text[start : start + _LONGEST_EXCERPT] if _is_cut(post.text) else post.text
     return Excerpt(post.id, post.author, post.moment, post.url, text, start, len(post.text))
 
 
 def brief(cascade: Cascade) -> Cascade:
-    is_long = len(cascade.text) > _LONGEST_EXCERPT
-    return structs.replace(cascade, text=cascade.text[:_LONGEST_EXCERPT] + "…") if is_long else cascade
+    return structs.replace(cascade, text=cascade.text[:_LONGEST_EXCERPT] + "…") if _is_cut(cascade.text) else cascade
+
+
+def _is_cut(text: str) -> bool:
+    return len(text) > _LONGEST_EXCERPT and not whole_texts.get()
 
 
 def traced(view: View, posts: Iterable[PostRow], events: Iterable[CopyEvent], cascade_id: str) -> list[TracedPost]:

@@ -1,16 +1,12 @@
-"""Cascades, their posts, and the accounts that post together."""
+"""Cascades and their posts."""
 
-from typing import Annotated
-
-from fastapi import HTTPException, Query
+from fastapi import HTTPException
 
 from streamer.copies.cascades.reading import Cascade, Cascades, Order, Selection, Spread
 from streamer.copies.tracer import Tracer
 from streamer.events import Kind
-from streamer.web.answers.accounts import EdgeDetail, EdgePage
 from streamer.web.answers.cascades import CascadeDetail, CascadePage, PostPage, cascade_detail, cascade_page, post_page
-from streamer.web.network_cache import NetworkCache
-from streamer.web.routes.parameters import Limit, Offset, Place, Since, Size, Until, as_place, as_time
+from streamer.web.routes.parameters import Limit, Place, Since, Size, Until, as_place, as_time
 from streamer.web.routing import Api
 
 
@@ -52,24 +48,3 @@ def add_cascades(api: Api, tracer: Tracer) -> None:
         """Each post beside its source: by time, with reposts by id last."""
         wanted = Selection(since=as_time(since), until=as_time(until))
         return post_page(tracer, found(cascade_id).cascade_id, wanted, kind, limit, as_place(cursor))
-
-
-def add_accounts(api: Api, cache: NetworkCache) -> None:
-    @api.answer("GET", "/api/accounts")
-    def list_edges(
-        strongest: Annotated[bool, Query(description="Thin a large network to each account's heaviest.")] = False,
-        author: Annotated[str | None, Query(description="All the edges of this account.")] = None,
-        limit: Limit = 100,
-        cursor: Offset = 0,
-    ) -> EdgePage:
-        """Pairs of accounts that repeatedly posted the same text at nearly the same time."""
-        if network := cache.get():
-            return network.page(limit, cursor, strongest=strongest, author=author)
-        return EdgePage([], None, 0, cache.settings.coordination_interval, cache.settings.coordination_weight, True)
-
-    @api.answer("GET", "/api/accounts/edge")
-    def get_edge(source: str, target: str) -> EdgeDetail:
-        """Posts behind the edge between two accounts."""
-        if (network := cache.get()) and (details := network.details([(source, target)])):
-            return details[0]
-        raise HTTPException(404, "The network has no edge between these accounts.")

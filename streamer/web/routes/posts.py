@@ -1,4 +1,4 @@
-"""Posts in and out, search, and the watchlist."""
+"""Posts in and out, and search."""
 
 import threading
 from typing import Annotated, Any
@@ -7,38 +7,24 @@ from fastapi import Depends, HTTPException
 from msgspec import Struct
 
 from streamer.copies.tracer import Tracer
-from streamer.copies.watchlist import Watched
-from streamer.errors import UsageError
 from streamer.events import CopyEvent
 from streamer.jobs.live import LiveJob
 from streamer.readers.messages import MessageReader
 from streamer.records import Rejected
 from streamer.web.answers import posts
 from streamer.web.answers.posts import PostDetail, Provenance
-from streamer.web.answers.watched import HitPage, hit_page
-from streamer.web.routes.parameters import Limit, Place, Since, as_place, as_time
+from streamer.web.routes.parameters import TextBody
 from streamer.web.routing import Api, body_up_to, decoded
 
 MOST_RECORD_BYTES = 8_000_000
 MOST_RECORD_LINES = 50_000
-MOST_TEXT_BYTES = 1_300_000  # the longest text, with every character escaped
 _REJECTIONS_SHOWN = 100
 
 RecordBody = Annotated[bytes, Depends(body_up_to(MOST_RECORD_BYTES))]
-TextBody = Annotated[bytes, Depends(body_up_to(MOST_TEXT_BYTES))]
 
 
 class Question(Struct):
     text: str
-
-
-class NewEntry(Struct):
-    text: str
-    label: str = ""
-
-
-class Entries(Struct):
-    entries: list[Watched]
 
 
 class Receipt(Struct):
@@ -78,28 +64,3 @@ def add_posts(api: Api, tracer: Tracer, job: LiveJob, reader: MessageReader) -> 
     def search(body: TextBody) -> Provenance:
         """Where each passage of a text was seen earliest. Nothing is stored."""
         return posts.search(tracer, decoded(body, Question).text)
-
-
-def add_watchlist(api: Api, tracer: Tracer) -> None:
-    @api.answer("GET", "/api/watchlist")
-    def list_watched() -> Entries:
-        return Entries(tracer.watchlist.entries())
-
-    @api.answer("POST", "/api/watchlist", body=NewEntry)
-    def watch(body: TextBody) -> Watched:
-        """From now on, a post that copies this text is a hit. Adding a text again changes its label."""
-        entry = decoded(body, NewEntry)
-        return tracer.watchlist.add(entry.text, entry.label)
-
-    @api.answer("DELETE", "/api/watchlist/{watch_id}")
-    def unwatch(watch_id: str) -> Entries:
-        """Gives the entries that remain."""
-        try:
-            tracer.watchlist.remove(watch_id)
-        except UsageError:
-            raise HTTPException(404, "The watchlist has no entry with this id.") from None
-        return list_watched()
-
-    @api.answer("GET", "/api/watchlist/hits")
-    def list_hits(since: Since = None, limit: Limit = 50, cursor: Place = None) -> HitPage:
-        return hit_page(tracer, as_time(since), limit, as_place(cursor))

@@ -1,7 +1,7 @@
 // The frame around every view: navigation, the stream's state, and the token form.
 
 import { ask, useAnswer, useTicks } from "./data/answers.js";
-import { isReport } from "./data/report.js";
+import { inReport, isReport, narrowed } from "./data/report.js";
 import { keepToken } from "./data/server.js";
 import { counted, duration } from "./format.js";
 import { html, render, useLayoutEffect, useRef, useState } from "./libraries.js";
@@ -14,16 +14,29 @@ import { NowView } from "./views/now.js";
 import { PostView } from "./views/post.js";
 import { SearchView } from "./views/search.js";
 import { TopicView, TopicsView } from "./views/topics.js";
+import { WATCHLIST_PAGES } from "./views/watchlist.js";
+
+inReport("topics", (page, { order }) =>
+  narrowed(page, "topics", { rank: (one) => (order === "size" ? one.posts : Date.parse(one.seen_at)) }),
+);
+inReport("accounts", (page, { author }) =>
+  narrowed(page, "edges", { keep: (edge) => !author || edge.source === author || edge.target === author }),
+);
+inReport("accounts/edge", (edges, { source, target }) =>
+  edges.find((edge) => edge.source === source && edge.target === target),
+);
 
 const SECTIONS = [
   { view: "now", label: isReport ? "Overview" : "Now", list: NowView },
   { view: "cascades", label: "Cascades", list: CascadesView, one: CascadeView },
   { view: "topics", label: "Topics", list: TopicsView, one: TopicView },
   { view: "accounts", label: "Accounts", list: AccountsView },
+  ...WATCHLIST_PAGES,
   { view: "search", label: "Search", list: SearchView },
   { view: "posts", one: PostView },
 ];
 
+const STATUS_SECONDS = 5;
 const REPLAY_SECONDS = 7 * 86400;
 const STREAM_STATES = {
   report: ({ totals }) => `Report on ${counted(totals.posts, "post")}`,
@@ -42,16 +55,11 @@ function App() {
   const route = useRoute();
   const [paused, setPaused] = useState(false);
   const ticks = useTicks(!isReport && !paused);
-  const answer = useAnswer(() => ask("status"), "status", ticks);
-  const [page, main] = [linkTo(route.view, route.id), useRef()];
-  useLayoutEffect(() => {
-    scrollTo(0, 0);
-    main.current.focus({ preventScroll: true });
-  }, [page]);
+  const answer = useAnswer(() => ask("status", {}, { seconds: STATUS_SECONDS }), "status", ticks);
+  const main = useRef();
+  useLayoutEffect(() => main.current.focus({ preventScroll: true }), [route.page]);
   const View = SECTIONS.find(({ view }) => view === route.view)?.[route.id ? "one" : "list"] ?? NoSuchView;
-  // A new version at each failure, and after it, makes the views try again.
-  const versioned = (status) => ({ ...status, paused, version: answer.error ? ticks : status.version });
-  const view = (status) => html`<${View} key=${page} route=${route} status=${versioned(status)} />`;
+  const view = (status) => html`<${View} key=${route.page} route=${route} status=${{ ...status, paused }} />`;
   return html`
     <header class="bar">
       <a class="brand" href="#/now">
@@ -70,7 +78,7 @@ function App() {
           ? html`<${TokenForm} />`
           : html`
         ${answer.data && answer.error && html`<p class="problem" role="alert">${answer.error.message}</p>`}
-        <${Loaded} answer=${answer}>${view}<//>`
+        ${answer.data ? view(answer.data) : html`<${Loaded} answer=${answer} />`}`
       }
     </main>`;
 }

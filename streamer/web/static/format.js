@@ -21,6 +21,9 @@ export const unixTime = (at) => Date.parse(at) / 1000;
 export const toMinute = (at) => MINUTES.format(new Date(at));
 export const toSecond = (at) => SECONDS.format(new Date(at));
 
+/** A report, or a store that gets no posts, is spoken of in the past: nothing in it is "active" or "now". */
+export const isPast = (status) => status.stream === "report" || status.stream === "idle";
+
 export function duration(seconds) {
   const [unit, length] = UNITS.find(([, length]) => seconds >= 2 * length || seconds === length) ?? UNITS.at(-1);
   return counted(Math.round(seconds / length), unit);

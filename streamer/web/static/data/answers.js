@@ -1,47 +1,61 @@
 // Views ask for data here, and do not know whether a server or the report answers.
 
-import { useEffect, useRef, useState } from "../libraries.js";
+import { useEffect, useLayoutEffect, useRef, useState } from "../libraries.js";
+import { useKept } from "../route.js";
 import { askReport, isReport } from "./report.js";
-import { askServer } from "./server.js";
+import { askServer, isOutage } from "./server.js";
 
 const POLL_MILLISECONDS = 1500;
 const PAGE_ROWS = 500;
 
 export const ask = isReport ? askReport : askServer;
 
-/** Follows a list's cursor until it has `limit` items, since a filtered page may be short. */
-export async function askList(path, name, { limit, ...query }) {
-  const items = [];
-  let page = {};
+/**
+ * Follows a list's cursor until it has `limit` items or ends, since a filtered page may be short.
+ * Gives the first page's fields with `items`, `total` (null if unknown), and whether there are `more`.
+ */
+export async function askList(path, name, { limit = Infinity, ...query }, onProgress) {
+  let [items, first, page] = [[], undefined, {}];
   do {
     page = await ask(path, { ...query, limit: Math.min(PAGE_ROWS, limit - items.length), cursor: page.next });
-    items.push(...page[name]);
-  } while (page.next && items.length < limit);
-  return { items: items.slice(0, limit), more: Boolean(page.next) || items.length > limit };
+    first ??= page;
+    items = items.concat(page[name]);
+    onProgress?.(items.length);
+  } while (page.next && !isReport && items.length < limit);
+  const reachedEnd = !page.next && !isReport && !page.pending;
+  return {
+    ...first,
+    items: items.slice(0, limit),
+    total: reachedEnd ? items.length : (first.total ?? (page.next || page.among != null ? null : items.length)),
+    total_is_partial: !reachedEnd && first.total_is_partial,
+    more: Boolean(page.next && !isReport) || items.length > limit,
+  };
 }
 
 /**
- * The answer to `question`. When `version` changes it is asked again, one request at a time,
- * and the last answer stays on screen meanwhile, so that the reader keeps their place.
+ * The answer to `question`. It is asked again when `version` changes and after an outage, one request
+ * at a time, and the last answer stays on screen meanwhile, so that the reader keeps their place.
  */
 export function useAnswer(load, question, version) {
   const key = JSON.stringify(question);
   const [state, setState] = useState({});
-  const latest = useRef();
-  latest.current = load;
-  const busy = useRef(false);
-  useEffect(() => {
-    if (busy.current || (state.key === key && state.version === version)) return;
-    busy.current = true;
+  const asking = useRef();
+  const failedTicks = useTicks(state.key === key && state.error && isOutage(state.error));
+  const turn = `${version} ${failedTicks}`;
+  useLayoutEffect(() => {
+    if (asking.current?.key === key) return;
+    if (state.key === key && state.turn === turn) return void (asking.current = undefined);
+    const request = (asking.current = { key });
     const settle = (outcome) => {
-      busy.current = false;
-      setState({ key, version, ...outcome });
+      if (asking.current !== request) return;
+      asking.current = undefined;
+      setState({ key, turn, ...outcome });
     };
-    latest.current().then(
+    load().then(
       (data) => settle({ data }),
-      (error) => settle({ error, data: state.key === key && error.status !== 404 ? state.data : undefined }),
+      (error) => settle({ error, data: state.key === key && isOutage(error) ? state.data : undefined }),
     );
-  }, [key, version, state]);
+  }, [key, turn, state]);
   return state.key === key ? state : {};
 }
 
@@ -51,13 +65,39 @@ export function useTicks(running) {
   useEffect(() => {
     const timer = running && setInterval(() => document.hidden || setTicks((count) => count + 1), POLL_MILLISECONDS);
     return () => clearInterval(timer);
-  }, [running]);
+  }, [Boolean(running)]);
   return ticks;
 }
 
-/** A list that can be lengthened. Its answer has `items`, and `showMore` where there are more. */
+/** A list for `Listed`. Each lengthening doubles it, so that the end of a long one is in reach. */
 export function useList(path, name, query, version, step = 30) {
-  const [limit, setLimit] = useState(step);
+  const [limit, setLimit] = useKept(JSON.stringify([path, query]), step);
   const answer = useAnswer(() => askList(path, name, { ...query, limit }), [path, query], `${version} ${limit}`);
-  return { ...answer, showMore: answer.data?.more && (() => setLimit(limit + step)) };
+  return {
+    ...answer,
+    showMore: answer.data?.more && (() => setLimit(2 * answer.data.items.length)),
+    whole: (onProgress) => askList(path, name, { ...query, whole: true }, onProgress),
+  };
+}
+
+/**
+ * A request that changes something: `run(() => ask(…))` tells whether it succeeded, and ignores calls meanwhile.
+ * `done` counts the successes, for a version. Show a failure with `ActionProblem`.
+ */
+export function useAction() {
+  const [state, setState] = useState({ done: 0 });
+  const busy = useRef(false);
+  async function run(work) {
+    if (busy.current) return false;
+    busy.current = true;
+    setState(({ done }) => ({ done, busy: true }));
+    const error = await work().then(
+      () => undefined,
+      (error) => error,
+    );
+    busy.current = false;
+    setState(({ done }) => ({ done: error ? done : done + 1, error }));
+    return !error;
+  }
+  return { ...state, run };
 }

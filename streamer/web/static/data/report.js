@@ -1,57 +1,40 @@
-// Answers embedded in a report. Lists are filtered here, as the server would.
+// Answers embedded in a report. Each view says how its own are filtered, as the server would filter them.
 
 const EMBEDDED = JSON.parse(document.getElementById("answers").textContent);
-const SPREAD = {
-  copied: (cascade) => cascade.copies,
-  edited: (cascade) => cascade.variants - 1,
-  reposted: (cascade) => cascade.reposts,
-  repeated: (cascade) => cascade.repeats,
-};
+const NOT_HELD = "This is not in the report, which holds only the largest results. The tables beside it have the rest.";
 
 export const isReport = EMBEDDED !== null;
 
-const descending = (items, key) => [...items].sort((one, other) => key(other) - key(one));
-const wordsOf = (text) => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+const narrowers = [];
 
-function narrowCascades({ cascades }, { order, kind, min_size, since, until }) {
-  const kept = cascades.filter(
-    (one) =>
-      (!SPREAD[kind] || SPREAD[kind](one) > 0) &&
-      one.size >= (min_size ?? 0) &&
-      (!since || Date.parse(one.last_at) >= Date.parse(since)) &&
-      (!until || Date.parse(one.first_at) < Date.parse(until)),
-  );
-  return { cascades: descending(kept, (one) => (order === "latest" ? Date.parse(one.last_at) : one.size)) };
+/** `narrow(held, query, body)` gives the answer at `path`, in which * stands for an id. */
+export const inReport = (path, narrow) => narrowers.push([new RegExp(`^${path.replace("*", ".+")}$`), narrow]);
+
+export const held = (path) => (Object.hasOwn(EMBEDDED, path) ? EMBEDDED[path] : undefined);
+
+/** Whether a page has anything to show at this path: always, unless it is a report that left it out. */
+export const canOpen = (path) => !isReport || held(path) !== undefined;
+
+export const within = (at, { since, until }) =>
+  (!since || Date.parse(at) >= Date.parse(since)) && (!until || Date.parse(at) < Date.parse(until));
+
+/**
+ * The items of a page that pass `keep`, with the highest `rank` first. Where the report holds only a part
+ * of the list, how many pass is not known unless `total` says so, and `among` tells what was looked through.
+ */
+export function narrowed(page, name, { keep, rank, total }) {
+  const all = page[name];
+  const items = keep ? all.filter(keep) : [...all];
+  if (rank) items.sort((one, other) => rank(other) - rank(one));
+  const isWhole = !page.next && all.length >= (page.total ?? 0);
+  total ??= isWhole ? items.length : items.length === all.length ? page.total : null;
+  return { ...page, [name]: items, total, next: null, among: total == null ? all.length : undefined };
 }
 
-/** A page on disk cannot run the matcher, so it looks for cascades that have most of the words. */
-function searchWords(text) {
-  const words = wordsOf(text);
-  const hasMost = (passage) => words.filter((word) => passage.includes(word)).length >= 0.7 * words.length;
-  const cascades = words.length ? EMBEDDED.cascades.cascades.filter((one) => hasMost(one.text.toLowerCase())) : [];
-  return { matches: [], origins: {}, cascades: descending(cascades, (one) => one.size) };
-}
-
-const NARROWERS = {
-  overview: (spans, { span }) => spans[span],
-  cascades: narrowCascades,
-  posts: ({ posts }, { kind }) => ({ posts: posts.filter((post) => !kind || post.kind === kind) }),
-  topics: ({ topics }, { order }) => ({
-    topics: descending(topics, (one) => (order === "size" ? one.posts : Date.parse(one.seen_at))),
-  }),
-  accounts: (page, { author }) => {
-    const edges = page.edges.filter((edge) => edge.source === author || edge.target === author);
-    return author ? { ...page, edges, total: edges.length } : page;
-  },
-  edge: (edges, { source, target }) => edges.find((edge) => edge.source === source && edge.target === target),
-};
-
-export async function askReport(path, query = {}, { body } = {}) {
-  if (path === "search") return searchWords(body.text);
-  const [held, narrow] = [EMBEDDED[path], NARROWERS[path.split("/").at(-1)]];
-  const answer = held && narrow ? narrow(held, query) : held;
+export async function askReport(encodedPath, query = {}, { body } = {}) {
+  const path = decodeURIComponent(encodedPath);
+  const [, narrow] = narrowers.find(([pattern]) => pattern.test(path)) ?? [];
+  const answer = held(path) && narrow ? narrow(held(path), query, body) : held(path);
   if (answer) return answer;
-  throw new Error(
-    "This is not in the report, which holds only the largest results. The tables beside it have the rest.",
-  );
+  throw Object.assign(new Error(NOT_HELD), { status: 404 });
 }

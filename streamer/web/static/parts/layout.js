@@ -1,5 +1,7 @@
 // The frame that views are made of, and their empty, loading and error states.
 
+import { ask, useAnswer } from "../data/answers.js";
+import { isOutage } from "../data/server.js";
 import { number } from "../format.js";
 import { html, useEffect } from "../libraries.js";
 import { linkWith } from "../route.js";
@@ -24,9 +26,23 @@ export const Problem = ({ error }) =>
 
 /** Calls `children` with the answer's data, once there is some. */
 export function Loaded({ answer, children }) {
-  if (answer.data) return children(answer.data);
-  return answer.error ? html`<${Problem} error=${answer.error} />` : html`<p class="empty" role="status">Loading…</p>`;
+  if (answer.data)
+    return html`${answer.error && html`<p class="stale muted">This could not be refreshed. Trying again…</p>`}
+      ${children(answer.data)}`;
+  if (answer.error) return html`<${Problem} error=${answer.error} />`;
+  return html`<p class="empty loading" role="status">Loading…</p>`;
 }
+
+/** Why an action from `useAction` failed. An outage's error gives way when the server is back. */
+export function ActionProblem({ action: { error } }) {
+  if (!error) return null;
+  return isOutage(error) ? html`<${Outage} error=${error} />` : html`<p class="problem" role="alert">${error.message}</p>`;
+}
+
+const Outage = ({ error }) =>
+  useAnswer(() => ask("status"), "status").data
+    ? html`<p class="muted" role="status">That did not go through. The server is answering now, so try it again.</p>`
+    : html`<p class="problem" role="alert">${error.message}</p>`;
 
 /** Each figure is a label, a value and perhaps a note. */
 export const Figures = ({ figures }) => html`<dl class="figures">

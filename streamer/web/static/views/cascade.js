@@ -1,7 +1,7 @@
 // One cascade: who had it first, how it spread and changed, and the evidence for each copy.
 
 import { ask, askList, useAnswer, useList } from "../data/answers.js";
-import { isReport } from "../data/report.js";
+import { inReport, isReport, narrowed } from "../data/report.js";
 import { counted, duration, number, toMinute, unixTime } from "../format.js";
 import { html, useState } from "../libraries.js";
 import { TimeChart } from "../parts/charts.js";
@@ -30,6 +30,8 @@ const POST_KINDS = [
 const FIRST_WORDINGS = 6;
 const FIRST_ACCOUNTS = 12;
 const DEEPEST_INDENT = 6;
+
+inReport("cascades/*/posts", (page, { kind }) => narrowed(page, "posts", { keep: (post) => !kind || post.kind === kind }));
 
 export function CascadeView({ route, status }) {
   const path = `cascades/${encodeURIComponent(route.id)}`;

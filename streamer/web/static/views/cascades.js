@@ -1,13 +1,13 @@
 // Every cascade, filtered.
 
-import { askList, useList } from "../data/answers.js";
-import { isReport } from "../data/report.js";
-import { counted } from "../format.js";
+import { useList } from "../data/answers.js";
+import { inReport, narrowed } from "../data/report.js";
 import { html } from "../libraries.js";
-import { CsvButton, MOST_CSV_ROWS } from "../parts/csv.js";
-import { Card, Choice, Empty, Heading, Loaded, More } from "../parts/layout.js";
+import { CsvButton } from "../parts/csv.js";
+import { Field, TimeRange } from "../parts/filters.js";
+import { Card, Choice, Heading } from "../parts/layout.js";
+import { Listed } from "../parts/listed.js";
 import { CascadeRows } from "../parts/lists.js";
-import { linkWith } from "../route.js";
 
 const CASCADE_ORDERS = [
   ["size", "Largest"],
@@ -20,37 +20,40 @@ const WAYS = [
   ["reposted", "Reposted"],
   ["repeated", "Repeated"],
 ];
+const SPREAD = {
+  copied: (cascade) => cascade.copies,
+  edited: (cascade) => cascade.variants - 1,
+  reposted: (cascade) => cascade.reposts,
+  repeated: (cascade) => cascade.repeats,
+};
 
-const Field = ({ route, name, label, ...input }) => html`<label>${label}
-  <input ...${input} defaultValue=${route.query[name]}
-    onChange=${(event) => location.assign(linkWith(route, { [name]: event.target.value }))} />
-</label>`;
+inReport("cascades", (page, { order, kind, min_size, since, until }) =>
+  narrowed(page, "cascades", {
+    keep: (one) =>
+      (!SPREAD[kind] || SPREAD[kind](one) > 0) &&
+      one.size >= (min_size ?? 0) &&
+      (!since || Date.parse(one.last_at) >= Date.parse(since)) &&
+      (!until || Date.parse(one.first_at) < Date.parse(until)),
+    rank: (one) => (order === "latest" ? Date.parse(one.last_at) : one.size),
+  }),
+);
 
 export function CascadesView({ route, status }) {
   const { order = "size", kind, min_size, since, until } = route.query;
-  const query = { order, kind, min_size, since, until };
-  const list = useList("cascades", "cascades", query, status.version);
-  const everything = async () => (await askList("cascades", "cascades", { ...query, limit: MOST_CSV_ROWS })).items;
-  const held = isReport ? "This report holds the largest, and those of its topics." : "";
-  const note = `${counted(status.totals.cascades, "passage")} posted more than once. ${held}`;
+  const list = useList("cascades", "cascades", { order, kind, min_size, since, until }, status.version);
   return html`
-    <${Heading} title="Cascades" note=${note}><${CsvButton} name="cascades" rows=${everything} /><//>
+    <${Heading} title="Cascades" note="Passages that were posted more than once.">
+      <${CsvButton} name="cascades" list=${list} />
+    <//>
     <div class="filters">
       <${Choice} route=${route} name="order" label="Order" chosen=${order} options=${CASCADE_ORDERS} />
       <${Choice} route=${route} name="kind" label="How it spread" chosen=${kind} options=${WAYS} />
-      <${Field} route=${route} name="min_size" label="At least" type="number" min="2" placeholder="2" />
-      ${
-        status.totals.newest_at &&
-        html`
-        <${Field} route=${route} name="since" label="From" type="date" />
-        <${Field} route=${route} name="until" label="Before" type="date" />`
-      }
+      <${Field} route=${route} name="min_size" label="At least" type="number" min="1" placeholder="2" />
+      <${TimeRange} route=${route} status=${status} />
     </div>
     <${Card}>
-      <${Loaded} answer=${list}>${({ items }) =>
-        items.length
-          ? html`<${CascadeRows} cascades=${items} />`
-          : html`<${Empty}>No cascade fits. Loosen the filters, or wait for more posts.<//>`}<//>
-      <${More} onClick=${list.showMore} />
+      <${Listed} list=${list} noun="cascade" empty="No cascade fits these filters.">
+        ${(cascades) => html`<${CascadeRows} cascades=${cascades} />`}
+      <//>
     <//>`;
 }

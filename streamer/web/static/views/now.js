@@ -1,14 +1,14 @@
 // What is spreading now.
 
 import { ask, useAnswer } from "../data/answers.js";
-import { isReport } from "../data/report.js";
+import { inReport, isReport } from "../data/report.js";
 import { duration, number, percent, sum, toMinute, unixTime } from "../format.js";
 import { html, useState } from "../libraries.js";
 import { TimeChart } from "../parts/charts.js";
 import { CsvButton, postRow, topicRow } from "../parts/csv.js";
 import { Card, Choice, Empty, Figures, Heading, Loaded } from "../parts/layout.js";
 import { CascadeRow, Rows, TopicRows } from "../parts/lists.js";
-import { Badge, Post } from "../parts/posts.js";
+import { WatchHits } from "./watchlist.js";
 
 const SPANS = [
   ["1h", "Hour"],
@@ -21,6 +21,8 @@ const SERIES = [
   ["reposts", "Reposts"],
   ["copies", "Copies and repeats"],
 ];
+
+inReport("overview", (spans, { span }) => spans[span]);
 
 export function NowView({ route, status }) {
   const [usualSpan] = useState(status.stream === "live" || status.stream === "empty" ? "1h" : "all");
@@ -40,7 +42,7 @@ export function NowView({ route, status }) {
       <${Pace} activity=${overview.activity} totals=${status.totals} />
       <div class="columns">
         <${GrowingCascades} overview=${overview} />
-        <div><${EmergingTopics} overview=${overview} /><${WatchHits} hits=${overview.hits} /></div>
+        <div><${EmergingTopics} overview=${overview} /><${WatchHits} since=${overview.since} status=${status} /></div>
       </div>
     `}<//>`;
 }
@@ -105,18 +107,6 @@ const EmergingTopics = ({ overview }) => html`<${Card}
   title=${overview.span === "all" ? "Largest topics" : "Emerging topics"} action=${html`<a href="#/topics">All topics</a>`}>
   <${TopicRows} topics=${overview.topics} />
   ${!overview.topics.length && html`<${Empty}>No topic emerged in this span. Try a longer one.<//>`}
-<//>`;
-
-const WatchHits = ({ hits }) =>
-  (hits.length > 0 || !isReport) &&
-  html`<${Card}
-  title="Watchlist hits" action=${!isReport && html`<a href="#/search">Watchlist</a>`}>
-  ${hits.map(
-    ({ post, label, watch_id }) => html`<${Post} key=${watch_id + post.post_id} post=${post}>
-    <${Badge} kind="watched"><bdi>${label || "Watched"}</bdi><//>
-  <//>`,
-  )}
-  ${!hits.length && html`<${Empty}>None in this span. Add known texts under <a href="#/search">Search</a>.<//>`}
 <//>`;
 
 function overviewRows({ activity, growing, topics, hits }) {

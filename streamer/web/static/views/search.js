@@ -1,20 +1,30 @@
 // Paste a text to see where it was seen earliest, and keep the watchlist.
 
 import { ask, useAnswer } from "../data/answers.js";
-import { isReport } from "../data/report.js";
+import { held, isReport } from "../data/report.js";
 import { html, useLayoutEffect, useState } from "../libraries.js";
 import { CsvButton } from "../parts/csv.js";
 import { Card, Empty, Heading, Loaded } from "../parts/layout.js";
-import { Badge, PostText } from "../parts/posts.js";
 import { Provenance, provenanceRows } from "../parts/provenance.js";
 import { linkTo } from "../route.js";
+import { Watchlist } from "./watchlist.js";
+
+const wordsOf = (text) => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+
+/** A page on disk cannot run the matcher, so it looks for cascades that have most of the words. */
+function searchWords(text) {
+  const words = wordsOf(text);
+  const hasMost = (passage) => words.filter((word) => passage.includes(word)).length >= 0.7 * words.length;
+  const cascades = words.length ? held("cascades").cascades.filter((one) => hasMost(wordsOf(one.text))) : [];
+  return { matches: [], origins: {}, cascades };
+}
 
 export function SearchView({ route, status }) {
   const text = route.query.text ?? "";
   const [draft, setDraft] = useState(text);
   useLayoutEffect(() => setDraft(text), [text]); // a deferred effect would wipe what is typed first
   const answer = useAnswer(
-    async () => text && ask("search", {}, { method: "POST", body: { text } }),
+    async () => text && (isReport ? searchWords(text) : ask("search", {}, { method: "POST", body: { text } })),
     text,
     status.version,
   );
@@ -45,39 +55,4 @@ export function SearchView({ route, status }) {
           <//><//>`}<//>`
     }
     ${!isReport && html`<${Watchlist} text=${draft} version=${status.version} />`}`;
-}
-
-function Watchlist({ text, version }) {
-  const [last, setLast] = useState({ changes: 0 });
-  const answer = useAnswer(() => ask("watchlist"), "watchlist", `${version} ${last.changes}`);
-  const change = (path, request) =>
-    ask(path, {}, request).then(
-      () => setLast({ changes: last.changes + 1 }),
-      (error) => setLast({ ...last, error }),
-    );
-  function add(event) {
-    event.preventDefault();
-    change("watchlist", { method: "POST", body: { text, label: event.target.label.value } });
-  }
-  const form = html`<form class="actions" onSubmit=${add}>
-    <input name="label" aria-label="Label" placeholder="Label" maxlength="200" />
-    <button disabled=${!text.trim()}>Watch the text above</button>
-  </form>`;
-  return html`<${Card} title="Watchlist" note="From when a text is added, each post that copies it is a hit." action=${form}>
-    ${last.error && html`<p class="problem" role="alert">${last.error.message}</p>`}
-    <${Loaded} answer=${answer}>${({ entries }) => html`
-      ${entries.map(
-        (entry) => html`<article class="post" key=${entry.watch_id}>
-        <p class="byline">
-          <${Badge} kind="watched"><bdi>${entry.label || "Watched"}</bdi><//>
-          <a href=${linkTo("search", null, { text: entry.text })}>Search</a>
-          <button type="button" class="quiet"
-            onClick=${() => change(`watchlist/${entry.watch_id}`, { method: "DELETE" })}>Remove</button>
-        </p>
-        <${PostText} post=${entry} />
-      </article>`,
-      )}
-      ${!entries.length && html`<${Empty}>Nothing is watched. Paste a text above, and add it.<//>`}
-    `}<//>
-  <//>`;
 }

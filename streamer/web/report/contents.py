@@ -1,0 +1,27 @@
+"""What a report holds: the answers that its page would have asked a server for."""
+
+from msgspec import Raw, json
+
+from streamer.copies.cascades.reading import Cascade
+from streamer.web.page import embeddable
+
+_MOST_BYTES = 9_500_000
+
+
+class Contents:
+    """By the path that the page asks for. The most important come first, and what no longer fits is left out."""
+
+    def __init__(self) -> None:
+        self.answers: dict[str, Raw] = {}
+        self.featured: list[Cascade] = []
+        """Cascades that other answers name, and that should therefore open."""
+        self._room = _MOST_BYTES
+
+    def add(self, path: str, answer: object) -> bool:
+        """`path` is what follows /api/, with no percent-encoding. Tells whether the answer fitted."""
+        encoded = embeddable(json.encode(answer))
+        growth = len(encoded) - len(self.answers.get(path, b""))
+        if fits := growth <= self._room:
+            self.answers[path] = Raw(encoded)
+            self._room -= growth
+        return fits

@@ -1,0 +1,50 @@
+// Every list ends by saying how much of it is shown.
+
+import { isReport } from "../data/report.js";
+import { counted, number } from "../format.js";
+import { html, useLayoutEffect, useRef } from "../libraries.js";
+import { useKept } from "../route.js";
+import { Empty, Loaded } from "./layout.js";
+
+const REST_IN_TABLES = "The tables beside this report have the rest.";
+
+function shareOf({ shown, total, total_is_partial, among, more }, ...nouns) {
+  if (among != null) return `${counted(shown, ...nouns)} among the ${number(among)} that this report holds.`;
+  if (total == null) return `The first ${counted(shown, ...nouns)}${more ? "; there are more" : ""}.`;
+  return `${number(shown)} of ${total_is_partial ? "at least " : ""}${counted(Math.max(shown, total), ...nouns)}.`;
+}
+
+/** "30 of 280 posts", with a button while `showMore` is given. When the button goes, the focus stays here. */
+export function ListEnd({ noun, nouns, showMore, ...extent }) {
+  const [end, pressed] = [useRef(), useRef(false)];
+  useLayoutEffect(() => {
+    if (pressed.current && !showMore && document.activeElement === document.body)
+      end.current.focus({ preventScroll: true });
+  }, [Boolean(showMore)]);
+  function press() {
+    pressed.current = true;
+    showMore();
+  }
+  const isCut = isReport && !showMore && !(extent.shown >= (extent.total ?? Infinity));
+  return html`<div class="list-end" ref=${end} tabindex="-1">
+    <span>${shareOf(extent, noun, nouns)}${isCut && ` ${REST_IN_TABLES}`}</span>
+    ${showMore && html`<button type="button" onClick=${press}>Show more</button>`}
+  </div>`;
+}
+
+/** A list from `useList`. Calls `children` with its items and its first page. `empty` is for when nothing matches. */
+export const Listed = ({ list, noun, nouns, empty, children }) => html`<${Loaded} answer=${list}>${(page) => {
+  const { items, total, total_is_partial, among, more, pending } = page;
+  if (pending) return html`<p class="empty loading" role="status">Working this out. A large store takes some seconds.</p>`;
+  if (!items.length && total === 0) return html`<${Empty}>${empty}<//>`;
+  return html`${children(items, page)}<${ListEnd} noun=${noun} nouns=${nouns} shown=${items.length}
+    ...${{ total, total_is_partial, among, more }} showMore=${list.showMore} />`;
+}}<//>`;
+
+/** Items that are at hand, of `total`: the `first` few, then all of them. */
+export function Unfolding({ items, total = items.length, first, noun, nouns, children }) {
+  const [isOpen, setOpen] = useKept(`unfolded ${noun}`, false);
+  const shown = isOpen ? items : items.slice(0, first);
+  return html`${children(shown)}<${ListEnd} noun=${noun} nouns=${nouns} shown=${shown.length} total=${total}
+    showMore=${shown.length < items.length && (() => setOpen(true))} />`;
+}
