@@ -32,6 +32,8 @@ class Post(Struct, gc=False, omit_defaults=True):
     """Whose post this shares, where the record says so apart from the text."""
     numbered: bool = False
     """Whether the id was made up from the record's place in its file, and so says nothing of which post came first."""
+    touched_at: int | None = None
+    """When the platform last changed anything, perhaps only a reaction. It dates new words of a known post, no more."""
 
     @property
     def time(self) -> int | None:

@@ -3,10 +3,14 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from msgspec import Raw
+
 from streamer.readers.dates import DateReader
 from streamer.readers.faults import FAULTS, check_limits, excerpt, explain
+from streamer.readers.kept import kept_fields
+from streamer.readers.selection import KeptColumns, Period
 from streamer.readers.settings import ReadSettings
-from streamer.records import Record, Rejected
+from streamer.records import Post, Record, Rejected
 
 Source = TypeVar("Source")
 
@@ -23,6 +27,10 @@ class Context:
         self.formats: dict[str, None] = {}
         """Those met in this file, the first first."""
         self.dates = DateReader(settings, self.note, learns=False)
+        self.period = Period(settings)
+        self.kept = KeptColumns(settings)
+        self.header = ""
+        """The names of the last table's columns, for messages."""
         self._pseudonyms = None
         if settings.pseudonymise:
             from streamer.readers.pseudonyms import Pseudonyms
@@ -64,5 +72,16 @@ class Context:
         taken, self.rejected = self.rejected, []
         return taken
 
-    def disguise(self, records: list[Record]) -> list[Record]:
+    def with_fields(self, records: list[Record], source: bytes | Raw) -> list[Record]:
+        """Give the posts of a JSON record its kept fields, unless a record inside it has given its own."""
+        if self.kept.names:
+            for post in records:
+                if isinstance(post, Post) and post.columns is None:
+                    post.columns = kept_fields(source, self.kept.names)
+        return records
+
+    def finish(self, records: list[Record], file_platform: str | None = None) -> list[Record]:
+        """What is done alike to the records of every format."""
+        self.kept.complete(records, file_platform)
+        records = self.period.select(records, live=self.live)
         return records if self._pseudonyms is None else list(map(self._pseudonyms.disguise, records))

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
+from typing import Literal
 
-from streamer.errors import StreamerError
+from streamer.errors import StreamerError, UsageError
 from streamer.readers.faults import UnreadableError
 from streamer.readers.ids import is_rounded_for_display
 from streamer.readers.settings import ReadSettings
@@ -145,6 +146,23 @@ class DateReader:
     def _packed_time(self, digits: float) -> int:
         text = f"{digits:.0f}"
         return self._instant(datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}"))
+
+
+def read_bound(settings: ReadSettings, name: Literal["since", "until"]) -> int | None:
+    """Spelled like a file's times, and in their zone. A year or a month stands for its start."""
+    value = getattr(settings, name)
+    if value is None:
+        return None
+    text = str(value).strip()
+    if re.fullmatch(r"\d{4}(-\d\d)?", text):
+        text = f"{text}-01-01"[:10]
+    dates = DateReader(settings, lambda _: None, learns=False)
+    if _PACKED_DATE.fullmatch(text):
+        dates.fit_numbers([text])
+    try:
+        return dates.read(text)
+    except UnreadableError:
+        raise UsageError(f"--{name} {value} is not a time: write it like 2024-03-01 or 2024-03-01T12:00Z") from None
 
 
 def _unix_time(number: float) -> int:

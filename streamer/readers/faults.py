@@ -7,6 +7,7 @@ import msgspec
 from streamer.records import MAX_ID_BYTES, MAX_TEXT_CHARACTERS, Delete, Post, Record
 
 MAX_URL_BYTES = 4_000
+MAX_CARRIED_BYTES = 400_000
 EXCERPT_CHARACTERS = 1_000
 NOT_UTF8 = "not valid UTF-8; if the file has another encoding, name it with --encoding"
 
@@ -53,16 +54,20 @@ def check_limits(record: Record) -> None:
     if len(post.text) > MAX_TEXT_CHARACTERS:
         raise UnreadableError(f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters")
     post.text.encode()
+    if post.columns or post.links:
+        carried = "".join([*(post.columns or {}), *(post.columns or {}).values(), *post.links])
+        if len(carried.encode()) > MAX_CARRIED_BYTES:
+            raise UnreadableError(f"the kept columns and the links are over the limit of {MAX_CARRIED_BYTES:,} bytes")
     together = (
         f"{post.id}{post.author}{post.url or ''}{post.repost_of or ''}{post.quote_of or ''}{post.reply_to or ''}"
-        f"{post.platform or ''}{post.alias or ''}{post.author_alias or ''}"
+        f"{post.platform or ''}{post.alias or ''}{post.author_alias or ''}{post.repost_author or ''}"
     )
     if post.id and len(together.encode()) <= MAX_ID_BYTES:  # nearly always, and then each is within its limit
         return
     if post.url and len(post.url.encode()) > MAX_URL_BYTES:
         raise UnreadableError(f"the url is over the limit of {MAX_URL_BYTES:,} bytes")
     references = post.repost_of, post.quote_of, post.reply_to
-    _check_names(post.id, post.author, *references, post.platform, post.alias, post.author_alias)
+    _check_names(post.id, post.author, *references, post.platform, post.alias, post.author_alias, post.repost_author)
 
 
 def _check_names(first: str | None, *others: str | None) -> None:

@@ -10,6 +10,7 @@ from streamer.readers.contents import read_contents
 from streamer.readers.context import Context
 from streamer.readers.numbering import RowNumbers
 from streamer.readers.ordering import PostSorter
+from streamer.readers.selection import keep_platform
 from streamer.readers.settings import ReadSettings
 from streamer.readers.sources import Input
 from streamer.readers.spool import Spool
@@ -47,6 +48,7 @@ class Reading:
         """Has a length, and can be iterated more than once."""
         self._context = Context(settings, live=False)
         self._sorter = PostSorter(self._context.note)
+        self._platforms: set[str] = set()
         self._deleted_posts = Spool(Delete, lambda _: 0)
         self._deleted_authors = Spool(DeleteAuthor, lambda _: 0)
 
@@ -73,10 +75,17 @@ class Reading:
         """Sentences for the summary."""
         return list(self._context.notes)
 
+    @property
+    def period(self) -> tuple[int | None, int | None]:
+        """The times of --since and --until."""
+        return self._context.period.since, self._context.period.until
+
     def batches(self, size: int) -> Iterator[list[Record]]:
         """Deletions first, as one holds even before its post; then posts by time, shorter id and smaller id."""
         records: Iterator[Record] = chain(self._deleted_authors, self._deleted_posts, self._sorter.posts)
         while batch := list(islice(records, size)):
+            if len(self._platforms) > 1:
+                keep_platform(batch)
             yield batch
 
     def close(self) -> None:
@@ -95,13 +104,17 @@ class Reading:
         for file in self.inputs:
             self._sorter.start_file()
             before = self.posts + self.deletions
+            file_platform = Path(file.name).name.partition(".")[0] if len(self.inputs) > 1 else None
             for records in read_contents(file, self._context, numbers, advance):
-                self._keep(self._context.disguise(records))
+                self._keep(self._context.finish(records, file_platform))
                 self.rejected.extend(self._context.take_rejected())
             if self.posts + self.deletions == before:
                 self._context.note(f"{file.name} gave no posts.")
         if not self.posts and not self.deletions:
             raise StreamerError(self._why_nothing_was_read())
+        if self.posts:
+            self._context.kept.check_all_seen(self._context.header and f". Columns: {self._context.header}")
+        self._note_period()
         self._sorter.finish(ids_may_clash=any(file.format in _FORMATS_WITH_LOOSE_IDS for file in self.inputs))
         if self.posts and not self.timed:
             self._context.note("The posts have no times, so they were taken in row order.")
@@ -109,11 +122,25 @@ class Reading:
     def _keep(self, records: list[Record]) -> None:
         posts = [record for record in records if type(record) is Post]
         self._sorter.add(posts)
+        if len(self.inputs) > 1:
+            self._platforms.update([post.platform for post in posts if post.platform])
         if len(posts) < len(records):
             self._deleted_posts.extend([record for record in records if isinstance(record, Delete)])
             self._deleted_authors.extend([record for record in records if isinstance(record, DeleteAuthor)])
 
+    def _note_period(self) -> None:
+        period = self._context.period
+        if period.outside:
+            self._context.note(f"Posts outside --since and --until ({period.outside:,}) were left out.")
+        if period.untimed:
+            self._context.note(f"Posts without a time ({period.untimed:,}) were left out by --since and --until.")
+
     def _why_nothing_was_read(self) -> str:
+        period = self._context.period
+        if period.outside:
+            return f"all the posts ({period.outside:,}) are outside --since and --until"
+        if period.untimed:
+            return "the posts have no times, which --since and --until need; name them with --time-column"
         first = next(iter(self.rejected), None)
         if first is None:
             return f"nothing readable: no posts in {', '.join(file.name for file in self.inputs)}"

@@ -32,6 +32,8 @@ class JetstreamBatch(NamedTuple):
     rejected: list[Rejected]
     cursor: int | None
     """Save it once the records are safe. Resuming from it repeats the last event, which changes nothing."""
+    skipped_seconds: float = 0
+    """How much of the stream the server no longer had, just before this batch."""
 
 
 async def follow_jetstream(

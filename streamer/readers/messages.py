@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -19,6 +20,10 @@ __all__ = ["MessageReader", "encode_record"]
 
 Outcome = tuple[list[Record], list[Rejected]]
 
+_REGISTRY_HEADER_BYTES = 5  # a zero byte and a schema's id
+_JSON_START = re.compile(rb"\s*[{\[]")
+_AVRO_MARKS = (b"Obj\x01", b"\xc3\x01")  # a container, and a single object
+
 
 class MessageReader:
     """For one thread. Keep it for a whole stream, as it gets quicker once it has seen the records' shape."""
@@ -34,6 +39,11 @@ class MessageReader:
 
     def read(self, value: bytes) -> Outcome:
         """One record, JSON Lines or a JSON array. A rejection has its `line` in the message."""
+        if value.startswith(b"\0") and _JSON_START.match(value, _REGISTRY_HEADER_BYTES):
+            value = value[_REGISTRY_HEADER_BYTES:]
+        elif value.startswith((b"\0", *_AVRO_MARKS)):
+            self._context.line = None
+            return self._outcome(self._context.read_each([value], _refuse_binary))
         records = self._json.plain.read(value)
         if records is None:
             value = value.removeprefix(codecs.BOM_UTF8)
@@ -62,13 +72,23 @@ class MessageReader:
         return self._outcome(self._context.read_each([key or b""], _deletion))
 
     def _outcome(self, records: list[Record]) -> Outcome:
-        return self._context.disguise(records), self._context.take_rejected()
+        return self._context.finish(records), self._context.take_rejected()
 
 
 def _deletion(key: bytes) -> list[Record]:
     if not key:
         raise UnreadableError("a null value deletes the post that its key names, and this one has no key")
-    return [Delete(key.decode())]
+    if not key.startswith(b"\0"):
+        return [Delete(key.decode())]
+    try:
+        return [Delete(str(msgspec.json.decode(key[_REGISTRY_HEADER_BYTES:], type=str | int)))]
+    except msgspec.DecodeError:
+        raise UnreadableError("this null value's key is Avro, Protobuf or an object, and not a post's id") from None
+
+
+def _refuse_binary(value: bytes) -> list[Record]:
+    kind = "Avro" if value.startswith(_AVRO_MARKS) else "Avro or Protobuf, after a Schema Registry header"
+    raise UnreadableError(f"this is {kind}, and only JSON is read: produce it with the JSON or JSON Schema serializer")
 
 
 def _plain_value(value: Any) -> object:

@@ -10,16 +10,21 @@ from msgspec import Meta, Struct
 from streamer.readers.context import Context
 from streamer.readers.faults import FAULTS, MAX_URL_BYTES, UnreadableError
 from streamer.readers.ids import Id, exact_id, optional_id
+from streamer.readers.kept import as_cell
+from streamer.readers.links import distinct_links
 from streamer.records import MAX_ID_BYTES, MAX_TEXT_CHARACTERS, Delete, DeleteAuthor, Post, Record
 from streamer.times import to_datetime
 
 FIELDS = frozenset(Post.__struct_fields__)
 
 _MAX_EXTRA_FIELDS = 200
+_FEW = 32
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
 _Name = Annotated[str, Meta(min_length=1, max_length=MAX_ID_BYTES // 4)]
+_Value = Annotated[str, Meta(min_length=1, max_length=MAX_URL_BYTES // 4)]
+_Link = Annotated[str, Meta(pattern="^https?://", max_length=MAX_URL_BYTES // 4)]
 _Moment = datetime | int | float | None
 
 
@@ -36,10 +41,15 @@ class _PlainPost(Struct, gc=False, forbid_unknown_fields=True):
     quote_of: _Name | None = None
     reply_to: _Name | None = None
     platform: _Name | None = None
-    url: Annotated[str, Meta(min_length=1, max_length=MAX_URL_BYTES // 4)] | None = None
+    url: _Value | None = None
     shared: bool = False
     alias: _Name | None = None
     author_alias: _Name | None = None
+    columns: Annotated[dict[_Name, _Value], Meta(min_length=1, max_length=_FEW)] | None = None
+    links: Annotated[tuple[_Link, ...], Meta(max_length=_FEW)] = ()
+    repost_author: _Name | None = None
+    numbered: bool = False
+    touched_at: _Moment = None
 
 
 class _AnyRecord(Struct, gc=False):
@@ -57,6 +67,11 @@ class _AnyRecord(Struct, gc=False):
     shared: Any = False
     alias: Id | None = None
     author_alias: Id | None = None
+    columns: Any = None
+    links: Any = None
+    repost_author: Any = None
+    numbered: Any = False
+    touched_at: str | int | float | None = None
     delete: Id | None = None
     delete_author: Id | None = None
 
@@ -87,7 +102,7 @@ class PlainPostReader:
             self._decode_lines = msgspec.json.Decoder(wider).decode_lines  # type: ignore[assignment]
 
     def read(self, lines: bytes) -> list[Record] | None:
-        if not self.applies:
+        if not self.applies or self._context.kept.names:
             return None
         time = self._context.dates.read
         try:
@@ -110,6 +125,11 @@ class PlainPostReader:
                     post.shared,
                     post.alias,
                     post.author_alias,
+                    post.columns,
+                    post.links,
+                    post.repost_author,
+                    post.numbered,
+                    None if post.touched_at is None else time(post.touched_at),
                 )
                 for post in self._decode_lines(lines)
             ]
@@ -147,14 +167,20 @@ def read(source: bytes, context: Context) -> list[Record]:
         shared=shared,
         alias=optional_id(record.alias),
         author_alias=optional_id(record.author_alias),
+        links=distinct_links(map(as_cell, record.links)) if isinstance(record.links, list) else (),
+        repost_author=optional_id(record.repost_author) if isinstance(record.repost_author, Id) else None,
+        numbered=record.numbered is True,
+        touched_at=context.dates.read(record.touched_at),
     )
+    if isinstance(record.columns, dict) and not context.kept.names:
+        post.columns = {name: cell for name, value in record.columns.items() if (cell := as_cell(value))} or None
     return [post]
 
 
 def encode_record(record: Record) -> bytes:
     """One line of JSON, without its line end, that reads back to the identical record."""
     fields = msgspec.to_builtins(record)
-    for name in ("created_at", "observed_at", "edited_at"):
+    for name in ("created_at", "observed_at", "edited_at", "touched_at"):
         if name in fields:
             fields[name] = to_datetime(fields[name])
     return _encode(fields)

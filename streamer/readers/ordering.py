@@ -77,7 +77,9 @@ class PostSorter:
             self.posts, self.text_bytes = Spool(Post, _weigh), 0
             aside.fill(self._set_aside(unsettled, is_repeated))
             unsettled.close()
-            aside.sort(lambda arrival: (arrival.post.id, arrival.post.time or 0, arrival.rank))
+            aside.sort(
+                lambda arrival: (arrival.post.id, arrival.post.time or 0, arrival.post.touched_at or 0, arrival.rank)
+            )
             with Spool(Arrival, _weigh_arrival) as settled:
                 for _, group in groupby(aside, lambda arrival: arrival.post.id):
                     settled.extend(list(settle_versions(group, ids_may_clash=ids_may_clash, note=self._note)))

@@ -70,7 +70,9 @@ class Pseudonyms:
         post.reply_to = post.reply_to and self._post_id(post.reply_to)
         post.alias = post.alias and self._post_id(post.alias)
         post.author_alias = post.author_alias and self._account(post.author_alias)
+        post.repost_author = post.repost_author and self._account(post.repost_author)
         post.url = None
+        post.links = tuple(_ACCOUNT.sub(self._replace, link) for link in post.links)
         post.text = _SUSPECT_WORD.sub(lambda word: _ACCOUNT.sub(self._replace, word[0]), f" {post.text}")[1:]
         return post
 

@@ -27,6 +27,14 @@ class ReadSettings:
     """Column that holds the author."""
     repost_column: str | None = None
     """Column that holds the id of the post that a row reposts, or yes and no."""
+    keep_columns: tuple[str, ...] = ()
+    """Columns or JSON fields to carry with each post, as in language,user.verified."""
+    group_by: str | None = None
+    """Keep this column, and count how text flows between its values."""
+    since: str | None = None
+    """Read only the posts from this time on, such as 2024-03-01."""
+    until: str | None = None
+    """Read only the posts before this time."""
     timezone: str | None = None
     """Zone of times that name none, such as Europe/Paris or +02:00 (UTC)."""
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
@@ -47,6 +55,12 @@ class ReadSettings:
 
     def chosen_columns(self) -> dict[ChosenRole, str]:
         return {role: name for role in get_args(ChosenRole) if (name := getattr(self, f"{role}_column"))}
+
+    def kept_columns(self) -> tuple[str, ...]:
+        """The keys of `Post.columns`, in the order asked for."""
+        lists = [self.keep_columns] if isinstance(self.keep_columns, str) else self.keep_columns or ()
+        names = [name.strip() for listed in lists for name in listed.split(",")]
+        return tuple(filter(None, dict.fromkeys([*names, self.group_by])))
 
     def zone(self) -> tzinfo:
         if self.timezone is None or self.timezone.upper() == "UTC":

@@ -51,13 +51,16 @@ class ShapeReader:
     def read(self, source: bytes) -> list[Record]:
         if self._read_like_last:
             try:
-                return self._read_like_last(source, self._context)
+                return self._context.with_fields(self._read_like_last(source, self._context), source)
             except FAULTS:
                 self._read_like_last = None
         elif (records := self._plain.read(source)) is not None:
             return records
         if b"NaN" in source or b"Infinity" in source:
             source = _STRING_OR_NAN.sub(lambda found: found[1] or b"null", source)
+        return self._context.with_fields(self._read_afresh(source), source)
+
+    def _read_afresh(self, source: bytes) -> list[Record]:
         if self._stated:
             self._read_like_last = self._stated.read
             return self._stated.read(source, self._context)

@@ -11,7 +11,19 @@ from streamer.records import Post
 
 _CUT_END = re.compile(r"(?:…|\.\.\.)(?: https://t\.co/\w+)?$")
 _RETWEET_START = re.compile(r"^RT @\w+: ")
-_DETAILS = ("author", "repost_of", "quote_of", "reply_to", "platform", "url", "shared", "author_alias")
+_DETAILS = (
+    "author",
+    "repost_of",
+    "quote_of",
+    "reply_to",
+    "platform",
+    "url",
+    "shared",
+    "author_alias",
+    "columns",
+    "links",
+    "repost_author",
+)
 _MAX_CANDIDATES = 16  # keeps the work linear where a whole file has one id
 
 
@@ -120,4 +132,7 @@ def _date_edit(edit: Arrival, previous: Post) -> None:
     """An edit without a later time of its own dates from its arrival, so that it cannot take an origin."""
     post = edit.post
     if post.edited_at is None and edit.clock is not None and previous.time is not None and post.time is not None:
+        if post.touched_at is not None and post.touched_at > max(post.time, previous.time):
+            post.edited_at = post.touched_at
+            return
         post.edited_at = post.time if post.time > previous.time else max(edit.clock, previous.time + 1)

@@ -95,7 +95,7 @@ def test_meta_reshares_edits_and_fewer_columns(read):
     )
     found = read(facebook, "id,text,creation_time,post_owner.id\n3,c,2024-03-01T13:00:00+00:00,8\nTotal,,,\n")
     assert found.format == "meta"
-    assert [(p.author, p.repost_of, p.edited_at) for p in found.posts] == [
+    assert [(p.author, p.repost_of, p.touched_at) for p in found.posts] == [
         ("7", "9", None),
         ("ana", None, NOON + 5 * 10**6),
         ("8", None, None),

@@ -38,7 +38,7 @@ def test_forward_reply_and_edit(read):
         message(2, text="b", reply_to_message_id=1),
         message(3, text="c", reply_to_message_id=1, reply_to_peer_id="channel6", edited_unixtime="1709294401"),
     ]
-    assert [(p.shared, p.reply_to, p.edited_at) for p in read([chat(*messages)]).posts] == [
+    assert [(p.shared, p.reply_to, p.touched_at) for p in read([chat(*messages)]).posts] == [
         (True, None, None),
         (False, "telegram:5:1", None),
         (False, "telegram:6:1", NOON + 10**6),

@@ -40,7 +40,8 @@ def test_v1_search_answer_is_unwrapped(read):
 def test_v2_page_flattened_and_stream_forms_agree(read):
     original = tweet_v2("1", WHOLE.replace("and", "&amp;"))
     retweet = tweet_v2(text="RT @bo: the ferry…", referenced_tweets=[{"type": "retweeted", "id": "1"}])
-    flat = {**retweet, "author": {"username": "ana"}, "referenced_tweets": [{"type": "retweeted", **original}]}
+    reference = {"type": "retweeted", **original, "author": {"username": "ana"}}
+    flat = {**retweet, "author": {"username": "ana"}, "referenced_tweets": [reference]}
     paged = page(retweet, included=[original])
     (post,) = read([paged]).posts
     assert (post.id, post.text, post.repost_of, post.author) == (LONG_ID, WHOLE.replace("and", "&"), "1", "ana")

@@ -7,6 +7,7 @@ from msgspec import Raw, Struct, field
 
 from streamer.readers.context import Context
 from streamer.readers.faults import UnreadableError
+from streamer.readers.links import distinct_links
 from streamer.records import Delete, DeleteAuthor, Post, Record
 
 POSTS = "app.bsky.feed.post"
@@ -19,6 +20,8 @@ class _Link(Struct, gc=False):
     uri: str | None = None
     record: "_Link | None" = None
     parent: "_Link | None" = None
+    external: "_Link | None" = None
+    media: "_Link | None" = None
 
 
 class _Content(Struct, gc=False):
@@ -27,7 +30,7 @@ class _Content(Struct, gc=False):
     subject: _Link | None = None
     embed: _Link | None = None
     reply: _Link | None = None
-    facets: Raw = Raw(b"null")
+    facets: Raw = Raw()
 
 
 class _Span(Struct, gc=False, rename="camel"):
@@ -36,6 +39,7 @@ class _Span(Struct, gc=False, rename="camel"):
 
 
 class _Feature(Struct, gc=False):
+    uri: str | None = None
     did: str | None = None
 
 
@@ -140,27 +144,55 @@ def _post(uri: str, did: str, content: _Content, observed_at: int | None, contex
         created_at = None  # a client can write anything there, and the observed time decides the order
     quoted = content.embed.record if content.embed else None
     quoted_uri = (quoted.record or quoted).uri if quoted else None
+    reposted = content.subject.uri if content.subject else None
+    facets = _facets(content)
     return Post(
         id=uri,
-        text=_with_mentions_by_did(content) if context.settings.pseudonymise else content.text,
+        text=_written_out(content.text, facets, mentions_by_did=context.settings.pseudonymise)
+        if facets
+        else content.text,
         created_at=created_at,
         author=did,
         observed_at=observed_at,
-        repost_of=content.subject.uri if content.subject else None,
+        repost_of=reposted,
         quote_of=quoted_uri if quoted_uri and f"/{POSTS}/" in quoted_uri else None,  # feeds and lists embed alike
         reply_to=content.reply.parent.uri if content.reply and content.reply.parent else None,
         platform="bluesky",
+        links=_links(content, facets),
+        repost_author=reposted.removeprefix("at://").partition("/")[0] if reposted else None,
     )
 
 
-def _with_mentions_by_did(content: _Content) -> str:
-    """So that a mention gets its author's pseudonym. Facets count bytes, and may overlap or run backwards."""
-    text = content.text.encode()
+def _facets(content: _Content) -> list[_Facet]:
+    """A client can write anything there, and the post stands without them."""
+    try:
+        return (_decode_facets(content.facets) or []) if content.facets else []
+    except msgspec.ValidationError:
+        return []
+
+
+def _links(content: _Content, facets: list[_Facet]) -> tuple[str, ...]:
+    card = (content.embed.media or content.embed).external if content.embed else None
+    if not card and not facets:
+        return ()
+    return distinct_links(
+        [*(feature.uri for facet in facets for feature in facet.features), card.uri if card else None]
+    )
+
+
+def _written_out(shown: str, facets: list[_Facet], *, mentions_by_did: bool) -> str:
+    """The text with its shortened links in full. Facets count bytes, and may overlap or run backwards."""
+    text = shown.encode()
     pieces, done = [], 0
-    for facet in sorted(_decode_facets(content.facets) or (), key=lambda facet: facet.index.byte_start):
+    for facet in sorted(facets, key=lambda facet: facet.index.byte_start):
         start, end = facet.index.byte_start, facet.index.byte_end
-        did = next((feature.did for feature in facet.features if feature.did), None)
-        if did and done <= start < end and text[start : start + 1] == b"@" and not text[end : end + 1].isalnum():
-            pieces += [text[done:start], f"@{did}".encode()]
+        if not done <= start < end or text[end : end + 1].isalnum() or not facet.features:
+            continue
+        feature, stem = facet.features[0], text[start:end].decode(errors="replace").rstrip(".…")
+        if feature.uri and "." in stem and stem in feature.uri:
+            pieces += [text[done:start], feature.uri.encode()]
+            done = end
+        elif mentions_by_did and feature.did and stem.startswith("@"):  # so that it gets its author's pseudonym
+            pieces += [text[done:start], f"@{feature.did}".encode()]
             done = end
     return b"".join([*pieces, text[done:]]).decode(errors="ignore")

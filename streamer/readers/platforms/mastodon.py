@@ -8,11 +8,13 @@ from msgspec import Raw, Struct
 
 from streamer.readers.context import Context
 from streamer.readers.faults import UnreadableError
-from streamer.readers.markup import html_to_text
+from streamer.readers.links import distinct_links
+from streamer.readers.markup import decode_entities, html_to_text
 from streamer.records import Delete, Post, Record
 
 _QUOTE_LINK = re.compile(r'<(p|span) class="quote-inline">(?:[^<]++|<(?!/\1>|\w+ class="quote-inline"))*+</\1>')
 _MENTION = re.compile(r'<a href="https?://([^/"<>]+)/[^<>]*>@(?:<span>)?([\w.-]+)(?:</span>)?</a>')
+_ANCHOR = re.compile(r'<a [^<>]*?href="([^"<>]+)"[^<>]*>(?![@#]|<span>[@#])')
 
 
 class _Account(Struct, gc=False):
@@ -61,8 +63,9 @@ def read(source: bytes, context: Context) -> list[Record]:
     if status.event == "delete":
         return [Delete(_local(msgspec.json.decode(status.payload, type=str | int)))]
     if status.event in ("update", "status.update"):  # `update` is a new post
-        is_string = bytes(status.payload).startswith(b'"')
-        status = _decode(msgspec.json.decode(status.payload, type=str) if is_string else status.payload)
+        source = bytes(status.payload)
+        source = msgspec.json.decode(source, type=str).encode() if source.startswith(b'"') else source
+        status = _decode(source)
     elif status.event and status.id is None:
         return []
     if not status.uri or not status.account or status.content is None:
@@ -83,8 +86,10 @@ def read(source: bytes, context: Context) -> list[Record]:
         platform="mastodon",
         url=status.url or None,
         alias=None if status.id is None else _local(status.id),
+        links=_links(status.reblog or status),
+        repost_author=_address(status.reblog.account) if status.reblog and status.reblog.account else None,
     )
-    return [post]
+    return context.with_fields([post], source)
 
 
 def _local(status_id: str | int) -> str:
@@ -100,10 +105,19 @@ def _address(account: _Account) -> str | None:
     return account.acct or home or None
 
 
+def _html(status: _Status) -> str:
+    html = status.content or ""
+    return _QUOTE_LINK.sub("", html) if "quote-inline" in html else html
+
+
+def _links(status: _Status) -> tuple[str, ...]:
+    """Mentions and hashtags are anchors too, and begin with their sign."""
+    html = _html(status)
+    return distinct_links(map(decode_entities, _ANCHOR.findall(html))) if "<a " in html else ()
+
+
 def _text(status: _Status, *, full_mentions: bool) -> str:
     """A mention shows no domain, and needs one to get its author's pseudonym."""
-    html = status.content or ""
-    if "quote-inline" in html:
-        html = _QUOTE_LINK.sub("", html)
+    html = _html(status)
     text = html_to_text(_MENTION.sub(r"@\2@\1", html) if full_mentions else html)
     return f"{status.spoiler_text}\n\n{text}".strip() if status.spoiler_text else text

@@ -7,6 +7,7 @@ from msgspec import Raw, Struct, field
 
 from streamer.readers.context import Context
 from streamer.readers.faults import UnreadableError
+from streamer.readers.links import distinct_links
 from streamer.readers.markup import decode_entities
 from streamer.records import Delete, Post, Record
 
@@ -17,6 +18,10 @@ class _Meta(Struct, gc=False):
     was_deleted_later: bool | None = None
     was_initially_deleted: bool | None = None
     removal_type: str | None = None
+
+
+class _Original(Struct, gc=False):
+    author: str | None = None
 
 
 class _Thing(Struct, gc=False):
@@ -30,6 +35,8 @@ class _Thing(Struct, gc=False):
     parent_id: str | int | None = None
     link_id: str | None = None
     crosspost_parent: str | None = None
+    crosspost_parent_list: list[_Original] | None = None
+    url: str | None = None
     permalink: str | None = None
     removed_by_category: str | None = None
     meta: _Meta | None = field(default=None, name="_meta")
@@ -65,6 +72,10 @@ def read(source: bytes, context: Context) -> list[Record]:
         platform="reddit",
         url=f"https://www.reddit.com{thing.permalink}" if thing.permalink else None,
     )
+    if thing.url and f"/comments/{name[3:]}/" not in thing.url:  # a text post links to itself
+        post.links = distinct_links([decode_entities(thing.url)])
+    if thing.crosspost_parent_list and (original := thing.crosspost_parent_list[0]).author not in REMOVED:
+        post.repost_author = original.author or None
     return [post]
 
 

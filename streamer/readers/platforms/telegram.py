@@ -9,12 +9,14 @@ from msgspec import UNSET, Raw, Struct, UnsetType, field
 
 from streamer.readers.context import Context
 from streamer.readers.faults import UnreadableError
+from streamer.readers.links import distinct_links
 from streamer.records import Post, Record
 
 
 class _Entity(Struct, gc=False):
     text: str = ""
     user_id: int | None = None
+    href: str | None = None
 
 
 class _Message(Struct, gc=False):
@@ -78,16 +80,19 @@ def _read_message(source: Raw, chat_id: int | str | None, context: Context) -> l
         text=_text(message, names_by_id=context.settings.pseudonymise),
         created_at=context.dates.read(message.date_unixtime or message.date),
         author=str(message.from_id) if message.from_id else message.name,
-        edited_at=context.dates.read(message.edited_unixtime or message.edited),
+        touched_at=context.dates.read(message.edited_unixtime or message.edited),
         platform="telegram",
         shared=message.forwarded_from is not UNSET or message.forwarded_from_id is not None,
+        repost_author=str(message.forwarded_from_id or message.forwarded_from or "") or None,
     )
+    if isinstance(parts := message.text_entities or message.text, list):
+        post.links = distinct_links([part.href for part in parts if isinstance(part, _Entity)])
     if message.reply_to_message_id:
         reply_chat = str(message.reply_to_peer_id or chat_id).lstrip(ascii_lowercase)
         post.reply_to = f"telegram:{reply_chat}:{message.reply_to_message_id}"
-    if post.edited_at is not None and post.created_at is not None and post.edited_at <= post.created_at:
-        post.edited_at = None  # old exports write 1970 for a message that was never edited
-    return [post]
+    if post.touched_at is not None and post.created_at is not None and post.touched_at <= post.created_at:
+        post.touched_at = None  # old exports write 1970 for a message that was never edited
+    return context.with_fields([post], source)
 
 
 def _text(message: _Message, *, names_by_id: bool) -> str:

@@ -1,11 +1,29 @@
 """What all the forms of a post on X have in common."""
 
+from msgspec import Struct
+
+from streamer.readers.links import distinct_links
 from streamer.records import Post
 
 PLATFORM = "twitter"
 
 _EPOCH_MILLISECONDS = 1_288_834_974_657
 _IDS_WITH_TIME = range(2**40, 2**63)
+
+
+class _Url(Struct, gc=False):
+    expanded_url: str | None = None
+    media_key: str | None = None
+
+
+class Entities(Struct, gc=False):
+    urls: list[_Url] | None = None
+
+
+def expanded_links(*listed: Entities | None) -> tuple[str, ...]:
+    """A tweet's own picture is listed among its links, and is none."""
+    urls = [url for entities in listed if entities for url in entities.urls or ()]
+    return distinct_links([url.expanded_url for url in urls if not url.media_key]) if urls else ()
 
 
 def time_in_id(tweet_id: str) -> int | None:

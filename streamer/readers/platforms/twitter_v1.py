@@ -8,7 +8,7 @@ from msgspec import Raw, Struct
 from streamer.readers.context import Context
 from streamer.readers.faults import UnreadableError
 from streamer.readers.markup import decode_entities
-from streamer.readers.platforms.tweets import finish_tweet
+from streamer.readers.platforms.tweets import Entities, expanded_links, finish_tweet
 from streamer.records import Delete, Post, Record
 
 _NOTICES = {"limit", "scrub_geo", "disconnect", "warning", "status_withheld", "user_withheld", "friends"}
@@ -21,6 +21,7 @@ class _User(Struct, gc=False):
 
 class _Extended(Struct, gc=False):
     full_text: str | None = None
+    entities: Entities | None = None
 
 
 class _EditHistory(Struct, gc=False):
@@ -40,6 +41,7 @@ class _Tweet(Struct, gc=False):
     text: str | None = None
     full_text: str | None = None
     extended_tweet: _Extended | None = None
+    entities: Entities | None = None
     truncated: bool | None = None
     created_at: str | int | None = None
     timestamp_ms: str | int | None = None
@@ -86,6 +88,8 @@ def read(source: bytes, context: Context) -> list[Record]:
         repost_of=tweet.retweeted_status.id_str if tweet.retweeted_status else None,
         quote_of=tweet.quoted_status.id_str if tweet.quoted_status else tweet.quoted_status_id_str,
         reply_to=tweet.in_reply_to_status_id_str,
+        links=expanded_links((shown.extended_tweet or shown).entities),
+        repost_author=shown.user.screen_name if shown is not tweet and shown.user else None,
     )
     first_id = tweet.edit_history.initial_tweet_id if tweet.edit_history else None
     return [finish_tweet(post, first_id=first_id, user_id=user.id_str)]

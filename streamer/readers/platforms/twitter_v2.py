@@ -9,7 +9,7 @@ from msgspec import Raw, Struct
 from streamer.readers.context import Context
 from streamer.readers.faults import UnreadableError
 from streamer.readers.markup import decode_entities
-from streamer.readers.platforms.tweets import finish_tweet
+from streamer.readers.platforms.tweets import Entities, expanded_links, finish_tweet
 from streamer.records import Delete, DeleteAuthor, Post, Record
 
 _MARKS = {"referenced_tweets", "edit_history_tweet_ids", "note_tweet", "__twarc", "matching_rules"}
@@ -23,6 +23,7 @@ class _Account(Struct, gc=False):
 
 class _Note(Struct, gc=False):
     text: str | None = None
+    entities: Entities | None = None
 
 
 class _Subject(Struct, gc=False):
@@ -40,6 +41,7 @@ class _Tweet(Struct, gc=False):
     id: str | None = None
     text: str | None = None
     note_tweet: _Note | None = None
+    entities: Entities | None = None
     created_at: str | int | None = None
     author_id: str | None = None
     author: _Account | None = None
@@ -54,6 +56,9 @@ class _Tweet(Struct, gc=False):
 
     def whole_text(self) -> str | None:
         return (self.note_tweet.text if self.note_tweet else None) or self.text
+
+    def links(self) -> tuple[str, ...]:
+        return expanded_links(self.entities, self.note_tweet.entities if self.note_tweet else None)
 
     def first_id(self) -> str | None:
         return self.edit_history_tweet_ids[0] if self.edit_history_tweet_ids else self.id
@@ -98,7 +103,7 @@ def read(source: bytes, context: Context) -> list[Record]:
     if not line.data:
         return page.read(line, context) if line.id or line.text else []
     tweets = _decode_list(line.data) if bytes(line.data).startswith(b"[") else [line.data]
-    return context.read_each(tweets, lambda tweet: page.read(_decode_tweet(tweet), context))
+    return context.read_each(tweets, lambda tweet: context.with_fields(page.read(_decode_tweet(tweet), context), tweet))
 
 
 class _Page:
@@ -119,13 +124,17 @@ class _Page:
             raise UnreadableError("not a tweet of API v2: it has no id or no text")
         return [self._post(tweet.id, tweet, context)]
 
+    def _username(self, tweet: _Tweet) -> str | None:
+        return tweet.author.username if tweet.author else self._usernames.get(tweet.author_id)
+
     def _post(self, tweet_id: str, tweet: _Tweet, context: Context) -> Post:
-        author = tweet.author.username if tweet.author else self._usernames.get(tweet.author_id)
-        post = Post(tweet_id, tweet.whole_text() or "", context.dates.read(tweet.created_at), author)
+        post = Post(tweet_id, tweet.whole_text() or "", context.dates.read(tweet.created_at), self._username(tweet))
+        post.links = tweet.links()
         for reference in tweet.referenced_tweets or ():
             other = self._tweets.get(reference.id, reference)
             if reference.type == "retweeted":
                 post.repost_of, post.text = other.first_id(), other.whole_text() or post.text
+                post.repost_author, post.links = self._username(other), other.links() or post.links
             elif reference.type == "quoted":
                 post.quote_of = other.first_id()
             elif reference.type == "replied_to":

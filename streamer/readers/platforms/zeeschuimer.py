@@ -8,7 +8,7 @@ from msgspec import Raw, Struct
 from streamer.readers.context import Context
 from streamer.readers.faults import UnreadableError
 from streamer.readers.markup import decode_entities
-from streamer.readers.platforms.tweets import finish_tweet
+from streamer.readers.platforms.tweets import Entities, expanded_links, finish_tweet
 from streamer.records import Post, Record
 
 
@@ -24,6 +24,8 @@ class _Node(Struct, gc=False):
     note_tweet_results: "_Node | None" = None
     retweeted_status_result: "_Node | None" = None
     edit_control: "_Node | None" = None
+    entities: Entities | None = None
+    entity_set: Entities | None = None
     rest_id: str | None = None
     text: str | None = None
     full_text: str | None = None
@@ -59,15 +61,16 @@ def read(source: bytes, context: Context) -> list[Record]:
     if not tweet.rest_id or legacy.full_text is None:
         raise UnreadableError("the capture has no rest_id or no text")
     retweeted = _inside(legacy.retweeted_status_result)
-    user = _inside(_inside(tweet.core).user_results)
     post = Post(
         id=tweet.rest_id,
         text=_whole_text(retweeted) or _whole_text(tweet),
         created_at=context.dates.read(legacy.created_at),
-        author=_inside(user.core).screen_name or _inside(user.legacy).screen_name,
+        author=_screen_name(tweet),
         repost_of=retweeted.rest_id,
         quote_of=legacy.quoted_status_id_str,
         reply_to=legacy.in_reply_to_status_id_str,
+        links=_links(retweeted) or _links(tweet),
+        repost_author=_screen_name(retweeted),
     )
     first_id = _inside(tweet.edit_control).initial_tweet_id
     return [finish_tweet(post, first_id=first_id, user_id=legacy.user_id_str)]
@@ -79,6 +82,18 @@ def _inside(node: _Node | None) -> _Node:
     return node or _NOTHING
 
 
+def _screen_name(tweet: _Node) -> str | None:
+    user = _inside(_inside(tweet.core).user_results)
+    return _inside(user.core).screen_name or _inside(user.legacy).screen_name
+
+
+def _note(tweet: _Node) -> _Node:
+    return _inside(_inside(tweet.note_tweet).note_tweet_results)
+
+
+def _links(tweet: _Node) -> tuple[str, ...]:
+    return expanded_links(_inside(tweet.legacy).entities, _note(tweet).entity_set)
+
+
 def _whole_text(tweet: _Node) -> str:
-    note = _inside(_inside(tweet.note_tweet).note_tweet_results)
-    return decode_entities(note.text or _inside(tweet.legacy).full_text or "")
+    return decode_entities(_note(tweet).text or _inside(tweet.legacy).full_text or "")

@@ -15,5 +15,6 @@ LAYOUT = Layout(
         "author": "username+userid",
         "repost": "repostid",
         "reply": "replyid",
+        "links": "urls",
     },
 )

@@ -29,6 +29,10 @@ class Columns:
         if self.roles.get("time") == [self.positions.get("date")] and "time" in self.positions:
             self.roles["clock"] = [self.positions["time"]]
 
+    def position(self, name: str) -> int | None:
+        """Of a column that the user names, in its own spelling or in any case."""
+        return self.header.index(name) if name in self.header else self.positions.get(plain_name(name))
+
     def cell(self, row: Row, name: str) -> str:
         at = self.positions.get(name)
         return "" if at is None or (cell := row[at].strip()) in NO_VALUE else cell
@@ -45,10 +49,8 @@ class Columns:
 
     def _choose(self, role: ChosenRole, name: str) -> None:
         self.roles.pop(role, None)
-        if name in self.header:
-            self.roles[role] = [self.header.index(name)]
-        elif plain_name(name) in self.positions:
-            self.roles[role] = [self.positions[plain_name(name)]]
+        if (position := self.position(name)) is not None:
+            self.roles[role] = [position]
         elif name != NO_COLUMN:
             self.missing.append(role)
         elif role == "time":

@@ -18,6 +18,7 @@ def _finish(post: Post, _row: Row, _cell: Cell) -> None:
         address, _, query = url.partition("?")
         in_query = query and _ID_IN_QUERY.search(query)
         post.id = in_query[1] if in_query else address.rstrip("/").rpartition("/")[2]
+    post.links = tuple(link for link in post.links if link != url)
     if ":=:" in post.text:
         post.text = _EXPANDED_LINK.sub("", post.text)
     post.platform = "instagram" if "instagram.com/" in url else "facebook"
@@ -33,6 +34,7 @@ LAYOUT = Layout(
         "time": "postcreated created",
         "author": "username+pagename+account+name+facebookid",
         "url": "url",
+        "links": "finallink+link",
     },
     finish=_finish,
 )

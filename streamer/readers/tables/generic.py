@@ -22,6 +22,9 @@ LAYOUT = Layout(
         "quote": "quoteof quoteid quotedid quotedstatusidstr quotedstatusid quotedtweetid quotedtweettweetid",
         "reply": "replyto replyid replytoid inreplytoid inreplytostatusidstr inreplytostatusid inreplytotweetid"
         " replytostatusid parentid",
+        "repost_author": "repostauthor retweetedstatususerscreenname retweetscreenname retweetedusername retweeteduser"
+        " retweetedscreenname",
+        "links": "links urls expandedurls urlsexpandedurl expandedurl entitiesurls",
         "platform": "platform",
         "url": "url permalink posturl tweeturl statusurl",
     },

@@ -43,8 +43,12 @@ def find_header(rows: Sequence[NumberedRow], settings: ReadSettings) -> Header:
     return best
 
 
+def listed(columns: Columns) -> str:
+    return ", ".join(repr(name[:40]) for name in columns.header[:40])
+
+
 def check_columns(columns: Columns) -> None:
-    names = ", ".join(repr(name[:40]) for name in columns.header[:40])
+    names = listed(columns)
     for role in columns.missing:
         kind = NoTextColumnError if role == "text" else StreamerError
         raise kind(f"--{role}-column {columns.chosen[role]} is not among the columns: {names}")

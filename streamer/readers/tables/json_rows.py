@@ -68,7 +68,7 @@ class JsonRowReader:
         return reader.read(as_cells(values))
 
     def _make_reader(self, names: tuple[str, ...]) -> RowReader:
-        return RowReader(Columns(names, self._context.settings), self._context, self._numbers)
+        return RowReader(Columns(names, self._context.settings), self._context, self._numbers, keeps=False)
 
 
 def _flatten(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

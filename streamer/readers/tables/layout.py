@@ -19,6 +19,9 @@ Role = Literal[
     "reply",
     "platform",
     "url",
+    "links",
+    "repost_author",
+    "touched",
 ]
 Row = Sequence[str]
 Cell = Callable[[Row, str], str]

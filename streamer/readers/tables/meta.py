@@ -6,8 +6,8 @@ from streamer.records import Post
 
 def _finish(post: Post, _row: Row, _cell: Cell) -> None:
     post.platform = "meta"
-    if post.edited_at == post.created_at:
-        post.edited_at = None
+    if post.touched_at == post.created_at:
+        post.touched_at = None
 
 
 LAYOUT = Layout(
@@ -18,7 +18,7 @@ LAYOUT = Layout(
         "text": "text",
         "time": "creationtime",
         "author": "postownerusername+postownerid",
-        "edited": "modifiedtime",
+        "touched": "modifiedtime",
         "repost": "sharedpostid",
         "url": "mclurl",
     },

@@ -19,6 +19,7 @@ from streamer.readers.tables.header import (
     describe,
     find_header,
     fit_to_cells,
+    listed,
 )
 from streamer.readers.tables.rows import RowReader
 from streamer.readers.tables.typed import parquet_rows, workbook_sheets
@@ -76,6 +77,7 @@ class TableReader:
             return
         _, position, columns = find_header(head, self._context.settings)
         check_columns(columns)
+        self._context.header = listed(columns)
         if position > 0:
             self._context.note(
                 f"The header of {self._context.file} is on line {head[position][0]}; what is above it was left out."

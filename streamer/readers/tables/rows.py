@@ -9,6 +9,7 @@ from streamer.errors import StreamerError
 from streamer.readers.context import Context
 from streamer.readers.faults import UnreadableError
 from streamer.readers.ids import RuinedIdError, cell_id, optional_id
+from streamer.readers.links import links_in_cell
 from streamer.readers.numbering import RowNumbers
 from streamer.readers.platforms.reddit import REMOVED
 from streamer.readers.tables.columns import Columns
@@ -19,6 +20,7 @@ YES = frozenset({"yes", "true", "1", "1.0", "y", "t", "wahr", "vrai"})
 NO = frozenset({"no", "false", "0", "0.0", "n", "f", "falsch", "faux"})
 
 _NO_AUTHOR = NO_VALUE | REMOVED
+_NO_CELL = NO_VALUE - {"NA", "None"}  # North America, or Namibia; an answer in a survey
 _ANSWERS = ("yes", "no", "true", "false")
 _READ_APART = ("id", "text", "time", "clock", "author", "url")
 
@@ -37,7 +39,7 @@ def _spelled(value: object) -> str:
 
 
 class RowReader:
-    def __init__(self, columns: Columns, context: Context, numbers: RowNumbers | None) -> None:
+    def __init__(self, columns: Columns, context: Context, numbers: RowNumbers | None, *, keeps: bool = True) -> None:
         self.columns = columns
         self._context = context
         self._numbers = None if "id" in columns.roles else numbers
@@ -47,10 +49,15 @@ class RowReader:
         self._time = self._date_and_clock() if "clock" in columns.roles else self._getter("time")
         rarer = [role for role in get_args(Role) if role in columns.roles and role not in _READ_APART]
         self._rarer = [(role, self._getter(role)) for role in rarer]
+        kept = context.kept.names if keeps else ()
+        self._kept = [(name, at) for name in kept if (at := columns.position(name)) is not None]
 
     def read(self, row: Row) -> list[Record]:
         numbers = self._numbers
         post = Post(numbers.next_id() if numbers else self._read_id(self._id(row).strip()), self._text(row))
+        post.numbered = numbers is not None
+        if self._kept:
+            post.columns = {name: "" if (cell := row[at].strip()) in _NO_CELL else cell for name, at in self._kept}
         if (cell := self._time(row).strip()) not in NO_VALUE:
             post.created_at = self._context.dates.read(cell)
         if (cell := self._author(row).strip()) not in _NO_AUTHOR:
@@ -95,8 +102,12 @@ class RowReader:
             post.quote_of = optional_id(cell, in_cell=True)
         elif role == "reply":
             post.reply_to = optional_id(cell, in_cell=True)
-        elif role in ("observed", "edited"):
+        elif role in ("observed", "edited", "touched"):
             setattr(post, f"{role}_at", self._context.dates.read(cell))
+        elif role == "links":
+            post.links = links_in_cell(cell)
+        elif role == "repost_author":
+            post.repost_author = optional_id(cell, in_cell=True)
         else:
             post.platform = cell
 

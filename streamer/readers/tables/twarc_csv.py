@@ -13,11 +13,10 @@ _DIGITS = re.compile(r"\d+")
 
 def _finish(post: Post, row: Row, cell: Cell) -> None:
     post.text = decode_entities(post.text.replace("\\n", "\n"))
-    is_numbered = post.id != cell(row, "id")
-    first_id = None if is_numbered else _DIGITS.search(cell(row, "edithistorytweetids"))
+    first_id = None if post.numbered else _DIGITS.search(cell(row, "edithistorytweetids"))
     user_id = optional_id(cell(row, "authorid"), in_cell=True)
     finish_tweet(post, first_id=first_id[0] if first_id else None, user_id=user_id)
-    if is_numbered:
+    if post.numbered:
         post.url = None
 
 
@@ -32,6 +31,8 @@ LAYOUT = Layout(
         "repost": "referencedtweetsretweetedid",
         "quote": "referencedtweetsquotedid",
         "reply": "referencedtweetsrepliedtoid",
+        "links": "entitiesurls",
+        "repost_author": "retweetedusername",
     },
     finish=_finish,
 )
