@@ -14,12 +14,12 @@ from benchmarks.compare import streamer
 from streamer import Index, StoreSettings
 from streamer.compiled import use_machine_code
 from streamer.copies.cascades.reading import Cascades
-from streamer.copies.coordination import coordination_network
 from streamer.copies.tracer import Tracer
 from streamer.exports.accounts import write_accounts
 from streamer.exports.cascades import write_cascades
 from streamer.exports.copies import write_copies
 from streamer.exports.topics import write_topics
+from streamer.groups.network import coordination_network
 from streamer.records import Delete
 from streamer.results import stored_copies
 from streamer.store.store import Store

@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from streamer.copies.cascades.reading import Cascade, Cascades
-from streamer.copies.coordination import Edge, coordination_network
 from streamer.copies.settings import CoordinationSettings, TraceSettings
 from streamer.copies.tracer import Tracer
 from streamer.copies.watermark import Watermark
 from streamer.errors import StreamerError
 from streamer.events import CascadeEvent, CopyEvent, Match
+from streamer.groups.network import Edge, coordination_network
 from streamer.jobs.files import file_job
 from streamer.readers.files import read_files
 from streamer.readers.messages import MessageReader, encode_record

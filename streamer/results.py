@@ -7,7 +7,6 @@ from pathlib import Path
 from msgspec.json import Encoder
 
 from streamer.copies.cascades.reading import Cascades
-from streamer.copies.coordination import coordination_network
 from streamer.copies.settings import CoordinationSettings
 from streamer.copies.tracer import Tracer
 from streamer.events import CopyEvent, TopicEvent
@@ -17,6 +16,7 @@ from streamer.exports.copies import write_copies
 from streamer.exports.folder import TABLES, write_manifest
 from streamer.exports.topics import write_topics
 from streamer.exports.workbook import has_fragile_ids, write_workbook
+from streamer.groups.network import coordination_network
 from streamer.jobs.files import FileJob
 from streamer.readers.settings import ReadSettings
 from streamer.store.settings import UNLIMITED

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from streamer.copies.coordination import Edge
 from streamer.exports.graphs import write_network
 from streamer.exports.tables import COUNT, FLAG, TEXT, TIME, write_table
+from streamer.groups.network import Edge
 
 _EDGE = {"lower_bound": FLAG, "first_at": TIME, "last_at": TIME, "example_ids": TEXT}
 

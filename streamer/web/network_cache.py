@@ -4,8 +4,8 @@ import threading
 import time
 from concurrent.futures import Future, wait
 
-from streamer.copies.coordination import coordination_network
 from streamer.copies.settings import CoordinationSettings
+from streamer.groups.network import coordination_network
 from streamer.store.store import Store
 from streamer.web.answers.accounts import Network
 

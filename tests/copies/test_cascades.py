@@ -1,6 +1,6 @@
 from streamer.copies.cascades.reading import Cascades
-from streamer.copies.coordination import MOST_PARTNERS, coordination_network
 from streamer.copies.settings import CoordinationSettings
+from streamer.groups.network import MOST_PARTNERS, coordination_network
 from streamer.records import Delete
 from streamer.times import SECOND
 from tests.support.posts import CURE, DAM, START, VOTE, final_events, gibberish, post, results

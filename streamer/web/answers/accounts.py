@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from msgspec import Struct, structs
 
-from streamer.copies.coordination import Edge
 from streamer.copies.settings import CoordinationSettings
+from streamer.groups.network import Edge
 from streamer.store.keys import digest
 from streamer.store.store import Store
 from streamer.store.view import View

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from msgspec import json
 
-from streamer.copies.coordination import Edge
 from streamer.copies.settings import CoordinationSettings
 from streamer.copies.tracer import Tracer
+from streamer.groups.network import Edge
 from streamer.web.page import render_page
 from streamer.web.report.cascades import add_cascades
 from streamer.web.report.contents import Contents

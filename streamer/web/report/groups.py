@@ -1,8 +1,8 @@
 """Accounts that post together, in the report."""
 
-from streamer.copies.coordination import Edge, coordination_network
 from streamer.copies.settings import CoordinationSettings
 from streamer.copies.tracer import Tracer
+from streamer.groups.network import Edge, coordination_network
 from streamer.web.answers.accounts import Network
 from streamer.web.report.contents import Contents
 

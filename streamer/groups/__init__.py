@@ -1,0 +1,1 @@
+"""Accounts that act together: the groups that chance does not explain, and the networks of a fixed interval."""
