@@ -33,6 +33,7 @@ def test_an_event_has_the_documented_form_whatever_the_order_of_the_file(tmp_pat
     assert match == {
         **{"source_id": "1", "source_author": "ana", "origin_id": "1", "lag_seconds": 95.0, "same_author": False},
         **{"start": 5, "end": 5 + len(DAM), "source_start": 0, "source_end": len(DAM)},
+        **{"source_is_repost": False, "disputes": False},
     }
     assert "1 record rejected" in done.stderr
     assert "line 3" in done.stderr

@@ -20,6 +20,7 @@ from streamer.store.rows import (
     rank,
     rank_time,
 )
+from streamer.store.tables import in_parts
 from streamer.store.view import View
 from streamer.times import to_datetime
 
@@ -50,6 +51,16 @@ class Cascade(Struct):
     reposts: int
     authors: int
     variants: int
+    origin_is_repost: bool
+    """Then the original is outside the data, and `origin_author` only passed it on."""
+    original_author: str | None
+    """Who wrote that original, where the repost says so."""
+    tied_origins: int
+    """How many accounts posted it at the first instant, if several did. The origin is then just one of their posts."""
+    disputes: int
+    """A lead: posts whose own words seem to deny, correct or negate the passage."""
+    is_template: bool
+    """It looks like a form that an app fills in, and not like a text that people pass on."""
 
 
 class Member(Struct):
@@ -137,6 +148,20 @@ class Cascades:
         best = sorted((name for name in gains if gains[name] > 0), key=lambda name: -gains[name])[:limit]
         return [(one, gains[one.cascade_id]) for one in self.summaries(view, list(map(bytes.fromhex, best)))]
 
+    def most_copied(self, count: int) -> list[Cascade]:
+        """Of all that have a copy, with templates after the rest."""
+        view, chosen = self._store.view(), list[Cascade]()
+        ranked = {
+            (copies, row.posts, key)
+            for key, row in view.cascades.scan()
+            if isinstance(row, CascadeRow) and (copies := _shares(row)[0]) > 0
+        }
+        for part in in_parts([key for _, _, key in sorted(ranked, reverse=True)], 4 * count):
+            chosen += self.summaries(view, part)
+            if sum(not cascade.is_template for cascade in chosen) >= count:
+                break
+        return sorted(chosen, key=lambda cascade: cascade.is_template)[:count]
+
     def count(self) -> int:
         return int(self._store.connection.call("ZCARD", self._store.view().listings.name(CASCADES_BY_SIZE)))
 
@@ -146,7 +171,8 @@ class Cascades:
         posts = view.load_posts(member_key(row.origin) for row in rows.values())
         origins = {key: post for key, row in rows.items() if (post := posts.get(member_key(row.origin)))}
         passages = self._tracer.passages(view, origins)
-        return [_summary(key, rows[key], origin, passages[key]) for key, origin in origins.items()]
+        ties = self._ties(view, {key: origin for key, origin in origins.items() if not origin.role})
+        return [_summary(key, rows[key], origin, passages[key], ties.get(key, 0)) for key, origin in origins.items()]
 
     def members(self, cascade_ids: list[str], limit: int | None = None) -> dict[str, list[Member]]:
         """Each cascade's posts, or its first few: the origin, then by time, with reposts by id last."""
@@ -188,6 +214,26 @@ class Cascades:
             reads.append(("ZRANGEBYLEX", name, b"(" + low, b"(" + high, "LIMIT", 0, limit))
         return [entry for entries in self._store.connection.run(reads) for entry in entries][:limit]
 
+    def _ties(self, view: View, origins: dict[bytes, PostRow]) -> dict[bytes, int]:
+        """For the cascades that several accounts began at one instant, how many. A post with no author counts as one."""
+        part, name = _PARTS[0], view.cascade_posts.name
+        instants = self._store.connection.run(
+            [
+                ("ZRANGEBYLEX", name(key), "-", b"(" + part + rank(origin.time + 1, ""))
+                for key, origin in origins.items()
+            ]
+        )
+        firsts = {
+            key: [member_key(entry) for entry in entries if not member_is_repost(entry)]
+            for key, entries in zip(origins, instants, strict=True)
+            if len(entries) > 1
+        }
+        posts = view.load_posts(key for keys in firsts.values() for key in keys)
+        accounts = {
+            cascade: {posts[key].author or key for key in keys if key in posts} for cascade, keys in firsts.items()
+        }
+        return {cascade: len(tied) for cascade, tied in accounts.items() if len(tied) > 1}
+
     def _entries(self, order: Order, selection: Selection, after: bytes | None, limit: int) -> list[bytes]:
         listing = _LISTINGS[order]
         floor = listing_entries(b"", selection.min_size, selection.since or 0)[listing]
@@ -209,7 +255,7 @@ def _shares(row: CascadeRow) -> tuple[int, int]:
     return row.posts - 1 - reposts - row.repeats, reposts
 
 
-def _summary(key: bytes, row: CascadeRow, origin: PostRow, passage: str) -> Cascade:
+def _summary(key: bytes, row: CascadeRow, origin: PostRow, passage: str, tied: int) -> Cascade:
     copies, reposts = _shares(row)
     return Cascade(
         cascade_id=key.hex(),
@@ -224,4 +270,9 @@ def _summary(key: bytes, row: CascadeRow, origin: PostRow, passage: str) -> Casc
         reposts=reposts,
         authors=row.authors,
         variants=row.variants,
+        origin_is_repost=bool(origin.role),
+        original_author=origin.repost_author if origin.role else None,
+        tied_origins=tied,
+        disputes=row.disputes,
+        is_template=False,
     )
