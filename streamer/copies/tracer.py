@@ -25,6 +25,7 @@ from streamer.store.rows import PostRow, Tombstone
 from streamer.store.store import Store
 from streamer.store.timeline import unpack
 from streamer.store.view import Transaction, View
+from streamer.text.words import Words
 
 _CHUNKS_PER_SWEEP = 40
 _END_OF_TIME = 1 << 61
@@ -155,6 +156,10 @@ class Tracer:
     def passages(self, view: View, posts: Mapping[bytes, PostRow]) -> dict[bytes, str]:
         """For each cascade, the part of a post of it that is the cascade's passage."""
         return passages_of(view, posts, self._reader)
+
+    def words(self, texts: Sequence[str]) -> Words:
+        """Cut as the tracer cuts them, without the ignored phrases."""
+        return self._reader.words(texts)
 
     def _update(self, transaction: Transaction) -> Update:
         return Update(self.store, transaction, self._reader, self._matcher, self._indexer)

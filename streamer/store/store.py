@@ -36,6 +36,7 @@ class Store:
 
     def __init__(self, url: str, settings: StoreSettings, default_retention: str | None = LIVE_RETENTION) -> None:
         self.url = url
+        self.namespace = settings.namespace
         self.connection = Connection(url)
         self.keeps_feed = True
         self._refuse_eviction()

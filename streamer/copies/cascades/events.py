@@ -153,9 +153,11 @@ def passages_of(view: View, posts: Mapping[bytes, PostRow], reader: TextReader) 
             parts |= {} if whole else {cascade: (part.start, part.end)}
     passages = {cascade: post.text for cascade, post in posts.items()}
     if parts:
-        words = reader.words([passages[cascade] for cascade in parts])
+        places: dict[str, int] = {}
+        texts = np.array([places.setdefault(passages[cascade], len(places)) for cascade in parts])
+        words = reader.words(list(places))
         starts, ends = np.array(list(parts.values())).T
-        for cascade, start, end in zip(parts, *words.offsets(np.arange(len(parts)), starts, ends), strict=True):
+        for cascade, start, end in zip(parts, *words.offsets(texts, starts, ends), strict=True):
             passages[cascade] = passages[cascade][start:end]
     return passages
 
