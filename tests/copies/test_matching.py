@@ -165,12 +165,12 @@ def test_plain_python_and_machine_code_agree(new_store, monkeypatch):
         post("x", "Тоny's 𝐯4ccine กรมชลประทาน 北部 " + DAM),
         post("y", DAM[9:], 9),
     ]
+    from_machine_code = Tracer(new_store()).process(posts).copies
+    monkeypatch.setattr(compiled, "_runner", compiled._Runner())
     monkeypatch.setattr(compiled, "_PATIENCE_SECONDS", float("inf"))
-    outcomes = []
-    for machine_code in False, True:
-        compiled.use_machine_code(machine_code)
-        outcomes.append(Tracer(new_store()).process(posts).copies)
-    assert outcomes[0] == outcomes[1] != []
+    monkeypatch.setattr(compiled.machine_code, "saved", lambda *_: None)
+    assert Tracer(new_store()).process(posts).copies == from_machine_code != []
+    assert compiled._runner.interpreted_seconds > 0
 
 
 def test_a_search_finds_the_origin_and_stores_nothing(tracer):

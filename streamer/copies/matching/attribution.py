@@ -48,7 +48,7 @@ def attribute(words: Words, copies: Ints, sources: Ints, method: Method) -> Ints
     """The passages of pairs of texts, which come grouped by copy, with each copy's earliest source first."""
     if not len(copies):
         return np.empty((0, SCORE + 1), np.int64)
-    lengths = np.diff(words.firsts)
+    copies, sources, lengths = np.ascontiguousarray(copies), np.ascontiguousarray(sources), np.diff(words.firsts)
     edges = np.append(np.flatnonzero(np.diff(copies, prepend=-1)), len(copies))
     sizes, counts = lengths[copies[edges[:-1]]], np.diff(edges)
     partners, held = np.empty((2, (sizes * counts).max()), np.int64)
@@ -63,6 +63,7 @@ def accepted_pairs(words: Words, copies: Ints, sources: Ints, method: Method) ->
     """The positions of the pairs in which the one text is a copy of the other."""
     verdicts = np.zeros(len(copies), np.int64)
     if len(copies):
+        copies, sources = np.ascontiguousarray(copies), np.ascontiguousarray(sources)
         longest = np.diff(words.firsts).max()
         _judge(*words, copies, sources, method.window, scratch_for(longest), np.empty((2, longest), np.int64), verdicts)
     return np.flatnonzero(verdicts)
