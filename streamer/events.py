@@ -75,4 +75,23 @@ class TopicEvent(Struct, omit_defaults=True):
     """The topic that this one merged into, or the topics that split from it."""
 
 
-Event = CopyEvent | CascadeEvent | TopicEvent
+class GroupEvent(Struct):
+    """Accounts were found to act together more than chance, and are no group that was known before."""
+
+    event: Literal["group"]
+    event_id: str
+    """The same in every delivery of this event."""
+    at: datetime
+    """Their latest co-action."""
+    group_id: str
+    size: int
+    accounts: list[str]
+    """Up to 100 of the `size`, those with most co-actions first."""
+    signals: list[str]
+    observed: int
+    expected: float
+    first_at: datetime
+    example_ids: list[str]
+
+
+Event = CopyEvent | CascadeEvent | TopicEvent | GroupEvent

@@ -215,7 +215,7 @@ class Cascades:
         return [entry for entries in self._store.connection.run(reads) for entry in entries][:limit]
 
     def _ties(self, view: View, origins: dict[bytes, PostRow]) -> dict[bytes, int]:
-        """For the cascades that several accounts began at one instant, how many. A post with no author counts as one."""
+        """For the cascades that several accounts began at one instant, how many. An authorless post counts as one."""
         part, name = _PARTS[0], view.cascade_posts.name
         instants = self._store.connection.run(
             [
