@@ -63,16 +63,20 @@ class TopicEvent(Struct, omit_defaults=True):
     event_id: str
     """The same in every delivery of this event."""
     at: datetime | None
-    """The time of the newest post in the window that was clustered."""
+    """The time of the post at which this happened."""
     topic_id: str
     terms: list[str]
+    """Its name: words that its posts had used when it emerged."""
     size: int
+    """Its posts so far."""
     distinct_texts: int
     distinct_authors: int
     burst: float
     example_ids: list[str]
     related_ids: list[str] = []
-    """The topic that this one merged into, or the topics that split from it."""
+    """The topic that this one came out of or merged into, or those that came out of it."""
+    latest_terms: list[str] = []
+    """The words of its latest posts."""
 
 
 class GroupEvent(Struct):

@@ -1,6 +1,6 @@
 """Cascades as users read them: who had a passage first, who took which wording from whom, and how it grew."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
 from typing import Literal
 
@@ -25,7 +25,7 @@ from streamer.store.view import View
 from streamer.times import to_datetime
 
 Order = Literal["size", "latest"]
-Spread = Literal["copied", "edited", "reposted", "repeated"]
+Spread = Literal["copied", "edited", "reposted", "repeated", "disputed"]
 
 _LISTINGS: dict[Order, bytes] = {"size": CASCADES_BY_SIZE, "latest": CASCADES_BY_LATEST}
 _PARTS = b"\0", b"\1"  # of a group: see `rows.member`
@@ -87,6 +87,7 @@ class Selection(Struct, frozen=True, kw_only=True):
     def admits(self, row: CascadeRow) -> bool:
         copies, reposts = _shares(row)
         ways = {"copied": copies, "edited": row.variants - 1, "reposted": reposts, "repeated": row.repeats}
+        ways["disputed"] = row.disputes
         return (
             (self.since is None or row.latest >= self.since)
             and (self.until is None or _first_time(row) < self.until)
@@ -145,7 +146,9 @@ class Cascades:
         rows = {key.hex(): row for key in keys if (row := view.cascade(key)) and active.admits(row)}
         before = self.sizes_at([name for name, row in rows.items() if _first_time(row) < since], [since])
         gains = {name: row.posts - before.get(name, [1])[0] for name, row in rows.items()}
-        best = sorted((name for name in gains if gains[name] > 0), key=lambda name: -gains[name])[:limit]
+        templates = {key.hex() for key in self.templates({bytes.fromhex(name): row for name, row in rows.items()})}
+        grown = (name for name in gains if gains[name] > 0)
+        best = sorted(grown, key=lambda name: (name in templates, -gains[name]))[:limit]
         return [(one, gains[one.cascade_id]) for one in self.summaries(view, list(map(bytes.fromhex, best)))]
 
     def most_copied(self, count: int) -> list[Cascade]:
@@ -162,8 +165,27 @@ class Cascades:
                 break
         return sorted(chosen, key=lambda cascade: cascade.is_template)[:count]
 
-    def count(self) -> int:
-        return int(self._store.connection.call("ZCARD", self._store.view().listings.name(CASCADES_BY_SIZE)))
+    def templates(self, rows: Mapping[bytes, CascadeRow]) -> set[bytes]:
+        """Those of these cascades that are."""
+        suspects = [key for key, row in rows.items() if row.filled]
+        summaries = (one for part in in_parts(suspects) for one in self.summaries(self._store.view(), part))
+        return {bytes.fromhex(one.cascade_id) for one in summaries if one.is_template}
+
+    def begun_by(self, view: View, posts: Collection[PostRow]) -> dict[str, str]:
+        """For those of these posts that are an origin, by id, the largest cascade that each began."""
+        view.wordings.load(post.wording for post in posts)
+        roots = [
+            (post, root.cascade) for post in posts if (row := view.wordings.get(post.wording)) for root in row.roots
+        ]
+        view.cascades.load(key for _, key in roots)
+        sized = [(row.posts, post.id, key.hex()) for post, key in roots if (row := view.cascade(key))]
+        return {post_id: cascade_id for size, post_id, cascade_id in sorted(sized) if size > 1}
+
+    def count(self, since: int | None = None) -> int:
+        """All, or those with a post at or after a time."""
+        name = self._store.view().listings.name(CASCADES_BY_LATEST)
+        low = b"-" if since is None else b"[" + listing_entries(b"", 0, since)[CASCADES_BY_LATEST]
+        return int(self._store.connection.call("ZLEXCOUNT", name, low, "+"))
 
     def summaries(self, view: View, keys: list[bytes]) -> list[Cascade]:
         view.cascades.load(keys)

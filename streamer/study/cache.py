@@ -1,0 +1,103 @@
+"""A server's study, kept in step with the store."""
+
+import threading
+import time
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from typing import NamedTuple
+
+from streamer.copies.tracer import Tracer
+from streamer.errors import StreamerError
+from streamer.study.links import read_links
+from streamer.study.posts import Posts, read_posts
+from streamer.study.search import searchable
+from streamer.study.study import Study
+
+_REST_PER_SECOND_OF_WORK = 5
+_LONGEST_REST_SECONDS = 15
+_NOT_WORTH_SPARING_SECONDS = 0.05
+_UNASKED_REFRESH_SECONDS = 60
+_WARM_UP_SECONDS = 5
+
+Version = tuple[str, int, bool]
+"""The store's birth, its commits, and whether the last is applied in full."""
+
+
+class _Refresh(NamedTuple):
+    version: Version
+    posts: Future[Posts]
+    """Ready before the rest, and all that a search needs."""
+    study: Future[Study]
+
+
+class StudyCache:
+    """An answer waits for the store's latest changes, unless the store is written faster than it can be read again."""
+
+    def __init__(self, tracer: Tracer) -> None:
+        self._tracer = tracer
+        self._lock = threading.Lock()
+        self._latest: _Refresh | None = None
+        self._finished: _Refresh | None = None
+        self._is_outrun = False
+        self._rest_until = 0.0
+
+    def warm_up(self) -> None:
+        """Starts reading, and gives that a few seconds, so that the first search need not wait."""
+        threading.Thread(target=self._keep_fresh, name="study-keeper", daemon=True).start()
+        wait([self._refresh().posts], _WARM_UP_SECONDS)
+
+    def get(self) -> Study:
+        return self._refresh().study.result()
+
+    def posts(self) -> Posts:
+        return self._refresh().posts.result()
+
+    @property
+    def catching_up(self) -> bool:
+        return self._is_outrun
+
+    def _refresh(self) -> _Refresh:
+        """The one to answer from."""
+        version, latest = self._version(), self._latest
+        if latest and latest.version != version and self._finished and not self._is_outrun:
+            wait([latest.study])  # it began before the change that this answer should have
+        with self._lock:
+            latest, finished = self._latest, self._finished
+            if finished and finished.version == version:
+                return finished
+            is_resting = self._is_outrun and time.monotonic() < self._rest_until
+            if latest is None or (latest.study.done() and not is_resting):
+                latest = self._latest = _Refresh(version, Future(), Future())
+                threading.Thread(target=self._read, args=(latest, finished), name="study", daemon=True).start()
+            return finished if finished and self._is_outrun else latest
+
+    def _read(self, refresh: _Refresh, finished: _Refresh | None) -> None:
+        started = time.monotonic()
+        earlier = finished.study.result() if finished and finished.version[0] == refresh.version[0] else None
+        try:
+            refresh.posts.set_result(read_posts(self._tracer.store, searchable, earlier.posts if earlier else None))
+            study = Study(refresh.posts.result(), read_links(self._tracer, earlier.links if earlier else None))
+            _ = study.credits  # so that no request has to work them out
+            is_outrun = self._version() != refresh.version
+        except Exception as error:  # whoever waits gets it, and the next to ask tries again
+            self._is_outrun = False
+            for future in refresh.posts, refresh.study:
+                if not future.done():
+                    future.set_exception(error)
+            return
+        ended = time.monotonic()
+        with self._lock:
+            self._finished, self._is_outrun = refresh, is_outrun and ended - started > _NOT_WORTH_SPARING_SECONDS
+            self._rest_until = ended + min((ended - started) * _REST_PER_SECOND_OF_WORK, _LONGEST_REST_SECONDS)
+            refresh.study.set_result(study)
+
+    def _keep_fresh(self) -> None:
+        """Even unasked, so that deleted and expired posts leave this process too."""
+        while True:
+            time.sleep(_UNASKED_REFRESH_SECONDS)
+            with suppress(StreamerError):
+                self._refresh()
+
+    def _version(self) -> Version:
+        reading = self._tracer.store.begin()
+        return reading.state.birth, reading.state.commits, reading.basis is not None

@@ -1,0 +1,113 @@
+"""Small steps on whole columns."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from streamer.arrays import run_starts
+from streamer.compiled import Ints
+
+Flags = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+
+NONE = -1
+"""In place of a position or a code."""
+
+_ODD = 0x2545F4914F6CDD1D
+
+
+class Labels:
+    """A column of texts as codes, which follow the texts' order, so that no result depends on the rows'."""
+
+    def __init__(self, texts: pa.ChunkedArray) -> None:
+        encoded = texts.dictionary_encode().combine_chunks()
+        order = pc.sort_indices(encoded.dictionary).to_numpy()
+        places = np.full(len(order) + 1, NONE, np.int32)
+        places[order] = np.arange(len(order))
+        self.names: pa.Array = encoded.dictionary.take(order)
+        self.codes: NDArray[Any] = places[encoded.indices.fill_null(NONE).to_numpy()]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.codes + 1, minlength=len(self) + 1)[1:]
+
+    def code(self, name: str) -> int:
+        return int(pc.index(self.names, name).as_py())
+
+    def named(self, codes: Ints) -> pa.Array:
+        return taken(self.names, codes)
+
+
+class Lookup:
+    """The positions of whole numbers. Of equal ones, it finds the first."""
+
+    def __init__(self, numbers: Ints, *, distinct: bool = False) -> None:
+        self._order = np.argsort(numbers, kind=None if distinct else "stable")
+        self._sorted = numbers[self._order]
+
+    def find(self, wanted: Ints) -> Ints:
+        found = np.full(len(wanted), NONE)
+        if len(self._sorted):
+            asked = np.argsort(wanted)  # a search in order stays in the processor's cache
+            places = np.minimum(self._sorted.searchsorted(wanted[asked]), len(self._sorted) - 1)
+            found[asked] = np.where(self._sorted[places] == wanted[asked], self._order[places], NONE)
+        return found
+
+
+def paired(first: Ints, second: Ints) -> Ints:
+    """One number for each pair. Two pairs share it by a chance of one in 2**64 where one side is a digest."""
+    return first.astype(np.int64) * _ODD + second
+
+
+def among(numbers: Ints, others: Ints) -> Flags:
+    """Several times as fast as `np.isin` on digests."""
+    found: Flags = pc.is_in(numbers, pa.array(others)).to_numpy(zero_copy_only=False)
+    return found
+
+
+def firsts(numbers: Ints) -> Ints:
+    """Where each distinct number stands first, in the order of those places."""
+    return np.sort(np.unique(numbers, return_index=True)[1])
+
+
+def taken(column: pa.Array, positions: Ints) -> pa.Array:
+    return column.take(pa.array(positions, mask=positions == NONE))
+
+
+def tally(codes: Ints, length: int) -> Ints:
+    """How often each code occurs, leaving out NONE."""
+    return np.bincount(codes + 1, minlength=length + 1)[1:]
+
+
+def medians(codes: Ints, values: Floats, length: int) -> Floats:
+    """Of each code's values; NaN where it has none."""
+    known = (codes != NONE) & ~np.isnan(values)
+    order = np.argsort(values[known])
+    # Sorting code and place as one number is far quicker than a stable sort by code.
+    grouped = np.sort(codes[known][order].astype(np.int64) << 32 | np.arange(len(order)))
+    ordered, starts = values[known][order][grouped & 0xFFFFFFFF], run_starts(grouped >> 32)
+    ends = np.append(starts[1:], len(ordered))[: len(starts)]
+    middles = np.full(length, np.nan)
+    middles[grouped[starts] >> 32] = (ordered[(starts + ends - 1) // 2] + ordered[(starts + ends) // 2]) / 2
+    return middles
+
+
+def best(scores: Ints, keys: Ints, limit: int, after: tuple[int, int] | None = None) -> Ints:
+    """The positions of the highest scores, and among equals of the smallest keys, from just after a score and key."""
+    places = np.arange(len(scores))
+    if after:
+        places = np.flatnonzero((scores < after[0]) | ((scores == after[0]) & (keys > after[1])))
+    if len(places) > limit:
+        left = scores[places]
+        least = np.partition(left, -limit)[-limit]
+        above, level = places[left > least], places[left == least]
+        room = limit - len(above)
+        places = np.concatenate([above, level[np.argpartition(keys[level], room - 1)[:room]]])
+    return places[np.lexsort((keys[places], -scores[places]))]

@@ -1,0 +1,77 @@
+"""What each post is in each of its cascades: the origin, a copy, a repeat or a repost."""
+
+import numpy as np
+
+from streamer.arrays import run_starts
+from streamer.compiled import Ints
+from streamer.study.columns import NONE, Flags, Lookup, firsts, paired, tally
+from streamer.study.links import Links
+from streamer.study.posts import Posts
+
+
+class Members:
+    """Columns with a row for each post in each cascade. A cascade is known by its position in `keys`."""
+
+    def __init__(self, posts: Posts, links: Links) -> None:
+        # The posts may have been read a moment before the links.
+        found = posts.find(links.members["post"])
+        rows, self.post = links.members[found != NONE], found[found != NONE]
+        self.starts = run_starts(rows["cascade"])
+        """Each cascade's first row, which is its origin's."""
+        self.sizes = np.diff(self.starts, append=len(rows))
+        self.keys: Ints = rows["cascade"][self.starts]
+        self.is_template: Flags = links.cascades["is_template"][links.cascades["key"].searchsorted(self.keys)]
+
+        self.cascade = np.arange(len(self.keys)).repeat(self.sizes)
+        self.time = posts.times[self.post]
+        self.author = posts.authors.codes[self.post]
+        self.source = posts.find(rows["source"])
+        self.words: Ints = rows["words"].copy()
+        self.disputes: Flags = rows["disputes"].copy()
+        self.wording: Ints = posts.table["wording"].to_numpy()[self.post]
+        # A post with no author is an account of its own.
+        self.voice = _numbered(self.cascade << 32 | np.where(self.author == NONE, 1 << 31 | self.post, self.author))
+        """A number for each account in each cascade."""
+        self.variant = _numbered(paired(self.wording, self.cascade))
+        """A number for each wording in each cascade."""
+
+        is_own = ~posts.is_repost[self.post]
+        own = np.flatnonzero(is_own)
+        self.is_origin, self.is_debut = np.zeros((2, len(rows)), bool)
+        """A debut is an account's first own post of the passage."""
+        self.is_origin[self.starts] = self.is_debut[own[firsts(self.voice[own])]] = True
+        self.is_copy = self.is_debut & ~self.is_origin
+        self.is_repeat = is_own & ~self.is_debut
+        self.is_repost = ~is_own & ~self.is_origin
+
+        self.origin_is_repost = ~is_own[self.starts]
+        origin = self.starts[self.cascade]
+        self.is_first = self.is_debut & (self.time == self.time[origin]) & is_own[origin]
+        """At the cascade's first instant, alone or not."""
+        at_first = tally(self.cascade[self.is_first], len(self.keys))
+        self.tied_origins = np.where(at_first > 1, at_first, 0)
+        self.is_tied_first = self.is_first & (at_first > 1)[self.cascade]
+
+    def __len__(self) -> int:
+        return len(self.post)
+
+    def position(self, cascade_id: str) -> int:
+        key = int.from_bytes(bytes.fromhex(cascade_id), "little", signed=True)
+        at = int(self.keys.searchsorted(key))
+        return at if at < len(self.keys) and self.keys[at] == key else NONE
+
+    def main_rows(self, posts: int) -> Ints:
+        """For each post, its row in the cascade of its longest copied passage, or else in the largest that it began."""
+        order = np.lexsort((-self.sizes[self.cascade], -self.words, self.post))
+        order = order[run_starts(self.post[order])]
+        rows = np.full(posts, NONE)
+        rows[self.post[order]] = order
+        return rows
+
+    def lookup(self) -> Lookup:
+        """Finds rows by `cascade << 32 | post`."""
+        return Lookup(self.cascade << 32 | self.post, distinct=True)
+
+
+def _numbered(numbers: Ints) -> Ints:
+    return np.unique(numbers, return_inverse=True)[1]

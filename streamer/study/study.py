@@ -1,0 +1,64 @@
+"""One reading of a store, from which every table and ranking is worked out."""
+
+from datetime import datetime
+from functools import cached_property
+
+import numpy as np
+
+from streamer.copies.tracer import Tracer
+from streamer.store.keys import as_keys
+from streamer.study.cascades import Figures
+from streamer.study.columns import NONE, Flags
+from streamer.study.credit import Credits
+from streamer.study.links import Links, links_of, read_links
+from streamer.study.members import Members
+from streamer.study.posts import Details, Posts, posts_of, read_posts
+from streamer.times import to_datetime
+
+
+class Study:
+    def __init__(self, posts: Posts, links: Links) -> None:
+        self.posts = posts
+        self.links = links
+        self.members = members = Members(posts, links)
+        self.figures = Figures(members, np.arange(len(members)))
+        """Of all the posts."""
+        self.is_copy = self._posts_with(members.is_copy)
+        """For each post: in any of its cascades."""
+        self.is_repeat = self._posts_with(members.is_repeat) & ~self.is_copy
+        self.is_later_copy = self._posts_with(members.is_copy & ~members.is_first)
+        """A copy that the times show to be one. Of posts that tie for first, all but one count as copies."""
+
+    @cached_property
+    def credits(self) -> Credits:
+        return Credits(self.posts, self.members)
+
+    def totals(self, chosen: Flags) -> dict[str, int]:
+        """Each post counts once."""
+        kinds = {"posts": chosen, "copies": self.is_copy, "repeats": self.is_repeat, "reposts": self.posts.is_repost}
+        cascades = len(np.unique(self.members.cascade[chosen[self.members.post]]))
+        return {name: int((flags & chosen).sum()) for name, flags in kinds.items()} | {"cascades": cascades}
+
+    def first_dispute(self, cascade_id: str) -> datetime | None:
+        members = self.members
+        if (at := members.position(cascade_id)) == NONE:
+            return None
+        rows = slice(members.starts[at], members.starts[at] + members.sizes[at])
+        times = members.time[rows][members.disputes[rows] & self.posts.is_timed[members.post[rows]]]
+        return to_datetime(int(times.min())) if len(times) else None
+
+    def _posts_with(self, members: Flags) -> Flags:
+        flags = np.zeros(len(self.posts), bool)
+        flags[self.members.post[members]] = True
+        return flags
+
+
+def read_study(tracer: Tracer, details: Details = lambda posts: {}) -> Study:
+    links = read_links(tracer)
+    return Study(read_posts(tracer.store, details), links)
+
+
+def read_cascade(tracer: Tracer, cascade_id: str) -> Study:
+    """Of one cascade's posts alone."""
+    links = links_of(tracer.store, bytes.fromhex(cascade_id))
+    return Study(posts_of(tracer.store.view().load_posts(as_keys(links.members["post"]))), links)
