@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from rapidfuzz.distance import Indel, Levenshtein
 
-from streamer.text.scan import ACCENTS, END, SPELLING, START
+from streamer.text.folding import ACCENTS, END, SPELLING, START
 from streamer.text.words import Words, split_words
 
 # In code points. More than this beside a passage is the rest of a long post, of which only the sentence is compared.
@@ -145,6 +145,8 @@ class _Cut:
         """Words that touch, as in Chinese, stay together."""
         written: list[str] = []
         for at in range(*words):
+            if written and self._starts[at] == self._starts[at - 1]:
+                continue  # in one run that is stored backwards
             touches = written and self._starts[at] == self._ends[at - 1]
             written.append((written.pop() if touches else "") + text[self._starts[at] : self._ends[at]])
         return written

@@ -1,75 +1,63 @@
 """The loop that cuts texts into words and folds each word. It runs over code points, so offsets come for free."""
 
-import numpy as np
-from numpy.typing import NDArray
-
 from streamer.compiled import Ints, kernel, mix, step
 from streamer.text.alphabet import (
     ACCENT,
+    AFTER_NUMBER,
+    ARABIC,
+    BEFORE_NUMBER,
     DIGIT,
+    FLAGS,
     FOLDED,
     FOREIGN,
+    INSIDE_NUMBER,
     INVISIBLE,
     KIND,
     LATIN,
-    LOOKS,
     SEPARATOR,
+    SIGN,
     SPACE,
     SYLLABLE,
     SYMBOL,
     TRAILER,
+    UNLIKE_LATIN,
     UNSPACED,
     Codes,
     Table,
 )
+from streamer.text.folding import ASKS, CLOSES, END, FIRST_LETTER, LENGTH, START, TRAITS, Letters, fold, weigh
+from streamer.text.masks import FILLER
 
-Letters = NDArray[np.int32]
-
-# Columns of a word.
-(
-    START,  # offsets in its text
-    END,
-    SHAPE,  # hash of its letters with every disguise undone: what matching compares
-    SPELLING,  # hash that still tells "mail" from "mall"
-    ACCENTS,  # hash of its accents, which tell Vietnamese words apart
-    FIRST_LETTER,  # its letters, as a range in the array of letters
-    LENGTH,
-    WEIGHT,  # in tenths of a word
-    SUBSTANCE,  # how much it says, in letters
-) = range(9)
-COLUMNS = 9
-
-WHOLE_WORD = 10
-_SYLLABLE_WEIGHT, _SYLLABLE_SUBSTANCE = 5, 3
-_PIECE_WEIGHT, _LONGEST_PIECE = 6, 7
-_MOST_SUBSTANCE = 8
+_LONGEST_PIECE = 7
 _LONGEST_NAME = 64
 _LONGEST_TAG = 24
 _MOST_SYMBOLS = 2
 _LONGEST_WORD = 26
 _APOSTROPHES = ord("'"), ord("’")
 
-_DASH, _BANG = b"-!"
-_AT, _HASH, _AMPERSAND, _DOLLAR, _DOT, _SLASH, _SEMICOLON, _BLANK, _ZERO = b"@#&$./; 0"
-_A, _H, _I, _L, _P, _R, _S, _T, _U, _W = b"ahilprstuw"
-_DIGIT_LETTERS = np.array(list(b"oi2eas6tbg"))
+_FILLER = ord(FILLER)
+_DASH, _BANG, _QUERY, _NEW_LINE = b"-!?\n"
+_AT, _HASH, _DOLLAR, _DOT, _SLASH, _BLANK = b"@#$./ "
+_R, _T, _U = b"rtu"
+_HTTP, _WWW, _LOWER_CASE = map(int.from_bytes, (b"http", b"www.", b"    "))
+_MEEM, _NOON, _YEH, _HEH, _ALEF = ord("م"), ord("ن"), ord("ي"), ord("o"), ord("l")  # as they are folded
 
 
 @step
 def _ascii_end(codes: Codes, at: int, stop: int) -> int:
-    while at < stop and _BLANK < codes[at] < 127:
+    while at < stop and (_BLANK < codes[at] < 127 or codes[at] == _FILLER):
         at += 1
     return at
 
 
 @step
-def _begins_link(codes: Codes, at: int, stop: int) -> bool:
+def _four_letters(codes: Codes, at: int, stop: int) -> int:
+    """In lower case and as one number. Comparing them at once spares the processor a wrong guess at every h."""
     if at + 4 > stop:
-        return False
-    first, second, third, fourth = codes[at] | 32, codes[at + 1] | 32, codes[at + 2] | 32, codes[at + 3] | 32
-    if first == _W and second == _W and third == _W and fourth == _DOT:
-        return True
-    return bool(first == _H and second == _T and third == _T and fourth == _P)
+        return 0
+    first, second, third, fourth = int(codes[at]), int(codes[at + 1]), int(codes[at + 2]), int(codes[at + 3])
+    plain = first | second | third | fourth < 128
+    return (first << 24 | second << 16 | third << 8 | fourth | _LOWER_CASE) * plain
 
 
 @step
@@ -81,17 +69,6 @@ def _mention_end(codes: Codes, table: Table, at: int, stop: int) -> int:
             break
         end += 1
     return end
-
-
-@step
-def _entity_end(codes: Codes, table: Table, at: int, stop: int) -> int:
-    """Exports often leave &amp; and its like in the text."""
-    for end in range(at + 2, min(stop, at + 8)):
-        if codes[end] == _SEMICOLON:
-            return end + 1
-        if table[codes[end], KIND] < DIGIT:
-            break
-    return at + 1
 
 
 @step
@@ -111,15 +88,67 @@ def _spelt_out_end(codes: Codes, table: Table, at: int, stop: int, going_on: boo
 
 
 @step
+def _shown(codes: Codes, table: Table, at: int, direction: int, limit: int) -> int:
+    """The next position from `at` on that holds nothing invisible, or else `limit`."""
+    while at != limit and table[codes[at], KIND] == INVISIBLE:
+        at += direction
+    return at
+
+
+@step
+def _is_inside_number(codes: Codes, table: Table, at: int, end_so_far: int, stop: int) -> bool:
+    if not table[codes[at], FLAGS] & INSIDE_NUMBER or end_so_far != at:
+        return False
+    after = _shown(codes, table, at + 1, 1, stop)
+    digit_before = table[codes[_shown(codes, table, at - 1, -1, 0)], KIND] == DIGIT
+    return bool(digit_before and after < stop and table[codes[after], KIND] == DIGIT)
+
+
+@step
+def _number_start(codes: Codes, table: Table, at: int, free: int) -> int:
+    """Takes in the sign and the currency of -$5, but not the dash of "covid -- 19". Before `free` is another word."""
+    start = at
+    for _ in range(2):
+        before = _shown(codes, table, start - 1, -1, free - 1)
+        if before < free or not table[codes[before], FLAGS] & BEFORE_NUMBER:
+            break
+        if before > free and table[codes[before], SIGN] == table[codes[before - 1], SIGN]:
+            break
+        start = before
+    return start
+
+
+@step
+def _number_end(codes: Codes, table: Table, end: int, stop: int) -> int:
+    return end + 1 if end < stop and table[codes[end], FLAGS] & AFTER_NUMBER else end
+
+
+@step
+def _affix_end(codes: Codes, table: Table, at: int, end: int) -> int:
+    """Persian types its commonest prefix and its plural after a space, a half-space or nothing. All three part here."""
+    stem = at + (table[codes[at], FOLDED] == _NOON)
+    if end - stem >= 5 and table[codes[stem], FOLDED] == _MEEM and table[codes[stem + 1], FOLDED] == _YEH:
+        return stem + 2
+    plural = end - 2
+    while plural > max(at, end - 4) and table[codes[plural + 1], FOLDED] == _YEH:
+        plural -= 1
+    if plural - at >= 3 and table[codes[plural], FOLDED] == _HEH and table[codes[plural + 1], FOLDED] == _ALEF:
+        return plural
+    return end
+
+
+@step
 def _word_end(codes: Codes, table: Table, at: int, stop: int, joining: bool) -> int:
     end = position = at + 1
     symbols = 0
     while position < stop:
         kind = table[codes[position], KIND]
         if TRAILER <= kind <= FOREIGN or codes[position] == _DOLLAR:
-            if codes[position] | 32 == _H and _begins_link(codes, position, stop):
+            if _four_letters(codes, position, stop) == _HTTP:
                 break
             end, symbols = position + 1, 0
+        elif _is_inside_number(codes, table, position, end, stop):
+            pass
         elif not joining and not table[codes[position], ACCENT] and codes[position] not in _APOSTROPHES:
             break
         elif kind == INVISIBLE:
@@ -180,92 +209,65 @@ def _is_bare_link(codes: Codes, at: int, end: int, stop: int) -> bool:
 
 
 @step
-def _looks_latin(codes: Codes, table: Table, at: int, end: int) -> bool:
-    for position in range(at, end):
-        if table[codes[position], KIND] == FOREIGN and not table[codes[position], LOOKS]:
-            return False
-    return True
-
-
-@step
-def _fold(codes: Codes, table: Table, at: int, end: int, latin_text: bool, word: Ints, letters: Letters) -> None:
-    """Fills in a word's hashes and letters."""
-    has_letters = has_latin = has_foreign = False
-    for position in range(at, end):
-        kind = table[codes[position], KIND]
-        has_letters |= kind > DIGIT
-        has_latin |= kind == LATIN
-        has_foreign |= kind == FOREIGN
-    # Honest text in another alphabet soon has a letter with no Latin twin.
-    posing = has_foreign and (latin_text or (has_latin and _looks_latin(codes, table, at, end)))
-    shape = spelling = accents = np.int64(0)
-    first = count = word[FIRST_LETTER]
-    for position in range(at, end):
-        code = codes[position]
-        for column in range(FOLDED, table.shape[1]):
-            letter = np.int64(table[code, column])
-            if column == FOLDED and posing and table[code, LOOKS]:
-                letter = np.int64(table[code, LOOKS])
-            elif column == FOLDED and has_letters and code in (_AT, _DOLLAR):
-                letter = np.int64(_A if code == _AT else _S)
-            if not letter:
-                break
-            plain = _DIGIT_LETTERS[letter - _ZERO] if _ZERO <= letter < _ZERO + 10 else letter
-            letters[count] = _I if plain == _L else plain
-            shape = mix(shape, letters[count])
-            spelling = mix(spelling, plain if has_letters else letter)
-            count += 1
-        accents += table[code, ACCENT] * (count - first)
-    word[SHAPE], word[SPELLING], word[ACCENTS], word[LENGTH] = shape, spelling, accents, count - first
-
-
-@step
-def _weigh(word: Ints, kind: int, tagged: bool) -> None:
-    if kind == SYLLABLE:
-        word[WEIGHT], word[SUBSTANCE] = _SYLLABLE_WEIGHT, _SYLLABLE_SUBSTANCE
-    else:
-        word[WEIGHT] = _PIECE_WEIGHT if kind == UNSPACED else WHOLE_WORD
-        word[SUBSTANCE] = min(word[LENGTH], _MOST_SUBSTANCE)
-    if tagged:  # strangers share whole rows of hashtags
-        word[WEIGHT] //= 2
-        word[SUBSTANCE] //= 2
-
-
-@step
 def _noise_end(codes: Codes, table: Table, at: int, stop: int) -> int:
-    """Past the link, mention, entity or punctuation here; `at` itself where a word begins."""
+    """Past the link, mention or punctuation here; `at` itself where a word begins."""
     code = codes[at]
     if code == _AT:
         return _mention_end(codes, table, at, stop)
     if code == _U and at + 1 < stop and codes[at + 1] == _SLASH:  # Reddit's mention
         return _mention_end(codes, table, at + 1, stop)
-    if code == _AMPERSAND:
-        return _entity_end(codes, table, at, stop)
-    if _begins_link(codes, at, stop):
+    if _four_letters(codes, at, stop) in (_HTTP, _WWW):
         return _ascii_end(codes, at, stop)
     if code == _DOLLAR and at + 1 < stop and table[codes[at + 1], KIND] == LATIN:
         return at
     return at + 1 if table[code, KIND] < DIGIT else at
 
 
+@step
+def _pause(codes: Codes, table: Table, at: int) -> int:
+    """What the noise here does to the word before it."""
+    code = codes[at]
+    if table[code, SIGN] == _QUERY:
+        return CLOSES | ASKS
+    return CLOSES if code == _NEW_LINE or table[code, KIND] not in (SPACE, INVISIBLE) else 0
+
+
 @kernel
-def scan(codes: Codes, bounds: Ints, table: Table, words: Ints, letters: Letters, firsts: Ints) -> None:
+def survey(codes: Codes, bounds: Ints, table: Table, flags: Ints, unseen: Codes) -> int:
+    """Gathers the flags of each text's characters. Lists the characters that have no row yet, and returns how many."""
+    count = 0
+    for text in range(len(flags)):
+        gathered = 0
+        for code in codes[bounds[text] : bounds[text + 1]]:
+            own = table[code, FLAGS]
+            gathered |= own
+            if not own:
+                unseen[count] = code
+                count += 1
+        flags[text] = gathered
+    return count
+
+
+@kernel
+def scan(codes: Codes, bounds: Ints, flags: Ints, table: Table, words: Ints, letters: Letters, firsts: Ints) -> None:
     """Text t is codes[bounds[t]:bounds[t + 1]], and its words become the rows firsts[t]:firsts[t + 1]."""
     count = letter_count = 0
-    for text in range(len(bounds) - 1):
-        at, stop, tag_end = bounds[text], bounds[text + 1], -1
-        latin_text, apart_until, spelling_out = _looks_latin(codes, table, at, stop), at, False
+    for text in range(len(flags)):
+        origin, stop, latin_text = bounds[text], bounds[text + 1], not flags[text] & UNLIKE_LATIN
+        at = free = apart_until = origin
+        tag_end, spelling_out = -1, False
         while at < stop:
-            end = _noise_end(codes, table, at, stop)
+            end = at + 1 if codes[at] == _BLANK else _noise_end(codes, table, at, stop)
             if end > at:
-                at = end
+                if codes[at] != _BLANK and count > firsts[text]:
+                    words[count - 1, TRAITS] |= _pause(codes, table, at)
+                at, free = end, end if end > at + 1 else free
                 continue
             kind = table[codes[at], KIND]
-            end = (
-                _piece_end(codes, table, at, stop)
-                if kind >= SYLLABLE
-                else _spelt_out_end(codes, table, at, stop, spelling_out)
-            )
+            if kind >= SYLLABLE:
+                end = _piece_end(codes, table, at, stop)
+            else:
+                end = _spelt_out_end(codes, table, at, stop, spelling_out)
             spelling_out = end > at and kind < SYLLABLE
             if end == at:
                 end = _word_end(codes, table, at, stop, at >= apart_until)
@@ -275,20 +277,22 @@ def scan(codes: Codes, bounds: Ints, table: Table, words: Ints, letters: Letters
                     and not _is_bare_link(codes, at, end, stop)
                 ):
                     apart_until, end = end, _word_end(codes, table, at, stop, False)
+                if table[codes[at], FLAGS] & ARABIC:
+                    end = _affix_end(codes, table, at, end)
             if _is_bare_link(codes, at, end, stop):
                 end = _ascii_end(codes, end, stop)
             elif not (end - at == 2 and codes[at] | 32 == _R and codes[at + 1] | 32 == _T):
                 word = words[count]
-                marked = at > bounds[text] and codes[at - 1] == _HASH and at - 1 != tag_end
+                marked = at > origin and codes[at - 1] == _HASH and at - 1 != tag_end
                 tag_end = _tag_end(codes, table, at, stop) if marked and kind >= SYLLABLE else tag_end
-                word[START], word[END], word[FIRST_LETTER] = (
-                    at - marked - bounds[text],
-                    end - bounds[text],
-                    letter_count,
-                )
-                _fold(codes, table, at, end, latin_text, word, letters)
-                _weigh(word, kind, marked or at < tag_end)
+                if kind == DIGIT:
+                    at, end = _number_start(codes, table, at, free), _number_end(codes, table, end, stop)
+                word[START], word[END], word[FIRST_LETTER] = at - marked - origin, end - origin, letter_count
+                fold(codes, table, at, end, latin_text, word, letters)
+                weigh(word, kind, marked or at < tag_end)
                 letter_count += word[LENGTH]
                 count += 1
-            at = end
+            at = free = end
+        if count > firsts[text]:
+            words[count - 1, TRAITS] |= CLOSES
         firsts[text + 1] = count

@@ -1,18 +1,24 @@
 """Many texts as one array of folded words."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from streamer.compiled import Ints, expect_work
-from streamer.text.alphabet import MOST_LETTERS, table_for
-from streamer.text.scan import COLUMNS, END, FIRST_LETTER, LENGTH, SHAPE, START, Letters, scan
+from streamer.text.alphabet import AMPERSAND, LOOSE_MARK, MOST_LETTERS, TABLE, TELLTALE, Codes, learn
+from streamer.text.folding import ACCENTS, COLUMNS, END, FIRST_LETTER, LENGTH, SHAPE, START, Letters
+from streamer.text.masks import backward_runs, decoded, unmasked
+from streamer.text.scan import scan, survey
+
+_LOOSE_MARK = re.compile("[\u0300-\u036f]")
 
 
 class Words(NamedTuple):
     rows: Ints
-    """A row for each word, with the columns named in `scan`."""
+    """A row for each word, with the columns named in `folding`."""
     letters: Letters
     firsts: Ints
     """The words of text t are rows[firsts[t]:firsts[t + 1]]."""
@@ -54,15 +60,52 @@ class Words(NamedTuple):
 
 
 def split_words(texts: Sequence[str]) -> Words:
-    joined = "".join(texts)
-    codes = np.array([joined]).view(np.uint32)[: len(joined)]
+    codes, bounds = _code_points("".join(texts)), np.zeros(len(texts) + 1, np.int64)
     expect_work(len(codes))
-    bounds = np.zeros(len(texts) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)), out=bounds[1:])
+    flags = _surveyed(codes, bounds)
+    masked, escaped = (np.flatnonzero(flags & flag).tolist() for flag in (TELLTALE, AMPERSAND))
+    shown = {text: decoded(texts[text]) for text in escaped} | {text: unmasked(texts[text]) for text in masked}
+    if shown:
+        _rewrite(codes, bounds, flags, shown)
     # Room for the worst case costs nothing: pages that are never written are never allocated.
     rows = np.empty((len(codes), COLUMNS), np.int64)
     letters = np.empty(len(codes) * MOST_LETTERS, np.int32)
     firsts = np.zeros(len(texts) + 1, np.int64)
-    scan(codes, bounds, table_for(codes), rows, letters, firsts)
+    scan(codes, bounds, flags, TABLE, rows, letters, firsts)
     rows = rows[: firsts[-1]]
-    return Words(rows, letters[: rows[-1, FIRST_LETTER] + rows[-1, LENGTH] if len(rows) else 0], firsts)
+    words = Words(rows, letters[: rows[-1, FIRST_LETTER] + rows[-1, LENGTH] if len(rows) else 0], firsts)
+    for text in masked:
+        for start, end in backward_runs(shown[text]):
+            _span_whole_run(words.of(text), start, end)
+    for text in np.flatnonzero(flags & LOOSE_MARK).tolist():
+        # Some of its accents are in no alphabet, so all of them are disguise, and tell no words apart.
+        if _LOOSE_MARK.search(unicodedata.normalize("NFC", texts[text])):
+            words.of(text)[:, ACCENTS] = 0
+    return words
+
+
+def _code_points(text: str) -> Codes:
+    return np.array([text]).view(np.uint32)[: len(text)]
+
+
+def _surveyed(codes: Codes, bounds: Ints) -> Ints:
+    """The flags of each text, once the table has all their characters."""
+    flags, unseen = np.empty(len(bounds) - 1, np.int64), np.empty_like(codes)
+    while count := survey(codes, bounds, TABLE, flags, unseen):
+        learn(unseen[:count])
+    return flags
+
+
+def _rewrite(codes: Codes, bounds: Ints, flags: Ints, texts: dict[int, str]) -> None:
+    numbers, new = np.array(list(texts)), _code_points("".join(texts.values()))
+    lengths = bounds[numbers + 1] - bounds[numbers]
+    new_bounds = np.concatenate([[0], np.cumsum(lengths)])
+    codes[np.arange(len(new)) + np.repeat(bounds[numbers] - new_bounds[:-1], lengths)] = new
+    flags[numbers] = _surveyed(new, new_bounds)
+
+
+def _span_whole_run(words: Ints, start: int, end: int) -> None:
+    """Each word that is stored backwards takes the offsets of its whole run, so that offsets stay in order."""
+    inside = words[np.searchsorted(words[:, END], start, "right") : np.searchsorted(words[:, START], end)]
+    inside[:, START], inside[:, END] = np.minimum(inside[:, START], start), np.maximum(inside[:, END], end)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.compiled import Ints, step
-from streamer.text.scan import FIRST_LETTER, LENGTH, SHAPE, SUBSTANCE, WEIGHT, WHOLE_WORD, Letters
+from streamer.text.folding import FIRST_LETTER, LENGTH, SHAPE, SUBSTANCE, WEIGHT, WHOLE_WORD, Letters
 
 NONE = -1
 

@@ -17,7 +17,7 @@ from streamer.copies.matching.alignment import (
     scratch_for,
 )
 from streamer.copies.matching.bayes import BERNOULLI, IDF, log_likelihood
-from streamer.text.scan import SHAPE, SPELLING, Letters
+from streamer.text.folding import SHAPE, SPELLING, Letters
 from streamer.text.words import Words
 
 MOST_PASSAGES = 100

@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamer.compiled import Ints, kernel, mix, step
-from streamer.text.scan import ACCENTS, FIRST_LETTER, LENGTH, SHAPE, SPELLING, SUBSTANCE, WEIGHT, WHOLE_WORD, Letters
+from streamer.text.folding import ACCENTS, FIRST_LETTER, LENGTH, SHAPE, SPELLING, SUBSTANCE, WEIGHT, WHOLE_WORD, Letters
 
 # Less than this is a greeting or a stock reply, however many people write it.
 FEWEST_WORDS = 4
@@ -60,17 +60,14 @@ def _window_key(priorities: Ints) -> int:
 
 
 @kernel
-def fingerprint(rows: Ints, letters: Letters, firsts: Ints, plain: Ints, wordings: Ints, keys: Ints) -> None:
-    """Fills `wordings` for each text and `keys` for the window at each word, with 0 where there is none.
-
-    Accents are part of the wording, except in the texts marked `plain`.
-    """
+def fingerprint(rows: Ints, letters: Letters, firsts: Ints, wordings: Ints, keys: Ints) -> None:
+    """Fills `wordings` for each text and `keys` for the window at each word, with 0 where there is none."""
     for text in range(len(wordings)):
         words, own = rows[firsts[text] : firsts[text + 1]], keys[firsts[text] : firsts[text + 1]]
         if not _says_enough(words):
             continue
         for at in range(len(words)):
-            wordings[text] = mix(wordings[text], words[at, SPELLING] + (0 if plain[text] else words[at, ACCENTS]))
+            wordings[text] = mix(wordings[text], words[at, SPELLING] + words[at, ACCENTS])
             own[at] = _priority(words[at], letters)
         previous = 0
         for at in range(len(words)):

@@ -1,7 +1,5 @@
 """Texts as the tracer reads them: without boilerplate, with an id for each wording and keys for its windows."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
@@ -11,10 +9,9 @@ import numpy as np
 from streamer.compiled import Ints, kernel
 from streamer.copies.matching.fingerprints import fingerprint
 from streamer.copies.matching.pleasantries import PLEASANTRIES
-from streamer.text.scan import ACCENTS, LENGTH, SHAPE, SUBSTANCE, WEIGHT, WHOLE_WORD
+from streamer.text.folding import LENGTH, SHAPE, SUBSTANCE, WEIGHT, WHOLE_WORD
 from streamer.text.words import Words, split_words
 
-_LOOSE_MARK = re.compile("[\u0300-\u036f]")
 _PLEASANTRY_SUBSTANCE = 1
 _PLEASANTRIES_IN_A_FORMULA = 3
 _LONGEST_LINK_WORD = 3
@@ -55,7 +52,7 @@ class TextReader:
         words = self.words(texts)
         ids, window_hashes = np.zeros(len(texts), np.int64), np.zeros(len(words.rows), np.int64)
         _discount(words.rows, words.firsts, self._pleasantries)
-        fingerprint(*words, _with_stacked_marks(texts, words), ids, window_hashes)
+        fingerprint(*words, ids, window_hashes)
         return Texts(words, ids, window_hashes)
 
 
@@ -79,14 +76,3 @@ def _hash_table(values: set[int]) -> Ints:
     table = np.zeros(size, np.int64)
     table[np.array(list(values)) % size] = list(values)
     return table
-
-
-def _with_stacked_marks(texts: Sequence[str], words: Words) -> Ints:
-    """Marks the texts with accents that no alphabet has. All their accents are disguise, and tell no words apart."""
-    accented = list(set((words.firsts.searchsorted(words.rows[:, ACCENTS].nonzero()[0], "right") - 1).tolist()))
-    marked = np.zeros(len(texts), np.int64)
-    marked[accented] = [
-        bool(_LOOSE_MARK.search(texts[at]) and _LOOSE_MARK.search(unicodedata.normalize("NFC", texts[at])))
-        for at in accented
-    ]
-    return marked
