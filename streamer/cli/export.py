@@ -1,28 +1,44 @@
 """`streamer export`: the results of a live store."""
 
+from typing import Annotated
+
+from cyclopts import Parameter
+
 from streamer.cli.options import CoordinationOptions, Out, Overwrite, StoreOptions
 from streamer.errors import StreamerError, UsageError
 
 
 def export(
-    *, out: Out, overwrite: Overwrite = False, coordination: CoordinationOptions = None, store: StoreOptions = None
+    *,
+    out: Out,
+    overwrite: Overwrite = False,
+    since: Annotated[str | None, Parameter(help="Describe only the posts from this time on, as 2024-03-01.")] = None,
+    until: Annotated[str | None, Parameter(help="Describe only the posts before this time.")] = None,
+    timezone: Annotated[str | None, Parameter(help="Zone of those two, where they name none (UTC).")] = None,
+    group_by: Annotated[str | None, Parameter(help="Count how text flows between this kept column's values.")] = None,
+    coordination: CoordinationOptions = None,
+    store: StoreOptions = None,
 ) -> None:
     """Write the tables, graphs and report of what a store holds now."""
     from streamer.cli import summary
     from streamer.copies.tracer import Tracer
+    from streamer.exports.described import Described
     from streamer.exports.folder import result_folder
-    from streamer.results import stored_copies, write_results
+    from streamer.results import Wanted, export_store, period
     from streamer.store.store import open_store
 
     if not store or not (store.redis or store.data):
         raise UsageError("name the store to export: --redis URL or --data DIR")
     if store.data and not store.data.is_dir():
         raise StreamerError(f"{store.data} does not exist")
+    scope = period(since, until, timezone)
     with open_store(store, default_retention=None) as opened:
         if not opened.counts().get("posts"):
             raise StreamerError(f"the namespace {store.namespace} holds no posts: is --namespace right?")
-        tracer = Tracer(opened)
         with result_folder(out, overwrite) as folder:
-            write_results(tracer, folder, stored_copies(tracer), coordination, {}, {})
+            described = Described(Tracer(opened), scope)
+            coverage = export_store(described, folder, Wanted(group_by=group_by, coordination=coordination))
         summary.show_store(opened)
+    summary.console.print(coverage.description, soft_wrap=True)
+    summary.show_totals(described.study.totals(described.chosen))
     summary.show_folder(out)

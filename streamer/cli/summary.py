@@ -1,7 +1,7 @@
 """What a person reads on standard error. Posts' text is never markup, and cannot move the cursor."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -59,7 +59,13 @@ def table(title: str, *columns: Column) -> Table:
 def show_job(job: FileJob) -> None:
     show_input(job.reading)
     show_store(job.tracer.store)
-    show_copies(job.kinds, Cascades(job.tracer).count(), job.most_copied(_ROWS_SHOWN))
+    store, cascades = job.tracer.store, Cascades(job.tracer)
+    counts = store.counts() | {"cascades": cascades.count()}
+    if job.scope:
+        console.print(job.scope, soft_wrap=True)
+    is_of_store = job.earlier_posts or store.retention
+    show_totals(counts, f"The store holds {counted(counts.get('posts', 0), 'post')}:" if is_of_store else "Found")
+    show_most_copied(cascades.most_copied(_ROWS_SHOWN))
 
 
 def show_input(reading: Reading) -> None:
@@ -82,20 +88,21 @@ def show_store(store: Store) -> None:
         console.print(f"{counted(hits, 'post')} copied a text on the watchlist.")
 
 
-def show_copies(kinds: dict[str, int], cascade_count: int, largest: Iterable[Cascade]) -> None:
-    copies = {kind: kinds.get(kind, 0) for kind in ("exact", "near", "partial")}
-    detail = ", ".join(f"{count:,} {kind}" for kind, count in copies.items())
-    found = (
-        f"{counted(sum(copies.values()), 'copy', 'copies')} ({detail}) and {counted(kinds.get('repost', 0), 'repost')}"
-    )
-    console.print(f"Found {found}, in {counted(cascade_count, 'cascade')}.", soft_wrap=True)
+def show_totals(counts: Mapping[str, int], opening: str = "Found") -> None:
+    copies, repeats, reposts, cascades = (counts.get(name, 0) for name in ("copies", "repeats", "reposts", "cascades"))
+    found = f"{counted(copies, 'copy', 'copies')}, {counted(repeats, 'repeat')}, {counted(reposts, 'repost')}"
+    console.print(f"{opening} {found} and {counted(cascades, 'cascade')}.", soft_wrap=True)
+
+
+def show_most_copied(cascades: list[Cascade]) -> None:
     numbers = (Column(name, justify="right", no_wrap=True) for name in ("posts", "copies", "authors"))
-    listing = table("\nMost copied texts", *numbers, Column("earliest seen text", ratio=1, no_wrap=True))
+    began_by = Column("begun by", no_wrap=True, max_width=18)
+    listing = table("\nMost copied texts", *numbers, began_by, Column("earliest seen text", ratio=1, no_wrap=True))
     listing.expand = True
-    for cascade in largest:
-        listing.add_row(
-            f"{cascade.size:,}", f"{cascade.copies:,}", f"{cascade.authors or '-'}", plain(cascade.text[:400])
-        )
+    for cascade in cascades:
+        text = plain(f"{'(template) ' if cascade.is_template else ''}{cascade.text[:400]}")
+        figures = f"{cascade.size:,}", f"{cascade.copies:,}", f"{cascade.authors or '-'}"
+        listing.add_row(*figures, plain(cascade.begun_by), text)
     if listing.rows:
         console.print(listing)
 

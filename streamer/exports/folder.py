@@ -11,10 +11,13 @@ from msgspec import json
 
 from streamer.errors import UsageError
 
-TABLES = ("copies", "cascades", "topics", "topic_members", "accounts")
+TABLES = (
+    *("posts", "copies", "cascades", "authors", "flows", "topics", "topic_members", "topic_counts", "accounts"),
+    *("groups", "group_members", "group_posts", "group_links", "co_reposts", "watchlist", "echoes"),
+)
 _RESULTS = (
     *(f"{table}.{kind}" for table in TABLES for kind in ("csv", "parquet")),
-    *(f"{graph}.{kind}" for graph in ("cascades", "accounts", "copying") for kind in ("graphml", "gexf")),
+    *(f"{graph}.{kind}" for graph in ("cascades", "accounts", "copying", "groups") for kind in ("graphml", "gexf")),
     *(f"{events}.jsonl" for events in ("copies", "topics", "watchlist", "rejected")),
     *("coortweet.csv", "tables.xlsx", "report.html", "manifest.json"),
 )
@@ -33,6 +36,10 @@ def result_folder(folder: Path, overwrite: bool) -> Iterator[Path]:
                 (Path(name) / result).replace(folder / result)
             else:
                 (folder / result).unlink(missing_ok=True)  # an earlier run's would pass for this one's
+
+
+def tables_in(folder: Path) -> dict[str, Path]:
+    return {table: path for table in TABLES if (path := folder / f"{table}.parquet").exists()}
 
 
 def write_manifest(folder: Path, facts: Mapping[str, object]) -> None:

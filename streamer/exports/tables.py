@@ -1,15 +1,20 @@
 """Tidy tables as CSV and Parquet. Parquet holds every value as it is; in CSV, no text can run as a formula."""
 
+import csv
+import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
+
+from streamer.compiled import Ints
 
 TEXT, COUNT, NUMBER, FLAG, TIME = pa.string(), pa.int64(), pa.float64(), pa.bool_(), pa.timestamp("us", "UTC")
 
@@ -25,16 +30,28 @@ _NEGATIVE_NUMBER = r"^-\d+$"
 
 
 def write_table(stem: Path, columns: Columns, rows: Iterable[Row], *, parquet: bool = True) -> None:
-    schema = pa.schema(columns)
+    empty = pa.schema(columns).empty_table()
+    write_parts(stem, chain([empty], (pa.table(batch) for batch in batches(columns, rows))), parquet=parquet)
+
+
+def write_arrow(stem: Path, table: pa.Table, *, parquet: bool = True) -> None:
+    write_parts(stem, [table], parquet=parquet)
+
+
+def write_parts(stem: Path, parts: Iterable[pa.Table], *, parquet: bool = True) -> None:
+    """One table from at least one part, which may be empty."""
+    first = next(rest := iter(parts))
     with ExitStack() as stack:
         file = stack.enter_context(stem.with_suffix(".csv").open("wb"))
-        file.write(_BYTE_ORDER_MARK + ",".join(columns).encode() + b"\n")
-        exact = stack.enter_context(pa.parquet.ParquetWriter(stem.with_suffix(".parquet"), schema)) if parquet else None
-        for batch in batches(columns, rows):
-            if exact:
-                exact.write_batch(batch)
-            inert = pa.record_batch(list(map(_for_csv, batch.columns)), names=schema.names)
-            pa.csv.write_csv(inert, file, pa.csv.WriteOptions(include_header=False))
+        file.write(_BYTE_ORDER_MARK + _header(first.column_names))
+        if parquet:
+            exact = stack.enter_context(pa.parquet.ParquetWriter(stem.with_suffix(".parquet"), first.schema))
+        for part in filter(len, chain([first], rest)):
+            if parquet:
+                exact.write_table(part)
+            for batch in part.to_batches(BATCH_ROWS):
+                inert = pa.record_batch(list(map(_for_csv, batch.columns)), names=part.column_names)
+                pa.csv.write_csv(inert, file, pa.csv.WriteOptions(include_header=False))
 
 
 def batches(columns: Columns, rows: Iterable[Row]) -> Iterator[pa.RecordBatch]:
@@ -43,8 +60,36 @@ def batches(columns: Columns, rows: Iterable[Row]) -> Iterator[pa.RecordBatch]:
         yield pa.record_batch(list(zip(*part, strict=True)), schema=pa.schema(columns))
 
 
+def as_table(columns: Columns, rows: Iterable[Row]) -> pa.Table:
+    return pa.Table.from_batches(batches(columns, rows), pa.schema(columns))
+
+
+def times(microseconds: Ints, known: np.typing.NDArray[np.bool_]) -> pa.Array:
+    return pa.array(microseconds, TIME, mask=~known)
+
+
+def numbers(values: np.typing.NDArray[np.float64]) -> pa.Array:
+    """NaN is no value."""
+    return pa.array(values, NUMBER, from_pandas=True)
+
+
+def with_kept(columns: dict[str, Any], kept: dict[str, pa.Array], reserved: Iterable[str] = ()) -> pa.Table:
+    """The user's columns follow ours. One whose name is taken gets `kept_` before it."""
+    for name, values in kept.items():
+        while name in columns or name.lower() in reserved:
+            name = f"kept_{name}"
+        columns = columns | {name: values}
+    return pa.table(columns)
+
+
+def _header(names: list[str]) -> bytes:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\r\n").writerow(_for_csv(pa.array(names)).to_pylist())
+    return line.getvalue().removesuffix("\r\n").encode() + b"\n"
+
+
 def _for_csv(column: pa.Array) -> pa.Array:
-    if column.type != TEXT:
+    if column.type != TEXT or not pc.any(risky := pc.match_substring_regex(column, _FORMULA)).as_py():
         return column
-    risky = pc.and_not(pc.match_substring_regex(column, _FORMULA), pc.match_substring_regex(column, _NEGATIVE_NUMBER))
+    risky = pc.and_not(risky, pc.match_substring_regex(column, _NEGATIVE_NUMBER))
     return pc.if_else(risky, pc.binary_join_element_wise("'", column, ""), column)

@@ -1,13 +1,10 @@
 """A job on files, from reading them to the last event."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import islice
 from pathlib import Path
 
 from streamer.compiled import expect_work
-from streamer.copies.cascades.reading import Cascade, Cascades
 from streamer.copies.settings import TraceSettings
 from streamer.copies.tracer import Tracer
 from streamer.events import CopyEvent
@@ -20,8 +17,6 @@ from streamer.store.store import open_store
 Report = Callable[[str, int, int | None], None]
 """Called with a stage's name, how much of it is done, and out of how much."""
 
-_CASCADES_CONSIDERED = 50
-
 
 def unreported(stage: str, done: int, total: int | None) -> None:
     """For callers that show no progress."""
@@ -33,7 +28,10 @@ class FileJob:
         self.reading = reading
         self.tracing = tracing
         self.report = report
-        self.kinds: Counter[str] = Counter()
+        self.earlier_posts = tracer.store.counts().get("posts", 0)
+        """How many the store held before this job."""
+        self.scope: str | None = None
+        """Which posts its results describe, once they are written."""
 
     def trace(self, at_time: Callable[[int], None] = lambda time: None) -> None:
         """`at_time` is called between batches, with the time that the stream has reached."""
@@ -50,15 +48,7 @@ class FileJob:
         self.tracing.run(after_batch)
 
     def copies(self) -> Iterator[list[CopyEvent]]:
-        self.kinds.clear()
-        for events in self.tracing.events():
-            self.kinds.update([event.kind for event in events])
-            yield events
-
-    def most_copied(self, count: int) -> list[Cascade]:
-        """Among the largest cascades. One that is nearly all reposts gives way to one that people pasted."""
-        largest = islice(Cascades(self.tracer).listed(page=_CASCADES_CONSIDERED), _CASCADES_CONSIDERED)
-        return sorted(largest, key=lambda cascade: -cascade.copies)[:count]
+        return self.tracing.events()
 
 
 @contextmanager

@@ -4,6 +4,8 @@ A match names the closest earlier post. That post gets no credit if it is a repo
 came first, so the credit goes on to its own source. Where that ends outside the data or in a tie, nobody gets it.
 """
 
+from functools import cached_property
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -41,6 +43,7 @@ class Credits:
         rows = rows[np.argsort(post[rows], kind="stable")]
 
         self.post: Ints = post[rows]
+        self._cascade = np.concatenate([members.cascade[traced], np.full(len(direct), NONE)])[rows]
         self._shares_post = np.bincount(self.post)[self.post] > 1
         self.verdict: Ints = verdict[rows]
         self.source: Ints = np.where(verdict == CREDITED, source, NONE)[rows]
@@ -51,6 +54,15 @@ class Credits:
         self.is_repost: Flags = posts.is_repost[self.post]
         is_timed = (source != NONE) & posts.is_timed[post] & posts.is_timed[source]
         self.lag_seconds: Floats = np.where(is_timed, (posts.times[post] - posts.times[source]) / SECOND, np.nan)[rows]
+
+    def find(self, posts: Ints, cascades: Ints) -> Ints:
+        """The credit of each post in each cascade. A repost by id has one for all its cascades."""
+        found = self._rows.find(posts << 32 | (cascades + 1))
+        return np.where(found == NONE, self._rows.find(posts << 32), found)
+
+    @cached_property
+    def _rows(self) -> Lookup:
+        return Lookup(self.post << 32 | (self._cascade + 1), distinct=True)
 
     def once_each(self, rows: Ints, givers: Ints) -> Ints:
         """Of these rows, one for each post and giver: two passages from one source are one copy."""
@@ -64,7 +76,6 @@ class Credits:
 class _Chains:
     def __init__(self, posts: Posts, members: Members, names: Labels, original: Ints) -> None:
         self._posts, self._members, self._names, self._original = posts, members, names, original
-        self._rows = members.lookup()
 
     def follow(self, rows: Ints) -> tuple[Ints, Ints, Ints]:
         """For these members: the source post, the verdict, and the author that a repost on the way has named."""
@@ -79,7 +90,7 @@ class _Chains:
             onward = np.where(reached[going] == NONE, NONE, members.source[reached[going]])
             onward[(posts.times[onward] > posts.times[passed]) | (self._original[passed] != 0)] = NONE
             # Each step goes to an earlier member. Only a reading of half a commit could lead round in a circle.
-            rows_onward = self._rows.find(cascade[going] << 32 | onward)
+            rows_onward = members.find(cascade[going], onward)
             onward[rows_onward >= reached[going]] = NONE
             source[going], reached[going] = onward, rows_onward
             ended = onward == NONE

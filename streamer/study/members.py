@@ -1,9 +1,12 @@
 """What each post is in each of its cascades: the origin, a copy, a repeat or a repost."""
 
+from functools import cached_property
+
 import numpy as np
 
 from streamer.arrays import run_starts
 from streamer.compiled import Ints
+from streamer.store.keys import as_numbers
 from streamer.study.columns import NONE, Flags, Lookup, firsts, paired, tally
 from streamer.study.links import Links
 from streamer.study.posts import Posts
@@ -56,20 +59,26 @@ class Members:
         return len(self.post)
 
     def position(self, cascade_id: str) -> int:
-        key = int.from_bytes(bytes.fromhex(cascade_id), "little", signed=True)
-        at = int(self.keys.searchsorted(key))
-        return at if at < len(self.keys) and self.keys[at] == key else NONE
+        return int(self.positions(as_numbers([bytes.fromhex(cascade_id)]))[0])
 
-    def main_rows(self, posts: int) -> Ints:
-        """For each post, its row in the cascade of its longest copied passage, or else in the largest that it began."""
-        order = np.lexsort((-self.sizes[self.cascade], -self.words, self.post))
+    def positions(self, keys: Ints) -> Ints:
+        """Of cascades."""
+        places = self.keys.searchsorted(keys)
+        return np.where(self.keys.searchsorted(keys, "right") > places, places, NONE)
+
+    def find(self, cascades: Ints, posts: Ints) -> Ints:
+        return self._rows.find(cascades << 32 | posts)
+
+    def preferred_rows(self, posts: int, merits: Ints) -> Ints:
+        """For each of all the posts, its row with the highest merit."""
+        order = np.lexsort((-merits, self.post))
         order = order[run_starts(self.post[order])]
         rows = np.full(posts, NONE)
         rows[self.post[order]] = order
         return rows
 
-    def lookup(self) -> Lookup:
-        """Finds rows by `cascade << 32 | post`."""
+    @cached_property
+    def _rows(self) -> Lookup:
         return Lookup(self.cascade << 32 | self.post, distinct=True)
 
 

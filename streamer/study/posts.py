@@ -100,11 +100,6 @@ def posts_of(rows: dict[bytes, PostRow]) -> Posts:
     return Posts([_as_columns(rows, lambda posts: {})])
 
 
-def stored_posts(store: Store) -> Iterator[list[PostRow]]:
-    """In parts, in the order of time and rank."""
-    return (list(rows.values()) for rows in _in_order(store, *_standing(store)))
-
-
 def _standing(store: Store) -> tuple[Ints, Ints]:
     """The keys and times of the timeline, without the deleted. An edited post has several."""
     entries, deleted = (timeline.between(None, None)[0] for timeline in (store.timeline, store.deletions))

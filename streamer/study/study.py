@@ -23,10 +23,10 @@ class Study:
         self.members = members = Members(posts, links)
         self.figures = Figures(members, np.arange(len(members)))
         """Of all the posts."""
-        self.is_copy = self._posts_with(members.is_copy)
+        self.is_copy = self.posts_with(members.is_copy)
         """For each post: in any of its cascades."""
-        self.is_repeat = self._posts_with(members.is_repeat) & ~self.is_copy
-        self.is_later_copy = self._posts_with(members.is_copy & ~members.is_first)
+        self.is_repeat = self.posts_with(members.is_repeat) & ~self.is_copy
+        self.is_later_copy = self.posts_with(members.is_copy & ~members.is_first)
         """A copy that the times show to be one. Of posts that tie for first, all but one count as copies."""
 
     @cached_property
@@ -47,7 +47,7 @@ class Study:
         times = members.time[rows][members.disputes[rows] & self.posts.is_timed[members.post[rows]]]
         return to_datetime(int(times.min())) if len(times) else None
 
-    def _posts_with(self, members: Flags) -> Flags:
+    def posts_with(self, members: Flags) -> Flags:
         flags = np.zeros(len(self.posts), bool)
         flags[self.members.post[members]] = True
         return flags

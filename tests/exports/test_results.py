@@ -36,7 +36,7 @@ def test_run_writes_the_events_that_trace_prints_and_the_story_as_a_topic(stream
     assert (out / "rejected.jsonl").read_text() == ""
 
 
-@pytest.mark.parametrize("table", ["copies", "cascades", "topics", "topic_members", "accounts"])
+@pytest.mark.parametrize("table", ["posts", "authors", "copies", "cascades", "topics", "topic_members", "accounts"])
 def test_each_table_has_the_same_rows_as_csv_and_as_parquet(out, table):
     as_text, exact = pandas.read_csv(out / f"{table}.csv", dtype=str), pandas.read_parquet(out / f"{table}.parquet")
     assert len(as_text) == len(exact) > 0
@@ -92,7 +92,15 @@ def test_a_run_repeats_to_the_same_bytes_and_overwrites_only_when_asked(stream, 
 
 def test_export_gives_the_same_tables_from_the_store(out, tmp_path, redis_server):
     streamer("export", "--out", tmp_path, "--redis", redis_server.url, "--namespace", "exported")
-    for name in "copies.jsonl", "cascades.csv", "topic_members.csv", "accounts.gexf":
+    for name in (
+        "copies.jsonl",
+        "copies.csv",
+        "posts.csv",
+        "authors.csv",
+        "cascades.csv",
+        "topic_members.csv",
+        "accounts.gexf",
+    ):
         assert (tmp_path / name).read_bytes() == (out / name).read_bytes()
 
 

@@ -62,6 +62,13 @@ class Cascade(Struct):
     is_template: bool
     """It looks like a form that an app fills in, and not like a text that people pass on."""
 
+    @property
+    def begun_by(self) -> str:
+        """In a few words, for people."""
+        if self.origin_is_repost:
+            return f"{self.original_author} (outside the data)" if self.original_author else "outside the data"
+        return f"{self.tied_origins} tied" if self.tied_origins else self.origin_author or "-"
+
 
 class Member(Struct):
     """A post in a cascade. Its match is its edge in the tree; the origin has none."""
@@ -114,11 +121,14 @@ class Cascades:
         )
 
     def listed(self, order: Order = "size", page: int = _PAGE) -> Iterator[Cascade]:
-        """Every cascade of two posts or more, the largest or the most recently active first."""
-        after = None
+        """Every cascade of two posts or more, the largest or the most recently active first, and templates last."""
+        after, templates = None, list[Cascade]()
         while entries := self._entries(order, Selection(), after, page):
-            yield from self.summaries(self._store.view(), [entry[-8:] for entry in entries])
+            found = self.summaries(self._store.view(), [entry[-8:] for entry in entries])
+            yield from (cascade for cascade in found if not cascade.is_template)
+            templates += (cascade for cascade in found if cascade.is_template)
             after = entries[-1]
+        yield from templates
 
     def page(
         self, order: Order, selection: Selection, limit: int, after: bytes | None = None

@@ -131,11 +131,14 @@ def cascade_page(
     fits = (figures.size >= wanted.min_size) & (figures.size <= (wanted.max_size or len(members)))
     fitting = np.flatnonzero(fits & figures.spread_by(wanted.kind) if wanted.kind else fits)
     places, place = ranked_page(figures.scores(order)[fitting], members.keys[fitting], limit, after)
+    return CascadeList(listed_cascades(tracer, study, scope, fitting[places]), next=place, total=len(fitting))
 
-    shown = Figures.within(members, chosen, fitting[places])
-    summaries = Cascades(tracer).summaries(tracer.store.view(), as_keys(members.keys[fitting[places]]))
-    listed = [_listed(one, shown, members.position(one.cascade_id), scope) for one in summaries]
-    return CascadeList([one for one in listed if one.total_size > 1], next=place, total=len(fitting))
+
+def listed_cascades(tracer: Tracer, study: Study, scope: Scope, positions: Ints) -> list[ListedCascade]:
+    members = study.members
+    shown = Figures.within(members, study.posts.within(scope), positions)
+    summaries = Cascades(tracer).summaries(tracer.store.view(), as_keys(members.keys[positions]))
+    return [_listed(one, shown, members.position(one.cascade_id), scope) for one in summaries if one.size > 1]
 
 
 def post_list(

@@ -1,0 +1,36 @@
+"""Which posts a folder of results describes."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from streamer.exports.described import Described
+from streamer.times import format_duration, to_datetime
+
+
+class Coverage(Struct):
+    of: Literal["input", "store"]
+    since: datetime | None
+    until: datetime | None
+    first_at: datetime | None
+    last_at: datetime | None
+    description: str
+
+
+def coverage_of(described: Described, read: tuple[int | None, int | None] | None = None) -> Coverage:
+    """`read` is the time range of the input, where the store holds nothing else."""
+    posts, scope, retention = described.study.posts, described.scope, described.tracer.store.retention
+    since, until = (None if bound is None else to_datetime(bound) for bound in read or (scope.since, scope.until))
+    times = posts.times[described.chosen & posts.is_timed]
+    first_at, last_at = (to_datetime(int(end())) if len(times) else None for end in (times.min, times.max))
+    bounds = ("from", since), ("until before" if since else "before", until)
+    period = "".join(f" {word} {bound:%Y-%m-%d %H:%M:%S} UTC" for word, bound in bounds if bound)
+    whose = "of the input" if read else "in the store"
+    description = f"These results describe all the posts {whose}{period}: {described.chosen.sum():,} in all."
+    if period and not read:
+        description += " Their sources and origins may be earlier posts."
+    if retention:
+        description += f" Only those of the last {format_duration(retention)} are held."
+        description += " The copies and the event files also have the older ones." if read else ""
+    return Coverage("input" if read else "store", since, until, first_at, last_at, description)
