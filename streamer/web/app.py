@@ -12,6 +12,7 @@ from streamer.errors import StreamerError, UsageError
 from streamer.jobs.live import LiveJob
 from streamer.readers.messages import MessageReader
 from streamer.readers.settings import ReadSettings
+from streamer.study.cache import StudyCache
 from streamer.topics.settings import TopicSettings
 from streamer.web.answers.status import Pulse
 from streamer.web.guard import Guard
@@ -20,6 +21,7 @@ from streamer.web.routes.cascades import add_cascades
 from streamer.web.routes.groups import add_groups
 from streamer.web.routes.posts import add_posts
 from streamer.web.routes.stream import add_monitoring, add_stream
+from streamer.web.routes.study import add_study
 from streamer.web.routes.topics import add_topics
 from streamer.web.routes.watchlist import add_watchlist
 from streamer.web.routing import Api
@@ -38,7 +40,9 @@ def create_app(
     summary = "Who copied which words from whom, and which topics are emerging. Offsets count Unicode code points."
     api, pulse = Api(title="Streamer", summary=summary, version=version("streamer")), Pulse(tracer)
     add_posts(api, tracer, job, MessageReader(reading))
-    add_cascades(api, tracer)
+    studies = StudyCache(tracer)
+    add_study(api, tracer, studies)
+    add_cascades(api, tracer, studies)
     add_topics(api, tracer, topics)
     add_groups(api, tracer, coordination)
     add_watchlist(api, tracer)

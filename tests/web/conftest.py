@@ -1,11 +1,13 @@
 import shutil
 import threading
 from contextlib import ExitStack
+from functools import cache
 
 import httpx
 import pytest
 
 from streamer.topics.settings import TopicSettings
+from streamer.web.report import write_report
 from streamer.web.server import Server
 from streamer.web.settings import ServeSettings
 
@@ -55,3 +57,17 @@ def page(browser, serving):
         page.on("pageerror", lambda error: page.errors.append(str(error)))
         yield page
         assert page.errors == []
+
+
+@pytest.fixture(params=["live", "report"])
+def show(request, page, serving, tracer, tmp_path):
+    """Opens a view of what the tracer holds by the first call: once on a server, and once in a report."""
+
+    @cache
+    def address():
+        if request.param == "live":
+            return str(serving(tracer).base_url)
+        write_report(tracer, tmp_path / "report.html")
+        return (tmp_path / "report.html").as_uri()
+
+    return lambda view="": page.goto(f"{address()}#/{view}")

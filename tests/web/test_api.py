@@ -204,7 +204,7 @@ def test_openapi_describes_every_answer(api):
     document = answer.json()
     assert set(re.findall(r'"#/components/schemas/(\w+)"', answer.text)) <= set(document["components"]["schemas"])
     cascades = document["paths"]["/api/cascades"]["get"]["responses"]["200"]["content"]["application/json"]
-    assert cascades["schema"] == {"$ref": "#/components/schemas/CascadePage"}
+    assert cascades["schema"] == {"$ref": "#/components/schemas/CascadeList"}
 
 
 def test_with_redis_down_it_says_so(serving, new_store, tmp_path):

@@ -1,7 +1,3 @@
-import csv
-
-import pytest
-
 from streamer.copies.tracer import Tracer
 from streamer.records import Post
 from streamer.topics.monitor import TopicMonitor
@@ -9,8 +5,7 @@ from streamer.web.report import write_report
 from tests.support.posts import CURE, DAM, VOTE, post
 from tests.support.redis_servers import RedisServer
 from tests.support.stories import STRIKE, Writer, in_order
-
-expect = pytest.importorskip("playwright.sync_api", reason="the browser tests need Playwright").expect
+from tests.web.browsing import download, expect
 
 MARKUP = '</script><img src=x onerror="document.title=1">'
 DENIAL = DAM.replace("has cracked", "has not cracked")
@@ -33,18 +28,11 @@ def open_the_dam_cascade(page):
     assert page.locator("main img").count() == 0
 
 
-def downloaded_rows(page):
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download CSV").click()
-    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
 def test_from_the_first_page_to_a_cascade_its_csv_and_a_post(page, api, tracer):
     tracer.process(SPREAD)
     page.goto(str(api.base_url))
     open_the_dam_cascade(page)
-    rows = downloaded_rows(page)
+    rows = download(page)[1]
     assert [(row["post_id"], row["author"]) for row in rows] == [("first", "<b>ana</b>"), ("edited", "'=1+1")]
     assert rows[0]["text"] == SPREAD[0].text
     page.reload()
@@ -102,9 +90,9 @@ def test_the_report_shows_every_view_from_disk_at_phone_width(page, tracer, tmp_
     go_to("Topics")
     page.get_by_role("link", name="distinct texts").click()
     expect(page.get_by_role("heading", name="Typical posts")).to_be_visible()
-    go_to("Accounts")
+    go_to("Network")
     expect(page.locator(".network circle")).to_have_count(2)
-    assert [(row["target"], row["weight"]) for row in downloaded_rows(page)] == [("'=1+1", "2")]
+    assert [(row["target"], row["weight"]) for row in download(page)[1]] == [("'=1+1", "2")]
     page.locator(".row").click()
     expect(page.locator(".pair").last).to_contain_text(VOTE)
     go_to("Search")

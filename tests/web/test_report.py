@@ -21,16 +21,15 @@ def test_identical_stores_give_identical_bytes(new_store, tmp_path):
 
 
 def test_a_report_of_long_posts_stays_under_ten_megabytes(tracer, tmp_path):
-    texts = [gibberish(seed) + " <" * 600 for seed in range(60)]
-    tracer.process([post(f"{seed}-{n}", text, n) for seed, text in enumerate(texts) for n in range(30)])
+    texts = [gibberish(seed) + " <" * 600 for seed in range(100)]
+    tracer.process([post(f"{seed}-{n}", text, n) for seed, text in enumerate(texts) for n in range(18)])
     write_report(tracer, tmp_path / "report.html")
     assert 8_000_000 < (tmp_path / "report.html").stat().st_size < 10_000_000
     answers = json.loads(
         re.search(r'type="application/json">(.*?)</script>', (tmp_path / "report.html").read_text("utf-8"))[1]
     )
-    listed = answers["cascades"]["cascades"]
-    assert 0 < len(listed) < len(texts)
-    assert all(f"cascades/{cascade['cascade_id']}" in answers for cascade in listed)
+    assert len(answers["cascades"]["cascades"]) == answers["cascades"]["total"] == len(texts)
+    assert 0 < sum(path.endswith("/posts") for path in answers) < len(texts)
 
 
 def test_writing_a_report_does_not_load_the_web_framework():

@@ -1,122 +1,153 @@
-"""Lists of cascades, and one cascade summarised at a cost that does not depend on its size."""
+"""One cascade: how it grew, who posted it, and its posts."""
 
-from bisect import bisect_right
-from collections.abc import Iterable
 from datetime import datetime
 
+import numpy as np
 from msgspec import Struct, structs
 
-from streamer.copies.cascades.reading import Cascade, Cascades, Order, Selection
+from streamer.compiled import Ints
+from streamer.copies.cascades.reading import Cascade
 from streamer.copies.tracer import Tracer
-from streamer.events import CopyEvent, Kind
-from streamer.store.rows import PostRow, member_key, member_rank, rank_time
-from streamer.times import from_datetime, to_datetime
+from streamer.events import Kind
+from streamer.store.view import View
+from streamer.study.columns import NONE
+from streamer.study.scope import EVERYTHING, Scope
+from streamer.times import to_datetime
+from streamer.web.answers.members import CascadeMembers, Standing
 from streamer.web.answers.posts import TracedPost, brief, traced
-from streamer.web.answers.variants import Variant, variant_tree
+from streamer.web.answers.wordings import Variant, wording_tree
 
-_EARLIEST_POSTS = 500
-_MOST_ACCOUNTS = 50
-_CURVE_POINTS = 60
-_POSTS_SEARCHED_FOR_A_KIND = 300
+MOST_WORDINGS = 30
+MOST_ACCOUNTS = 50
+_CURVE_POINTS = 100
 
 
-class CascadePage(Struct):
-    """A filtered page may be short, or empty, and still have a `next`."""
+class MemberPost(TracedPost):
+    is_repeat: bool
+    """Its account had already posted the passage."""
 
-    cascades: list[Cascade]
+
+class MemberPage(Struct):
+    """With `kind`, a page may be short, or empty, and still have a `next`; `total` is then null."""
+
+    posts: list[MemberPost]
     next: str | None
-
-
-class PostPage(Struct):
-    """A filtered page may be short, or empty, and still have a `next`."""
-
-    posts: list[TracedPost]
-    next: str | None
+    total: int | None
+    catching_up: bool
 
 
 class Growth(Struct):
-    """The cascade's size at each of these times."""
+    """The cascade's size, and how many of its posts dispute it, at each of these times."""
 
     times: list[datetime]
     sizes: list[int]
+    disputes: list[int]
 
 
 class Account(Struct):
+    """`posts` includes `reposts`."""
+
     author: str
     first_at: datetime | None
     posts: int
     reposts: int
+    tied_first: bool
 
 
 class CascadeDetail(Cascade):
-    """`tree` has the most posted wordings, each after its parent. `accounts` counts the first `accounts_from` posts."""
+    """`tree` has the most posted wordings, each after its parent. `accounts_from` posts were counted for the lists."""
 
+    origin_url: str | None
+    first_dispute_at: datetime | None
     growth: Growth | None
     tree: list[Variant]
     accounts: list[Account]
+    """Those tied for first, and then the most active."""
     accounts_from: int
+    catching_up: bool
 
 
-def cascade_page(
-    tracer: Tracer, order: Order, selection: Selection, limit: int, after: bytes | None = None
-) -> CascadePage:
-    cascades, place = Cascades(tracer).page(order, selection, limit, after)
-    return CascadePage(list(map(brief, cascades)), place.hex() if place else None)
-
-
-def cascade_detail(tracer: Tracer, cascade: Cascade) -> CascadeDetail:
-    reader, view = Cascades(tracer), tracer.store.view()
-    entries = reader.member_entries(cascade.cascade_id, Selection(), None, _EARLIEST_POSTS)
-    earliest = list(view.load_posts(map(member_key, entries)).values())
+def cascade_detail(
+    tracer: Tracer,
+    cascade: Cascade,
+    members: CascadeMembers,
+    wordings: int = MOST_WORDINGS,
+    accounts: int = MOST_ACCOUNTS,
+) -> CascadeDetail:
+    view, is_timed = tracer.store.view(), cascade.first_at is not None
+    times, disputes = np.sort(members.times), np.sort(members.times[members.having("disputes")])
+    tree = wording_tree(tracer, view, members, wordings)
     return CascadeDetail(
         **structs.asdict(brief(cascade)),
-        growth=_growth(reader, cascade, entries),
-        tree=variant_tree(tracer, view, cascade, earliest),
-        accounts=_accounts(earliest),
-        accounts_from=len(earliest),
+        origin_url=next((one.first.url for one in tree if one.first.post_id == cascade.origin_id), None),
+        first_dispute_at=to_datetime(int(disputes[0])) if is_timed and len(disputes) else None,
+        growth=_growth(times, disputes) if is_timed and len(times) else None,
+        tree=tree,
+        accounts=_accounts(view, members, accounts),
+        accounts_from=len(members),
+        catching_up=members.catching_up,
     )
 
 
-def post_page(
-    tracer: Tracer, cascade_id: str, selection: Selection, kind: Kind | None, limit: int, after: bytes | None = None
-) -> PostPage:
-    view, wanted = tracer.store.view(), max(limit, _POSTS_SEARCHED_FOR_A_KIND if kind else 0)
-    entries = Cascades(tracer).member_entries(cascade_id, selection, after, wanted + 1)
-    places = {member_key(entry): entry for entry in entries[:wanted]}
-    posts = view.load_posts(places)
-    events = tracer.events(view, posts.values())
-    of_kind = {event.post_id for event in events if event.kind == kind and _is_in(event, cascade_id)}
-    keys = [key for key, post in posts.items() if not kind or post.id in of_kind]
-    place = places[keys[limit - 1]] if len(keys) > limit else entries[wanted - 1] if len(entries) > wanted else None
-    return PostPage(
-        traced(view, [posts[key] for key in keys[:limit]], events, cascade_id), place.hex() if place else None
+def member_page(
+    tracer: Tracer,
+    members: CascadeMembers,
+    limit: int,
+    after: bytes | None = None,
+    *,
+    scope: Scope = EVERYTHING,
+    only: Standing | None = None,
+    kind: Kind | None = None,
+) -> MemberPage:
+    chosen = members.having(only).copy() if only else np.ones(len(members), bool)
+    if scope.since is not None:
+        chosen &= members.times >= scope.since
+    if scope.until is not None:
+        chosen &= members.times < scope.until
+    if kind:  # only a post's event tells its kind, so this narrows down where to look
+        is_edit = members.having("edits")
+        chosen &= members.is_repost if kind == "repost" else ~members.is_repost & (is_edit != (kind == "exact"))
+    places = np.flatnonzero(chosen)
+    skip = int(places.searchsorted(members.place_of(after), "right")) if after else 0
+    end = skip + limit
+    posts = [post for post in member_posts(tracer, members, places[skip:end]) if kind in (None, post.kind)]
+    is_last = end >= len(places)
+    total = len(places) if not kind else len(posts) if is_last and not skip else None
+    return MemberPage(
+        posts, None if is_last else members.cursor(int(places[end - 1])).hex(), total, members.catching_up
     )
 
 
-def _is_in(event: CopyEvent, cascade_id: str) -> bool:
-    return any(match.cascade_id == cascade_id for match in event.matches)
+def member_posts(tracer: Tracer, members: CascadeMembers, places: Ints) -> list[MemberPost]:
+    view = tracer.store.view()
+    repeats = dict(zip(members.keys(places), members.having("repeats")[places].tolist(), strict=True))
+    posts = view.load_posts(repeats)
+    return [
+        MemberPost(**structs.asdict(post), is_repeat=repeats[key])
+        for key, post in zip(posts, traced(tracer, view, posts.values(), members.cascade_id), strict=True)
+    ]
 
 
-def _growth(reader: Cascades, cascade: Cascade, earliest: list[bytes]) -> Growth | None:
-    """Points are taken both at even times and at even sizes, so that a burst before a long tail keeps its shape."""
-    if cascade.first_at is None or cascade.last_at is None or not earliest:
-        return None
-    known = sorted(rank_time(member_rank(entry)) for entry in earliest)
-    times = sorted({*known[:: -(-len(known) // _CURVE_POINTS)], known[-1]})
-    if len(known) >= cascade.size:
-        sizes = [bisect_right(known, time) for time in times]
-    else:
-        first, last = known[0], from_datetime(cascade.last_at)
-        times = sorted({*times, *(first + (last - first) * step // _CURVE_POINTS for step in range(_CURVE_POINTS + 1))})
-        sizes = reader.sizes_at([cascade.cascade_id], [time + 1 for time in times])[cascade.cascade_id]
-    return Growth(list(map(to_datetime, times)), sizes)
+def _growth(times: Ints, disputes: Ints) -> Growth:
+    """A large one's points are taken both at even times and at even sizes, so that a burst keeps its shape."""
+    points = np.unique(times)
+    if len(points) > 2 * _CURVE_POINTS:
+        by_size = times[np.linspace(0, len(times) - 1, _CURVE_POINTS).astype(int)]
+        by_time = times[times.searchsorted(np.linspace(times[0], times[-1], _CURVE_POINTS).astype(np.int64)[1:-1])]
+        points = np.unique(np.concatenate([by_size, by_time, disputes[:1]]))
+    sizes, disputed = (side.searchsorted(points, "right").tolist() for side in (times, disputes))
+    return Growth(list(map(to_datetime, points.tolist())), sizes, disputed)
 
 
-def _accounts(posts: Iterable[PostRow]) -> list[Account]:
-    accounts: dict[str, Account] = {}
-    for post in posts:
-        if post.author is not None:
-            account = accounts.setdefault(post.author, Account(post.author, post.moment, 0, 0))
-            account.posts += 1
-            account.reposts += bool(post.role)
-    return sorted(accounts.values(), key=lambda account: -account.posts)[:_MOST_ACCOUNTS]
+def _accounts(view: View, members: CascadeMembers, limit: int) -> list[Account]:
+    """Each is named by reading its first post again, so that a deleted one never shows."""
+    places = np.flatnonzero(members.authors != NONE)
+    places = places[np.argsort(members.times[places], kind="stable")]
+    _, firsts, numbers, posts = np.unique(members.authors[places], True, True, True)
+    reposts, tied = (np.bincount(numbers, flags[places]) for flags in (members.is_repost, members.is_tied_first))
+    ranked = np.lexsort((members.times[places[firsts]], -posts, -tied))[:limit]
+    keys = dict(zip(members.keys(places[firsts[ranked]]), ranked.tolist(), strict=True))
+    return [
+        Account(post.author or "", post.moment, int(posts[keys[key]]), int(reposts[keys[key]]), bool(tied[keys[key]]))
+        for key, post in view.load_posts(keys).items()
+    ]

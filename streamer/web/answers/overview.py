@@ -24,13 +24,15 @@ SHOWN = 8
 
 
 class Activity(Struct):
-    """Counts in each step from `start`. The last step is still filling."""
+    """Counts in each step from `start`. The last is still filling, and also has the posts dated `ahead` of it."""
 
     start: datetime
     step_seconds: int
     posts: list[int]
     copies: list[int]
     reposts: list[int]
+    repeats: list[int] = []
+    ahead: int = 0
 
 
 class Growing(Struct):
@@ -46,13 +48,16 @@ class Overview(Struct):
 
     span: Span
     since: datetime | None
+    newest_at: datetime | None
     activity: Activity | None
+    cascades: int
+    """How many have a post in the span."""
     growing: list[Growing]
     topics: list[TopicSummary]
     hits: list[Hit]
 
 
-class _Steps(NamedTuple):
+class Steps(NamedTuple):
     start: int
     length: int
     number: int
@@ -63,31 +68,40 @@ def overview(tracer: Tracer, span: Span) -> Overview:
     reading, extent = store.begin(), store.timeline.extent()
     state, version = reading.state, reading.basis or object()  # half a commit is no version
     if extent is None:
-        return Overview(span, None, None, [], [], [])
+        return Overview(span, None, None, None, 0, [], [], [])
     now = extent[1] if state.newest is None else state.newest
     span = span if state.timed else "all"
-    since = min(now, extent[0] if span == "all" else max(extent[0], now - parse_duration(span)))
+    steps = steps_over(min(now, extent[0] if span == "all" else max(extent[0], now - parse_duration(span))), now)
+    since, reader = steps.start, Cascades(tracer)
     return Overview(
         span,
         None if span == "all" else to_datetime(since),
-        _activity(store, version, _steps(since, now)) if state.timed else None,
-        _growing(Cascades(tracer), since, now),
+        to_datetime(now) if state.timed else None,
+        _activity(store, version, steps, extent[1]) if state.timed else None,
+        reader.count(since),
+        _growing(reader, since, extent[1] if span == "all" else now),
         list_topics(store, order="size" if span == "all" else "latest", since=since, limit=SHOWN),
         hit_page(tracer, since, SHOWN).hits,
     )
 
 
-def _steps(since: int, now: int) -> _Steps:
+def steps_over(since: int, now: int) -> Steps:
     shortest = (now - since) // _MOST_STEPS
     length = next((step for step in _STEPS if step > shortest), (shortest // _STEPS[-1] + 1) * _STEPS[-1])
-    return _Steps(since // length * length, length, now // length - since // length + 1)
+    return Steps(since // length * length, length, now // length - since // length + 1)
 
 
 @lru_cache(maxsize=len(get_args(Span)))
-def _activity(store: Store, version: object, steps: _Steps) -> Activity:
+def _activity(store: Store, version: object, steps: Steps, last: int) -> Activity:
     """Kept while the store stays at one version, since an archive's counts may cover years."""
-    series = activity.per_step(store.view(), *steps)
-    return Activity(to_datetime(steps.start), steps.length // SECOND, **series)
+    view, end = store.view(), steps.start + steps.length * steps.number
+    series, ahead = activity.per_step(view, *steps), 0
+    if last >= end:
+        later = activity.per_step(view, end, (last - end) // MINUTE * MINUTE + MINUTE, 1)
+        for name, (count,) in later.items():
+            series[name][-1] += count
+        ahead = later[activity.POSTS][0]
+    return Activity(to_datetime(steps.start), steps.length // SECOND, ahead=ahead, **series)
 
 
 def _growing(reader: Cascades, since: int, now: int) -> list[Growing]:

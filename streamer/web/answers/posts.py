@@ -1,23 +1,21 @@
 """Posts with their evidence: each passage beside its source, and the words that changed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from datetime import datetime
 
 from msgspec import Struct, structs
 
-from streamer.copies.cascades.counts import cascades_of
-from streamer.copies.cascades.reading import Cascade, Cascades
+from streamer.copies.cascades.reading import Cascade
 from streamer.copies.tracer import Tracer
-from streamer.events import CopyEvent, Kind, Match
+from streamer.events import Kind, Match
 from streamer.store.keys import digest
 from streamer.store.rows import PostRow
 from streamer.store.view import View
-from streamer.text.changes import Change, changed_words
+from streamer.text.changes import Change, Passage, edits_of_many
 
 _LONGEST_EXCERPT = 1200
 _LEAD_IN = 120
-_LONGEST_COMPARED = _LONGEST_EXCERPT - _LEAD_IN
 
 whole_texts = ContextVar("whole_texts", default=False)
 """Set for a request that asks for long texts uncut, as a download does."""
@@ -36,10 +34,12 @@ class Excerpt(Struct):
 
 
 class Evidence(Match, kw_only=True):
-    """A match, with the post that the passage came from and the words changed in it."""
+    """A match, with the post that the passage came from and the words changed in and beside it."""
 
     source: Excerpt
     changes: list[Change]
+    source_repost_author: str | None
+    """Where the source is a repost: whose post it shares, if that is known."""
 
 
 class TracedPost(Excerpt):
@@ -47,21 +47,13 @@ class TracedPost(Excerpt):
 
     kind: Kind | None
     matches: list[Evidence]
-
-
-class Provenance(Struct):
-    """Where the passages of a text came from. `origins` has the earliest post seen of each, by id."""
-
-    matches: list[Evidence]
-    origins: dict[str, Excerpt]
-    cascades: list[Cascade]
-
-
-class PostDetail(TracedPost):
-    """With its whole text, and the cascades that it is in."""
-
-    origins: dict[str, Excerpt]
-    cascades: list[Cascade]
+    is_repost: bool
+    repost_author: str | None
+    """Whose post it shares, where that is known."""
+    disputes: bool
+    """A lead: its own words seem to deny, correct or negate what it copies or quotes."""
+    platform: str | None
+    columns: dict[str, str]
 
 
 def excerpt(post: PostRow, around: int = 0) -> Excerpt:
@@ -78,68 +70,49 @@ def _is_cut(text: str) -> bool:
     return len(text) > _LONGEST_EXCERPT and not whole_texts.get()
 
 
-def traced(view: View, posts: Iterable[PostRow], events: Iterable[CopyEvent], cascade_id: str) -> list[TracedPost]:
-    """These posts as members of one cascade: each with only the match that puts it there."""
-    by_post = {event.post_id: event for event in events}
-    members = []
-    for post in posts:
-        event = by_post.get(post.id)
-        matches = [match for match in event.matches if match.cascade_id == cascade_id][:1] if event else []
-        shown = excerpt(post, matches[0].start if matches else 0)
-        kind = event.kind if event and matches else None
-        members.append(TracedPost(**structs.asdict(shown), kind=kind, matches=_evidence(view, post.text, matches)))
-    return members
-
-
-def post_detail(tracer: Tracer, post_id: str) -> PostDetail | None:
-    view = tracer.store.view()
-    if (post := view.post(digest(post_id))) is None:
-        return None
-    event = next(iter(tracer.events(view, [post])), None)
-    cascades = sorted(cascades_of(post, view.wordings[post.wording])[0])
-    found = _provenance(tracer, view, post.text, event.matches if event else [], cascades)
-    whole = structs.replace(excerpt(post), text=post.text)
-    return PostDetail(**structs.asdict(whole), **structs.asdict(found), kind=event.kind if event else None)
-
-
-def search(tracer: Tracer, text: str) -> Provenance:
-    matches = tracer.search(text)
-    cascades = dict.fromkeys(bytes.fromhex(match.cascade_id) for match in matches if match.cascade_id)
-    return _provenance(tracer, tracer.store.view(), text, matches, list(cascades))
-
-
-def _provenance(tracer: Tracer, view: View, text: str, matches: list[Match], cascades: list[bytes]) -> Provenance:
-    named = view.load_posts(digest(name) for match in matches for name in (match.source_id, match.origin_id))
-    origin_ids = {match.origin_id for match in matches}
-    return Provenance(
-        _evidence(view, text, matches),
-        {post.id: excerpt(post) for post in named.values() if post.id in origin_ids},
-        [brief(cascade) for cascade in Cascades(tracer).summaries(view, cascades) if cascade.size > 1],
-    )
-
-
-def _evidence(view: View, text: str, matches: list[Match]) -> list[Evidence]:
-    return [
-        Evidence(
-            **structs.asdict(match),
-            source=excerpt(source, match.source_start),
-            changes=_changes(text, source.text, match),
+def traced(tracer: Tracer, view: View, posts: Iterable[PostRow], cascade_id: str | None = None) -> list[TracedPost]:
+    """With `cascade_id`, each post has only the match that puts it in that cascade."""
+    posts = list(posts)
+    events = {event.post_id: event for event in tracer.events(view, posts)}
+    copies = [(post.text, event.matches if (event := events.get(post.id)) else []) for post in posts]
+    found = []
+    for post, matches in zip(posts, evidence(tracer, view, copies), strict=True):
+        if cascade_id:
+            matches = [match for match in matches if match.cascade_id == cascade_id][:1]
+        found.append(
+            TracedPost(
+                **structs.asdict(excerpt(post, matches[0].start if matches else 0)),
+                kind=events[post.id].kind if matches else None,
+                matches=matches,
+                is_repost=bool(post.role),
+                repost_author=post.repost_author,
+                disputes=any(match.disputes for match in matches),
+                platform=post.platform,
+                columns=post.columns or {},
+            )
         )
-        for match in matches
-        if (source := view.post(digest(match.source_id)))
+    return found
+
+
+def evidence(tracer: Tracer, view: View, copies: Sequence[tuple[str, Sequence[Match]]]) -> list[list[Evidence]]:
+    """For each text and all of its matches. A source is cut into words once, however many matches name it."""
+    sources = view.load_posts({digest(match.source_id) for _, matches in copies for match in matches})
+    by_id = {post.id: post for post in sources.values()}
+    standing = [(text, [match for match in matches if match.source_id in by_id]) for text, matches in copies]
+
+    def passage(match: Match) -> Passage:
+        return Passage(by_id[match.source_id].text, match.start, match.end, match.source_start, match.source_end)
+
+    edits = edits_of_many([(text, list(map(passage, matches))) for text, matches in standing], tracer.words)
+    return [
+        [
+            Evidence(
+                **structs.asdict(match),
+                source=excerpt(by_id[match.source_id], match.source_start),
+                changes=list(edit.changes) if match.end > match.start else [],
+                source_repost_author=by_id[match.source_id].repost_author,
+            )
+            for match, edit in zip(matches, own_edits, strict=True)
+        ]
+        for (_, matches), own_edits in zip(standing, edits, strict=True)
     ]
-
-
-def _changes(text: str, source: str, match: Match) -> list[Change]:
-    """Within the passage, and as far into a long one as its excerpt goes."""
-    ours, theirs = text[match.start : match.end], source[match.source_start : match.source_end]
-    if not ours or ours == theirs:
-        return []
-    changes = changed_words(ours[:_LONGEST_COMPARED], theirs[:_LONGEST_COMPARED])
-    if max(len(ours), len(theirs)) > _LONGEST_COMPARED:  # where the two were cut is no change
-        changes = [one for one in changes if max(one.end, one.source_end) < _LONGEST_COMPARED - _LEAD_IN]
-    for change in changes:
-        change.start, change.end = change.start + match.start, change.end + match.start
-        change.source_start += match.source_start
-        change.source_end += match.source_start
-    return changes

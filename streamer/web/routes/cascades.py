@@ -1,50 +1,63 @@
-"""Cascades and their posts."""
+"""One cascade, and its posts."""
 
-from fastapi import HTTPException
+from typing import Annotated
 
-from streamer.copies.cascades.reading import Cascade, Cascades, Order, Selection, Spread
+from fastapi import HTTPException, Query
+
+from streamer.copies.cascades.reading import Cascade, Cascades
 from streamer.copies.tracer import Tracer
 from streamer.events import Kind
-from streamer.web.answers.cascades import CascadeDetail, CascadePage, PostPage, cascade_detail, cascade_page, post_page
-from streamer.web.routes.parameters import Limit, Place, Since, Size, Until, as_place, as_time
+from streamer.study.cache import StudyCache
+from streamer.study.scope import Scope
+from streamer.study.study import read_cascade
+from streamer.web.answers.cascades import (
+    MOST_ACCOUNTS,
+    MOST_WORDINGS,
+    CascadeDetail,
+    MemberPage,
+    cascade_detail,
+    member_page,
+)
+from streamer.web.answers.members import CascadeMembers, Standing
+from streamer.web.routes.parameters import Limit, Place, Since, Until, as_place, as_time
 from streamer.web.routing import Api
 
+_MOST_POSTS_READ_AFRESH = 1000
 
-def add_cascades(api: Api, tracer: Tracer) -> None:
+Length = Annotated[int, Query(ge=1, le=1_000_000_000, description="How many to give, at most.")]
+
+
+def add_cascades(api: Api, tracer: Tracer, studies: StudyCache) -> None:
     def found(cascade_id: str) -> Cascade:
         if cascade := Cascades(tracer).find(cascade_id):
             return cascade
         raise HTTPException(404, "No cascade has this id. Its posts may have expired or been deleted.")
 
-    @api.answer("GET", "/api/cascades")
-    def list_cascades(
-        order: Order = "size",
-        since: Since = None,
-        until: Until = None,
-        min_size: Size = 2,
-        max_size: Size | None = None,
-        kind: Spread | None = None,
-        limit: Limit = 50,
-        cursor: Place = None,
-    ) -> CascadePage:
-        """Cascades whose life overlaps the times given, the largest or the most recently active first."""
-        wanted = Selection(since=as_time(since), until=as_time(until), min_size=min_size, max_size=max_size, kind=kind)
-        return cascade_page(tracer, order, wanted, limit, as_place(cursor))
+    def members_of(cascade: Cascade) -> CascadeMembers:
+        if cascade.size <= _MOST_POSTS_READ_AFRESH:
+            return CascadeMembers(read_cascade(tracer, cascade.cascade_id), cascade.cascade_id)
+        return CascadeMembers(studies.get(), cascade.cascade_id, studies.catching_up)
 
     @api.answer("GET", "/api/cascades/{cascade_id}")
-    def get_cascade(cascade_id: str) -> CascadeDetail:
-        """A summary, however large the cascade is. The id of one that merged gives the one that absorbed it."""
-        return cascade_detail(tracer, found(cascade_id))
+    def get_cascade(
+        cascade_id: str, wordings: Length = MOST_WORDINGS, accounts: Length = MOST_ACCOUNTS
+    ) -> CascadeDetail:
+        """Its growth, wordings and accounts. The id of one that merged gives the one that absorbed it."""
+        cascade = found(cascade_id)
+        return cascade_detail(tracer, cascade, members_of(cascade), wordings, accounts)
 
     @api.answer("GET", "/api/cascades/{cascade_id}/posts")
     def list_cascade_posts(
         cascade_id: str,
         since: Since = None,
         until: Until = None,
+        only: Standing | None = None,
         kind: Kind | None = None,
         limit: Limit = 30,
         cursor: Place = None,
-    ) -> PostPage:
+    ) -> MemberPage:
         """Each post beside its source: by time, with reposts by id last."""
-        wanted = Selection(since=as_time(since), until=as_time(until))
-        return post_page(tracer, found(cascade_id).cascade_id, wanted, kind, limit, as_place(cursor))
+        scope = Scope(as_time(since), as_time(until))
+        return member_page(
+            tracer, members_of(found(cascade_id)), limit, as_place(cursor), scope=scope, only=only, kind=kind
+        )

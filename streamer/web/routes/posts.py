@@ -11,8 +11,8 @@ from streamer.events import CopyEvent
 from streamer.jobs.live import LiveJob
 from streamer.readers.messages import MessageReader
 from streamer.records import Rejected
-from streamer.web.answers import posts
-from streamer.web.answers.posts import PostDetail, Provenance
+from streamer.web.answers import provenance
+from streamer.web.answers.provenance import PostDetail, Provenance
 from streamer.web.routes.parameters import TextBody
 from streamer.web.routing import Api, body_up_to, decoded
 
@@ -56,11 +56,11 @@ def add_posts(api: Api, tracer: Tracer, job: LiveJob, reader: MessageReader) -> 
     @api.answer("GET", "/api/posts/{post_id:path}")
     def get_post(post_id: str) -> PostDetail:
         """A post, and where each of its passages came from."""
-        if found := posts.post_detail(tracer, post_id):
+        if found := provenance.post_detail(tracer, post_id):
             return found
         raise HTTPException(404, "No post has this id. It may have expired or been deleted.")
 
     @api.answer("POST", "/api/search", body=Question)
     def search(body: TextBody) -> Provenance:
         """Where each passage of a text was seen earliest. Nothing is stored."""
-        return posts.search(tracer, decoded(body, Question).text)
+        return provenance.search(tracer, decoded(body, Question).text)

@@ -1,18 +1,19 @@
 // The frame around every view: navigation, the stream's state, and the token form.
 
-import { ask, useAnswer, useTicks } from "./data/answers.js";
+import { ask, pause, useAnswer, useTicks } from "./data/answers.js";
 import { inReport, isReport, narrowed } from "./data/report.js";
 import { keepToken } from "./data/server.js";
-import { counted, duration } from "./format.js";
+import { counted, duration, toMinute } from "./format.js";
 import { html, render, useLayoutEffect, useRef, useState } from "./libraries.js";
 import { Card, Heading, Loaded, Problem } from "./parts/layout.js";
 import { linkTo, useRoute } from "./route.js";
 import { AccountsView } from "./views/accounts.js";
-import { CascadeView } from "./views/cascade.js";
-import { CascadesView } from "./views/cascades.js";
-import { NowView } from "./views/now.js";
-import { PostView } from "./views/post.js";
-import { SearchView } from "./views/search.js";
+import { AUTHOR_PAGES } from "./views/authors.js";
+import { CASCADE_PAGES } from "./views/cascades.js";
+import { FLOW_PAGES } from "./views/flows.js";
+import { NOW_PAGES } from "./views/now.js";
+import { POST_PAGES } from "./views/post.js";
+import { SEARCH_PAGES } from "./views/search.js";
 import { TopicView, TopicsView } from "./views/topics.js";
 import { WATCHLIST_PAGES } from "./views/watchlist.js";
 
@@ -26,20 +27,30 @@ inReport("accounts/edge", (edges, { source, target }) =>
   edges.find((edge) => edge.source === source && edge.target === target),
 );
 
+/** Each has a `view`, a `label` if it is a tab, and what shows at its address with an id (`one`) and without (`list`). */
 const SECTIONS = [
-  { view: "now", label: isReport ? "Overview" : "Now", list: NowView },
-  { view: "cascades", label: "Cascades", list: CascadesView, one: CascadeView },
+  ...NOW_PAGES,
+  ...CASCADE_PAGES,
   { view: "topics", label: "Topics", list: TopicsView, one: TopicView },
-  { view: "accounts", label: "Accounts", list: AccountsView },
+  ...AUTHOR_PAGES,
+  { view: "accounts", label: "Network", list: AccountsView },
+  ...FLOW_PAGES,
   ...WATCHLIST_PAGES,
-  { view: "search", label: "Search", list: SearchView },
-  { view: "posts", one: PostView },
+  ...SEARCH_PAGES,
+  ...POST_PAGES,
 ];
 
 const STATUS_SECONDS = 5;
 const REPLAY_SECONDS = 7 * 86400;
 const STREAM_STATES = {
-  report: ({ totals }) => `Report on ${counted(totals.posts, "post")}`,
+  report: ({ totals, since, until }) =>
+    [
+      `Report on ${counted(totals.posts, "post")}`,
+      since && `from ${toMinute(since)}`,
+      until && `before ${toMinute(until)}`,
+    ]
+      .filter(Boolean)
+      .join(" "),
   empty: () => "Waiting for posts",
   live: ({ lag_seconds }) => `Live, ${duration(Math.max(1, lag_seconds))} behind`,
   behind: ({ lag_seconds }) =>
@@ -54,7 +65,7 @@ const NoSuchView = () => html`<${Problem} error=${new Error("There is no page at
 function App() {
   const route = useRoute();
   const [paused, setPaused] = useState(false);
-  const ticks = useTicks(!isReport && !paused);
+  const ticks = useTicks(!isReport);
   const answer = useAnswer(() => ask("status", {}, { seconds: STATUS_SECONDS }), "status", ticks);
   const main = useRef();
   useLayoutEffect(() => main.current.focus({ preventScroll: true }), [route.page]);
@@ -70,7 +81,7 @@ function App() {
         <a key=${view} href=${linkTo(view)} aria-current=${view === route.view ? "page" : undefined}>${label}</a>`,
       )}
       </nav>
-      <${StreamState} answer=${answer} paused=${paused} onToggle=${() => setPaused(!paused)} />
+      <${StreamState} answer=${answer} paused=${paused} onToggle=${() => setPaused(pause(!paused))} />
     </header>
     <main ref=${main} tabindex="-1">
       ${

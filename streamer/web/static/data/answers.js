@@ -33,15 +33,15 @@ export async function askList(path, name, { limit = Infinity, ...query }, onProg
 }
 
 /**
- * The answer to `question`. It is asked again when `version` changes and after an outage, one request
- * at a time, and the last answer stays on screen meanwhile, so that the reader keeps their place.
+ * The answer to `question`. It is asked again when `version` changes, after an outage, and while the server is
+ * still working it out. The last answer stays on screen meanwhile, so that the reader keeps their place.
  */
 export function useAnswer(load, question, version) {
   const key = JSON.stringify(question);
   const [state, setState] = useState({});
   const asking = useRef();
-  const failedTicks = useTicks(state.key === key && state.error && isOutage(state.error));
-  const turn = `${version} ${failedTicks}`;
+  const isUnfinished = state.error ? isOutage(state.error) : state.data?.pending || state.data?.catching_up;
+  const turn = `${version} ${useTicks(state.key === key && isUnfinished)}`;
   useLayoutEffect(() => {
     if (asking.current?.key === key) return;
     if (state.key === key && state.turn === turn) return void (asking.current = undefined);
@@ -59,20 +59,28 @@ export function useAnswer(load, question, version) {
   return state.key === key ? state : {};
 }
 
-/** Counts up while `running`, and while the tab can be seen. */
+let isPaused = false;
+export const pause = (wanted) => (isPaused = wanted);
+
+/** Counts up while `running`, unless the page is paused or its tab cannot be seen. */
 export function useTicks(running) {
   const [ticks, setTicks] = useState(0);
   useEffect(() => {
-    const timer = running && setInterval(() => document.hidden || setTicks((count) => count + 1), POLL_MILLISECONDS);
+    const tick = () => document.hidden || isPaused || setTicks((count) => count + 1);
+    const timer = running && setInterval(tick, POLL_MILLISECONDS);
     return () => clearInterval(timer);
   }, [Boolean(running)]);
   return ticks;
 }
 
-/** A list for `Listed`. Each lengthening doubles it, so that the end of a long one is in reach. */
-export function useList(path, name, query, version, step = 30) {
-  const [limit, setLimit] = useKept(JSON.stringify([path, query]), step);
-  const answer = useAnswer(() => askList(path, name, { ...query, limit }), [path, query], `${version} ${limit}`);
+/**
+ * A list for `Listed`. Each lengthening doubles it, so that the end of a long one is in reach.
+ * `question` tells one list from another, where the query of one list moves on with the clock.
+ */
+export function useList(path, name, query, version, step = 30, question = query) {
+  const [limit, setLimit] = useKept(JSON.stringify([path, question]), step);
+  const turn = JSON.stringify([version, limit, query]);
+  const answer = useAnswer(() => askList(path, name, { ...query, limit }), [path, question], turn);
   return {
     ...answer,
     showMore: answer.data?.more && (() => setLimit(2 * answer.data.items.length)),

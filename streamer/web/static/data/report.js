@@ -12,11 +12,17 @@ export const inReport = (path, narrow) => narrowers.push([new RegExp(`^${path.re
 
 export const held = (path) => (Object.hasOwn(EMBEDDED, path) ? EMBEDDED[path] : undefined);
 
+export const heldPaths = () => Object.keys(EMBEDDED);
+
 /** Whether a page has anything to show at this path: always, unless it is a report that left it out. */
 export const canOpen = (path) => !isReport || held(path) !== undefined;
 
 export const within = (at, { since, until }) =>
   (!since || Date.parse(at) >= Date.parse(since)) && (!until || Date.parse(at) < Date.parse(until));
+
+/** A report holds the `leading` items of each order, so a longer ranking of what it holds would have gaps. */
+export const leadingPart = (page, name) =>
+  page[name].length < page.total ? { ...page, [name]: page[name].slice(0, page.leading) } : page;
 
 /**
  * The items of a page that pass `keep`, with the highest `rank` first. Where the report holds only a part

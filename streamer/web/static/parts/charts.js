@@ -4,6 +4,7 @@ import { number, toMinute } from "../format.js";
 import { html, useLayoutEffect, useRef } from "../libraries.js";
 
 const CHART_HEIGHT = 200;
+const MOST_DOTS = 60;
 const DARK = matchMedia("(prefers-color-scheme: dark)");
 const DAY = "{D} {MMM}";
 // For ticks this many seconds apart: the label, and the label where the year, month or day changes.
@@ -36,12 +37,12 @@ function chartOptions(series, width) {
     ],
     series: [
       { label: "UTC", value: (_, time) => (time == null ? "" : toMinute(time * 1000)) },
-      ...series.map(({ label, tone, stepped }) => ({
+      ...series.map(({ label, tone, stepped, dotted }) => ({
         label,
         stroke: colour(tone),
         fill: colour(tone, "26"),
         width: 1.75,
-        points: { show: false },
+        points: { show: (plot) => Boolean(dotted) && plot.data[0].length <= MOST_DOTS, size: 6, fill: colour(tone) },
         paths: stepped ? uPlot.paths.stepped({ align: 1 }) : undefined,
         value: (_, value) => (value == null ? "" : number(value)),
       })),

@@ -8,11 +8,13 @@ import { ActionProblem } from "./layout.js";
 
 export const MOST_CSV_ROWS = Infinity;
 
+const LONGEST_EXCERPT = 1200;
 const FORMULA = /^(\s*[=+\-@]|[\t\r])/;
 const BYTE_ORDER_MARK = "\ufeff"; // without it, Excel garbles every letter outside ASCII
 
 function csvCell(value) {
-  if (value && typeof value === "object") return csvCell(Array.isArray(value) ? value.join(" ") : JSON.stringify(value));
+  if (value && typeof value === "object")
+    return csvCell(Array.isArray(value) ? value.join(" ") : JSON.stringify(value));
   if (typeof value !== "string") return value ?? "";
   const inert = FORMULA.test(value) && !/^-\d+$/.test(value) ? `'${value}` : value;
   return `"${inert.replaceAll('"', '""')}"`;
@@ -71,6 +73,11 @@ export const topicRow = ({ sizes, example_ids, timeline, examples, subtopics, ca
   ...topic,
   terms: topic.terms.join(" "),
 });
+
+export const cascadeRow = (cascade) => {
+  const isBrief = isReport && Array.from(cascade.text).length > LONGEST_EXCERPT;
+  return { ...cascade, ...(isBrief && { text_is_cut: true }) };
+};
 
 export const matchRow = ({ source, changes, ...match }) => ({
   ...match,

@@ -36,7 +36,9 @@ export function Loaded({ answer, children }) {
 /** Why an action from `useAction` failed. An outage's error gives way when the server is back. */
 export function ActionProblem({ action: { error } }) {
   if (!error) return null;
-  return isOutage(error) ? html`<${Outage} error=${error} />` : html`<p class="problem" role="alert">${error.message}</p>`;
+  return isOutage(error)
+    ? html`<${Outage} error=${error} />`
+    : html`<p class="problem" role="alert">${error.message}</p>`;
 }
 
 const Outage = ({ error }) =>
@@ -53,6 +55,19 @@ export const Figures = ({ figures }) => html`<dl class="figures">
   </div>`,
   )}
 </dl>`;
+
+/** Each column has a `label` and a `cell` for a row, and may be `numeric` or `chosen`. A wide table scrolls by itself. */
+export function Table({ columns, rows, name }) {
+  const classes = columns.map(({ numeric, chosen }) => `${numeric ? "numeric" : ""} ${chosen ? "chosen" : ""}`);
+  return html`<div class="table"><table>
+    <thead><tr>${columns.map(({ label }, at) => html`<th scope="col" class=${classes[at]}>${label}</th>`)}</tr></thead>
+    <tbody>${rows.map(
+      (row) => html`<tr key=${name(row)}>
+      ${columns.map(({ cell }, at) => html`<td class=${classes[at]}>${cell(row)}</td>`)}
+    </tr>`,
+    )}</tbody>
+  </table></div>`;
+}
 
 /** Links that set one parameter of the view's URL. */
 export const Choice = ({ route, name, label, chosen = "", options }) => html`<nav class="choice" aria-label=${label}>

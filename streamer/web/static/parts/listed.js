@@ -7,6 +7,7 @@ import { useKept } from "../route.js";
 import { Empty, Loaded } from "./layout.js";
 
 const REST_IN_TABLES = "The tables beside this report have the rest.";
+const CATCHING_UP = "The newest posts are still being counted.";
 
 function shareOf({ shown, total, total_is_partial, among, more }, ...nouns) {
   if (among != null) return `${counted(shown, ...nouns)} among the ${number(among)} that this report holds.`;
@@ -14,8 +15,11 @@ function shareOf({ shown, total, total_is_partial, among, more }, ...nouns) {
   return `${number(shown)} of ${total_is_partial ? "at least " : ""}${counted(Math.max(shown, total), ...nouns)}.`;
 }
 
-/** "30 of 280 posts", with a button while `showMore` is given. When the button goes, the focus stays here. */
-export function ListEnd({ noun, nouns, showMore, ...extent }) {
+/**
+ * "30 of 280 posts", with a button while `showMore` is given. When the button goes, the focus stays here.
+ * `goesOn` is for a list that another view has more of.
+ */
+export function ListEnd({ noun, nouns, showMore, goesOn, ...extent }) {
   const [end, pressed] = [useRef(), useRef(false)];
   useLayoutEffect(() => {
     if (pressed.current && !showMore && document.activeElement === document.body)
@@ -25,26 +29,34 @@ export function ListEnd({ noun, nouns, showMore, ...extent }) {
     pressed.current = true;
     showMore();
   }
-  const isCut = isReport && !showMore && !(extent.shown >= (extent.total ?? Infinity));
+  const isCut = isReport && !showMore && !goesOn && !(extent.shown >= (extent.total ?? Infinity));
   return html`<div class="list-end" ref=${end} tabindex="-1">
-    <span>${shareOf(extent, noun, nouns)}${isCut && ` ${REST_IN_TABLES}`}</span>
+    <span>${shareOf(extent, noun, nouns)}${isCut && ` ${REST_IN_TABLES}`}${extent.catching_up && ` ${CATCHING_UP}`}</span>
     ${showMore && html`<button type="button" onClick=${press}>Show more</button>`}
   </div>`;
 }
 
 /** A list from `useList`. Calls `children` with its items and its first page. `empty` is for when nothing matches. */
-export const Listed = ({ list, noun, nouns, empty, children }) => html`<${Loaded} answer=${list}>${(page) => {
-  const { items, total, total_is_partial, among, more, pending } = page;
-  if (pending) return html`<p class="empty loading" role="status">Working this out. A large store takes some seconds.</p>`;
-  if (!items.length && total === 0) return html`<${Empty}>${empty}<//>`;
-  return html`${children(items, page)}<${ListEnd} noun=${noun} nouns=${nouns} shown=${items.length}
-    ...${{ total, total_is_partial, among, more }} showMore=${list.showMore} />`;
-}}<//>`;
+export const Listed = ({ list, noun, nouns, empty, children }) =>
+  html`<${Loaded} answer=${list}>${(page) => {
+    const { items, total, total_is_partial, among, more, pending, catching_up } = page;
+    if (pending)
+      return html`<p class="empty loading" role="status">Working this out. A large store takes some seconds.</p>`;
+    if (!items.length && total === 0) return html`<${Empty}>${empty}<//>`;
+    return html`${children(items, page)}<${ListEnd} noun=${noun} nouns=${nouns} shown=${items.length}
+    ...${{ total, total_is_partial, among, more, catching_up }} showMore=${list.showMore} />`;
+  }}<//>`;
 
 /** Items that are at hand, of `total`: the `first` few, then all of them. */
-export function Unfolding({ items, total = items.length, first, noun, nouns, children }) {
-  const [isOpen, setOpen] = useKept(`unfolded ${noun}`, false);
+export function Unfolding({ items, total = items.length, first, noun, nouns, name = noun, children }) {
+  const [isOpen, setOpen] = useKept(`unfolded ${name}`, false);
   const shown = isOpen ? items : items.slice(0, first);
   return html`${children(shown)}<${ListEnd} noun=${noun} nouns=${nouns} shown=${shown.length} total=${total}
     showMore=${shown.length < items.length && (() => setOpen(true))} />`;
+}
+
+/** The end of a list inside a larger answer, of which a server gives `limit` items and a report all that it has. */
+export function PartEnd({ items, limit, setLimit, ...end }) {
+  const hasMore = limit < (isReport ? items.length : end.total);
+  return html`<${ListEnd} ...${end} shown=${Math.min(limit, items.length)} showMore=${hasMore && (() => setLimit(4 * limit))} />`;
 }

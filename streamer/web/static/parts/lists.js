@@ -1,10 +1,11 @@
 // Cascades and topics as rows of a list.
 
+import { isReport } from "../data/report.js";
 import { counted, number, toMinute } from "../format.js";
 import { html } from "../libraries.js";
 import { linkTo } from "../route.js";
 import { Sparkline } from "./charts.js";
-import { Author, Badge } from "./posts.js";
+import { Author, Badge, Outside } from "./posts.js";
 
 export const Rows = ({ children }) => html`<ol class="rows">${children}</ol>`;
 
@@ -18,30 +19,51 @@ function spreadOf({ copies, reposts, repeats, variants, authors }) {
   ].filter(Boolean);
 }
 
-export const CascadeRow = ({ cascade, gained, sizes }) => html`<li>
-  <a class="row" href=${linkTo("cascades", cascade.cascade_id)}>
-    <span class="amount">
-      <b>${gained ? `+${number(gained)}` : number(cascade.size)}</b>
-      <small>${gained < cascade.size - 1 ? `to ${number(cascade.size)}` : "posts"}</small>
-    </span>
-    <span class="about">
-      <span class="passage" dir="auto">${cascade.text}</span>
-      <span class="facts">
-        ${
-          (cascade.first_at || cascade.origin_author) &&
-          html`<span>
-          Earliest seen <${Author} name=${cascade.origin_author} /> ${cascade.first_at && toMinute(cascade.first_at)}
-        </span>`
-        }
-        <span>${spreadOf(cascade).join(" · ")}</span>
-      </span>
-    </span>
-    ${sizes && html`<${Sparkline} values=${sizes} tone="copies" />`}
-  </a>
-</li>`;
+export const TemplateBadge = () => html`<span class="badge plain"
+  title="A form that an app fills in, such as a score or a check-in">Template</span>`;
 
-export const CascadeRows = ({ cascades }) =>
-  html`<${Rows}>${cascades.map((cascade) => html`<${CascadeRow} key=${cascade.cascade_id} cascade=${cascade} />`)}<//>`;
+/** A repost gets no credit, and nor does one of several accounts at the same instant. */
+function Beginning({ cascade: { origin_is_repost, original_author, tied_origins, origin_author, first_at } }) {
+  const when = first_at && toMinute(first_at);
+  if (origin_is_repost)
+    return html`<${Outside} author=${original_author} />${when && html`<span>First reposted ${when}</span>`}`;
+  if (tied_origins)
+    return html`<span><b class="author">${number(tied_origins)} accounts tied for first</b> ${when}</span>`;
+  return (when || origin_author) && html`<span>Earliest seen <${Author} name=${origin_author} /> ${when}</span>`;
+}
+
+/** The figure that the list is ranked by. */
+function amountOf(cascade, order, gained) {
+  const { size, total_size, copies, authors } = cascade;
+  if (gained) return [`+${number(gained)}`, gained < size - 1 ? `to ${number(size)}` : "posts"];
+  if (order === "copies") return [number(copies), copies === 1 ? "copy" : "copies"];
+  if (order === "authors") return [number(authors), authors === 1 ? "account" : "accounts"];
+  return [number(size), size < total_size ? `of ${number(total_size)} posts` : "posts"];
+}
+
+export function CascadeRow({ cascade, order, gained, sizes }) {
+  const [amount, unit] = amountOf(cascade, order, gained);
+  return html`<li>
+    <a class="row" href=${linkTo("cascades", cascade.cascade_id)}>
+      <span class="amount"><b>${amount}</b><small>${unit}</small></span>
+      <span class="about">
+        <span class="passage" dir="auto">${cascade.text}</span>
+        <span class="facts">
+          ${cascade.is_template && html`<${TemplateBadge} />`}
+          ${cascade.disputes > 0 && html`<${Badge} kind="disputes">${counted(cascade.disputes, "dispute")}<//>`}
+          <${Beginning} cascade=${cascade} />
+          ${order === "latest" && cascade.last_at && html`<span class="lag">Last post ${toMinute(cascade.last_at)}</span>`}
+          <span>${spreadOf(cascade).join(" · ")}</span>
+        </span>
+      </span>
+      ${sizes?.length > 0 && html`<${Sparkline} values=${sizes} tone="copies" />`}
+    </a>
+  </li>`;
+}
+
+export const CascadeRows = ({ cascades, order }) => html`<${Rows}>
+  ${cascades.map((cascade) => html`<${CascadeRow} key=${cascade.cascade_id} cascade=${cascade} order=${order} />`)}
+<//>`;
 
 export const Terms = ({ terms }) => terms.map((term, at) => html`${at > 0 && ", "}<bdi>${term}</bdi>`);
 
@@ -58,7 +80,7 @@ export const TopicRows = ({ topics }) => html`<${Rows}>
       <span class="about">
         <span class="passage terms"><${Terms} terms=${topic.terms.slice(0, 6)} /></span>
         <span class="facts">
-          ${topic.live && html`<${Badge} kind="live">Active<//>`}
+          ${topic.live && !isReport && html`<${Badge} kind="live">Active<//>`}
           ${topic.parent_id && html`<${Badge} kind="plain">Part of a story<//>`}
           ${topic.emerged_at && html`<span>Emerged ${toMinute(topic.emerged_at)}</span>`}
           <span>${strengthOf(topic)}</span>

@@ -1,54 +1,97 @@
 // One cascade: who had it first, how it spread and changed, and the evidence for each copy.
 
-import { ask, askList, useAnswer, useList } from "../data/answers.js";
-import { inReport, isReport, narrowed } from "../data/report.js";
+import { ask, useAnswer, useList } from "../data/answers.js";
+import { held, inReport, isReport } from "../data/report.js";
 import { counted, duration, number, toMinute, unixTime } from "../format.js";
-import { html, useState } from "../libraries.js";
+import { html } from "../libraries.js";
 import { TimeChart } from "../parts/charts.js";
-import { CsvButton, MOST_CSV_ROWS, matchRow, postRow } from "../parts/csv.js";
-import { Card, Choice, Empty, Figures, Heading, Loaded, More } from "../parts/layout.js";
+import { CsvButton, listRows, matchRow, postRow } from "../parts/csv.js";
+import { Card, Choice, Empty, Figures, Heading, Loaded, Table } from "../parts/layout.js";
+import { Listed, PartEnd } from "../parts/listed.js";
+import { TemplateBadge } from "../parts/lists.js";
 import {
-  Author,
+  AccountLink,
   Badge,
-  Byline,
   Comparison,
-  CopyText,
   HighlightKey,
   LeadPost,
+  Moment,
+  Outside,
   Post,
+  PostText,
   SearchLink,
 } from "../parts/posts.js";
-import { linkTo } from "../route.js";
+import { WordingTree } from "../parts/wordings.js";
+import { useKept } from "../route.js";
 
-const POST_KINDS = [
+const STANDINGS = [
   ["", "All"],
-  ["exact", "Exact"],
-  ["near", "Edited"],
-  ["partial", "Passage"],
-  ["repost", "Reposts"],
+  ["copies", "Copies"],
+  ["repeats", "Repeats"],
+  ["reposts", "Reposts"],
+  ["edits", "Edits"],
+  ["disputes", "Disputes"],
 ];
 const FIRST_WORDINGS = 6;
 const FIRST_ACCOUNTS = 12;
-const DEEPEST_INDENT = 6;
 
-inReport("cascades/*/posts", (page, { kind }) => narrowed(page, "posts", { keep: (post) => !kind || post.kind === kind }));
+inReport("cascades/*/posts", ({ posts, lists }, { only }) => {
+  const { places, total } = Object.hasOwn(lists, only || "all") ? lists[only || "all"] : { places: [], total: 0 };
+  return { posts: places.map((place) => posts[place]), total };
+});
+
+/** A report lists more cascades than it has room to show in full. */
+function summaryOf(id) {
+  const listed = held("cascades").cascades.find((cascade) => cascade.cascade_id === id);
+  return listed && { ...listed, isSummary: true };
+}
 
 export function CascadeView({ route, status }) {
   const path = `cascades/${encodeURIComponent(route.id)}`;
-  const answer = useAnswer(() => ask(path), path, status.version);
-  async function memberRows() {
-    const { items } = await askList(`${path}/posts`, "posts", { kind: route.query.kind, limit: MOST_CSV_ROWS });
-    return items.map((post) => ({ ...postRow(post), kind: post.kind, ...post.matches.map(matchRow)[0] }));
-  }
-  return html`<${Loaded} answer=${answer}>${(cascade) => html`
+  const [wordings, setWordings] = useKept("wordings", FIRST_WORDINGS);
+  const [accounts, setAccounts] = useKept("accounts", FIRST_ACCOUNTS);
+  const load = async () =>
+    (isReport && !held(`cascades/${route.id}`) && summaryOf(route.id)) || ask(path, { wordings, accounts });
+  const answer = useAnswer(load, path, `${status.version} ${wordings} ${accounts}`);
+  return html`<${Loaded} answer=${answer}>${(cascade) =>
+    cascade.isSummary
+      ? html`<${Heading} title="Cascade" note=${lifeOf(cascade)} /><${Origin} cascade=${cascade} />
+        <${Card}><${Empty}>This report has no room for its posts. The tables beside it have them all.<//><//>`
+      : html`<${Whole} route=${route} path=${path} cascade=${cascade} version=${status.version}>
+        <${Wordings} cascade=${cascade} limit=${wordings} setLimit=${setWordings} />
+        <${CascadeAccounts} path=${path} cascade=${cascade} limit=${accounts} setLimit=${setAccounts} />
+      <//>`}<//>`;
+}
+
+function memberRow(post) {
+  const { kind, is_repost, is_repeat, disputes } = post;
+  return { ...postRow(post), kind, is_repost, is_repeat, ...post.matches.map(matchRow)[0], disputes };
+}
+
+function Whole({ route, path, cascade, version, children }) {
+  const { only } = route.query;
+  const list = useList(`${path}/posts`, "posts", { only }, version, 15);
+  const choice = html`<${Choice} route=${route} name="only" label="Which posts" chosen=${only} options=${STANDINGS} />`;
+  const name = ["cascade", cascade.cascade_id, only].filter(Boolean).join("-");
+  return html`
     <${Heading} title="Cascade" note=${lifeOf(cascade)}>
-      <${SearchLink} text=${cascade.text} />
-      <${CsvButton} name=${`cascade-${cascade.cascade_id}`} rows=${memberRows} />
+      <${SearchLink} text=${cascade.text} /><${CsvButton} name=${name} list=${list} toRow=${memberRow} />
     <//>
     <${Origin} cascade=${cascade} />
-    <div class="columns"><${Wordings} cascade=${cascade} /><${CascadeAccounts} cascade=${cascade} /></div>
-    <${Members} route=${route} path=${path} cascade=${cascade} version=${status.version} />
-  `}<//>`;
+    <div class="columns">${children}</div>
+    <${Card} title="Each copy beside its source" note=${html`<${HighlightKey} />`} action=${choice}>
+      <${Listed} list=${list} noun="post" empty="It has no post of this kind.">
+        ${(posts) => posts.map((post) => html`<${Member} key=${post.post_id} post=${post} cascade=${cascade} />`)}
+      <//>
+    <//>`;
+}
+
+function Member({ post, cascade }) {
+  const tiedAt = cascade.tied_origins ? cascade.first_at : undefined;
+  if (post.matches.length) return html`<${Comparison} post=${post} match=${post.matches[0]} tiedAt=${tiedAt} />`;
+  if (post.post_id !== cascade.origin_id)
+    return html`<${Post} post=${post}><${Badge} kind="plain">Its source is no longer held<//><//>`;
+  return html`<${Post} post=${post}><${OriginBadge} cascade=${cascade} /><//>`;
 }
 
 function lifeOf({ size, first_at, last_at }) {
@@ -56,104 +99,84 @@ function lifeOf({ size, first_at, last_at }) {
   return counted(size, "post") + (seconds > 0 ? ` in ${duration(seconds)}` : "");
 }
 
+function OriginBadge({ cascade: { origin_is_repost, original_author, tied_origins } }) {
+  if (origin_is_repost) return html`<${Outside} author=${original_author} /><${Badge} kind="repost">First repost<//>`;
+  return tied_origins ? html`<${Badge} kind="tied">Tied for first<//>` : html`<${Badge} kind="first">Earliest seen<//>`;
+}
+
+/** Every account that posted at the first instant stands level with the others. */
+function Tie({ cascade: { text, tied_origins, first_at, accounts = [] } }) {
+  const named = accounts.filter((account) => account.tied_first).slice(0, FIRST_ACCOUNTS);
+  return html`<article class="lead">
+    <${PostText} post=${{ text }} />
+    <p class="byline">
+      <${Badge} kind="tied">${number(tied_origins)} accounts tied for first<//>
+      ${named.map(({ author }) => html`<${AccountLink} name=${author} />`)}
+      ${named.length > 0 && named.length < tied_origins && html`<span>and ${number(tied_origins - named.length)} more</span>`}
+      <${Moment} at=${first_at} />
+    </p>
+  </article>`;
+}
+
 function Origin({ cascade }) {
-  const { growth, size, copies, reposts, repeats, variants, authors } = cascade;
-  const origin = {
-    post_id: cascade.origin_id,
-    author: cascade.origin_author,
-    at: cascade.first_at,
-    text: cascade.text,
-  };
+  const { growth, size, copies, reposts, repeats, variants, authors, disputes, first_dispute_at } = cascade;
+  const { origin_id: post_id, origin_author: author, first_at: at, origin_url: url, text } = cascade;
   return html`<${Card}>
-    <${LeadPost} post=${origin}><${Badge} kind="first">Earliest seen<//><//>
+    ${cascade.is_template && html`<p class="byline note"><${TemplateBadge} /> This looks like a form that an app fills in.</p>`}
+    ${
+      cascade.tied_origins
+        ? html`<${Tie} cascade=${cascade} />`
+        : html`<${LeadPost} post=${{ post_id, author, at, url, text }}><${OriginBadge} cascade=${cascade} /><//>`
+    }
     <${Figures} figures=${[
       ["Posts", size],
       ["Copies", copies],
       ["Reposts", reposts],
       authors > 0 && ["Repeats", repeats, "by the same account"],
+      disputes > 0 && [
+        "Disputes",
+        disputes,
+        `of these posts${first_dispute_at ? `, from ${toMinute(first_dispute_at)}` : ""}`,
+      ],
       ["Wordings", variants],
       authors > 0 && ["Accounts", authors],
     ]} />
     ${
       growth?.times.length > 1 &&
-      html`<${TimeChart} label="The cascade's size over time" times=${growth.times.map(unixTime)}
-      series=${[{ label: "Posts so far", tone: "copies", stepped: true, values: growth.sizes }]} />`
+      html`<${TimeChart} label="The cascade's size over time" times=${growth.times.map(unixTime)} series=${[
+        { label: "Posts so far", tone: "copies", stepped: true, dotted: true, values: growth.sizes },
+        ...(disputes ? [{ label: "Disputes so far", tone: "posts", stepped: true, values: growth.disputes }] : []),
+      ]} />`
     }
   <//>`;
 }
 
-function Wordings({ cascade: { tree, variants } }) {
-  const [all, setAll] = useState(false);
-  const depths = new Map();
-  for (const { variant_id, parent_id } of tree) depths.set(variant_id, (depths.get(parent_id) ?? -1) + 1);
-  const shown = all ? tree : tree.slice(0, FIRST_WORDINGS);
-  const share = tree.length < variants ? `These are the ${tree.length} most posted of ${number(variants)}.` : "";
-  const note = `Each stands under the one it was made from. ${share}`;
-  return html`<${Card} title="Wordings" note=${variants > 1 ? note : "Every post has the same words"}>
-    <ol class="tree">${shown.map(
-      ({ variant_id, posts, first }) => html`<li key=${variant_id}>
-      ${Array.from({ length: Math.min(depths.get(variant_id), DEEPEST_INDENT) }, () => html`<span class="branch" />`)}
-      <article class="post">
-        <${Byline} post=${first}><${Badge} kind=${first.kind ?? "first"}>${counted(posts, "post")}<//><//>
-        <${CopyText} post=${first} match=${first.matches[0]} />
-        <${Removed} changes=${first.matches[0]?.changes ?? []} />
-      </article>
-    </li>`,
-    )}</ol>
-    <${More} onClick=${shown.length < tree.length && (() => setAll(true))} />
+function Wordings({ cascade, limit, setLimit }) {
+  const { tree, variants } = cascade;
+  const note = variants > 1 ? "Each stands under the one that it was made from" : "Every post has the same words";
+  return html`<${Card} title="Wordings" note=${note}>
+    <${WordingTree} tree=${tree.slice(0, limit)} />
+    <${PartEnd} noun="wording" items=${tree} total=${variants} catching_up=${cascade.catching_up} ...${{ limit, setLimit }} />
   <//>`;
 }
 
-function Removed({ changes }) {
-  const removed = changes.filter((change) => change.removed);
-  return (
-    removed.length > 0 &&
-    html`<p class="byline">Without ${removed.map((change) => html`<del dir="auto">${change.removed}</del>`)}</p>`
-  );
-}
+const ACCOUNT_COLUMNS = [
+  {
+    label: "Account",
+    cell: ({ author, tied_first }) =>
+      html`<${AccountLink} name=${author} /> ${tied_first && html`<small>tied</small>`}`,
+  },
+  { label: "First post", cell: ({ first_at }) => first_at && html`<small>${toMinute(first_at)}</small>` },
+  { label: "Posts", numeric: true, cell: ({ posts }) => number(posts) },
+];
 
-function CascadeAccounts({ cascade: { accounts, accounts_from, size } }) {
-  const [all, setAll] = useState(false);
-  const shown = all ? accounts : accounts.slice(0, FIRST_ACCOUNTS);
+function CascadeAccounts({ path, cascade, limit, setLimit }) {
+  const { accounts, authors, cascade_id, tied_origins } = cascade;
   if (!accounts.length) return null;
-  const among = accounts_from < size ? `in the first ${number(accounts_from)} posts` : "";
-  return html`<${Card} title="Accounts" note=${`The most active ${among}`}>
-    <table>
-      <thead><tr><th>Account</th><th>First post</th><th class="numeric">Posts</th></tr></thead>
-      <tbody>${shown.map(
-        ({ author, first_at, posts }) => html`<tr key=${author}>
-        <td><a href=${linkTo("accounts", null, { author })}><${Author} name=${author} /></a></td>
-        <td class="muted">${first_at && toMinute(first_at)}</td><td class="numeric">${number(posts)}</td>
-      </tr>`,
-      )}</tbody>
-    </table>
-    <${More} onClick=${shown.length < accounts.length && (() => setAll(true))} />
-  <//>`;
-}
-
-function Members({ route, path, cascade, version }) {
-  const { kind } = route.query;
-  const list = useList(`${path}/posts`, "posts", { kind }, version, 15);
-  const choice = html`<${Choice} route=${route} name="kind" label="Kind of copy" chosen=${kind} options=${POST_KINDS} />`;
-  return html`<${Card} title="Each copy beside its source" note=${html`<${HighlightKey} />`} action=${choice}>
-    <${Loaded} answer=${list}>${({ items }) => html`
-      ${items
-        .filter((post) => post.post_id !== cascade.origin_id)
-        .map((post) =>
-          post.matches.length
-            ? html`<${Comparison} key=${post.post_id} post=${post} match=${post.matches[0]} />`
-            : html`<${Post} key=${post.post_id} post=${post}><${Badge} kind="plain">Its source is no longer held<//><//>`,
-        )}
-      ${!items.length && html`<${Empty}>No post of this kind. Choose another.<//>`}
-      ${
-        isReport &&
-        !list.showMore &&
-        (kind || items.length < cascade.size) &&
-        html`<${Empty}>
-        A report holds the first posts of each cascade. The tables beside it have them all.
-      <//>`
-      }
-    `}<//>
-    <${More} onClick=${list.showMore} />
+  const rows = async () => listRows({ items: (await ask(path, { accounts: authors })).accounts, total: authors });
+  return html`<${Card} title="Accounts" note=${tied_origins ? "Those tied for first, then the most active" : "The most active first"}
+    action=${html`<${CsvButton} name=${`cascade-${cascade_id}-accounts`} rows=${rows} label="Save accounts" />`}>
+    <${Table} columns=${ACCOUNT_COLUMNS} rows=${accounts.slice(0, limit)} name=${(account) => account.author} />
+    <${PartEnd} noun="account" items=${accounts} total=${authors} catching_up=${cascade.catching_up} ...${{ limit, setLimit }} />
   <//>`;
 }

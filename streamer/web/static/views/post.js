@@ -5,28 +5,48 @@ import { duration, number } from "../format.js";
 import { html } from "../libraries.js";
 import { CsvButton, postRow } from "../parts/csv.js";
 import { Card, Heading, Loaded } from "../parts/layout.js";
-import { Author, Badge, LeadPost, SearchLink } from "../parts/posts.js";
+import { Author, Badge, DisputeBadge, LeadPost, Outside, SearchLink, isOutside, isTie } from "../parts/posts.js";
 import { Provenance, provenanceRows } from "../parts/provenance.js";
 
-export function PostView({ route, status }) {
-  const answer = useAnswer(() => ask(`posts/${encodeURIComponent(route.id)}`), route.id, status.version);
+export const POST_PAGES = [{ view: "posts", one: PostView }];
+
+function PostView({ route, status }) {
+  const path = `posts/${encodeURIComponent(route.id)}`;
+  const answer = useAnswer(() => ask(path), path, status.version);
+  async function rows() {
+    const post = await ask(path, { whole: true });
+    return [{ row: "post", ...postRow(post) }, ...provenanceRows(post)];
+  }
   return html`<${Loaded} answer=${answer}>${(post) => html`
     <${Heading} title="Post" note=${verdictOn(post)}>
-      <${SearchLink} text=${post.text} />
-      <${CsvButton} name="post" rows=${() => [{ row: "post", ...postRow(post) }, ...provenanceRows(post)]} />
+      <${SearchLink} text=${post.text} /><${CsvButton} name="post" rows=${rows} />
     <//>
-    <${Card}><${LeadPost} post=${post}>${post.kind && html`<${Badge} kind=${post.kind} />`}<//><//>
+    <${Card}><${LeadPost} post=${post}>
+      ${post.is_repost && html`<${Badge} kind="repost" />`}${post.disputes && html`<${DisputeBadge} />`}
+    <//><//>
     <${Provenance} post=${post} found=${post} />
   `}<//>`;
 }
 
-function verdictOn({ post_id, matches, cascades }) {
-  if (matches.length > 1) return `${number(matches.length)} of its passages were seen earlier.`;
-  if (!matches.length) {
-    const isOrigin = cascades.some((cascade) => cascade.origin_id === post_id);
-    return isOrigin ? "The earliest seen with these words." : "It copies no earlier post that is held here.";
+function verdictOn(post) {
+  const { post_id, matches, cascades, is_repost, repost_author } = post;
+  const [match] = matches;
+  if (matches.length > 1) return `${number(matches.length)} of its passages are in other posts.`;
+  if (match ? isOutside(match) : is_repost)
+    return html`<${Outside} author=${match?.source_repost_author ?? repost_author} />.`;
+  if (!match) {
+    const begun = cascades.find((cascade) => cascade.origin_id === post_id);
+    if (begun?.tied_origins)
+      return `Tied for first: ${number(begun.tied_origins)} accounts posted these words at that instant.`;
+    return begun ? "The earliest seen with these words." : "It copies no earlier post that is held here.";
   }
-  const [{ lag_seconds: lag, source_author: author }] = matches;
-  const when = lag >= 1 ? `Posted ${duration(lag)} after its source` : "It has an earlier source";
-  return html`${when}${author != null && html`, a post by <${Author} name=${author} />`}.`;
+  if (isTie(post, match))
+    return "Another account posted these words at the same time. The times do not show who was first.";
+  const when =
+    match.lag_seconds >= 1 ? `Posted ${duration(match.lag_seconds)} after its source` : "It has an earlier source";
+  const by =
+    match.source_author != null &&
+    !match.source_is_repost &&
+    html`, a post by <${Author} name=${match.source_author} />`;
+  return html`${when}${by}.`;
 }
