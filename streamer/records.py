@@ -53,8 +53,10 @@ class Delete(Struct, gc=False):
     delete: str
 
 
-class DeleteAuthor(Struct, gc=False):
+class DeleteAuthor(Struct, gc=False, omit_defaults=True):
     delete_author: str
+    until: int | None = None
+    """For an account that may return: only its posts up to this time are meant."""
 
 
 Record = Post | Delete | DeleteAuthor

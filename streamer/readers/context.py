@@ -10,7 +10,7 @@ from streamer.readers.faults import FAULTS, check_limits, excerpt, explain
 from streamer.readers.kept import kept_fields
 from streamer.readers.selection import KeptColumns, Period
 from streamer.readers.settings import ReadSettings
-from streamer.records import Post, Record, Rejected
+from streamer.records import DeleteAuthor, Post, Record, Rejected
 
 Source = TypeVar("Source")
 
@@ -31,14 +31,19 @@ class Context:
         self.kept = KeptColumns(settings)
         self.header = ""
         """The names of the last table's columns, for messages."""
-        self._pseudonyms = None
+        self.columns: dict[str, str] = {}
+        """The role of each of this file's columns that decided something."""
+        self.ruined_ids = ""
+        """Says which ids were given up for row numbers."""
+        self._returns: dict[str, int] = {}
+        self.pseudonyms = None
         if settings.pseudonymise:
             from streamer.readers.pseudonyms import Pseudonyms
 
-            self._pseudonyms = Pseudonyms()
+            self.pseudonyms = Pseudonyms(self.note)
 
     def start_file(self, name: str) -> None:
-        self.file, self.line, self.formats = name, None, {}
+        self.file, self.line, self.formats, self.columns = name, None, {}, {}
         self.dates = DateReader(self.settings, self.note, learns=True)
 
     def note(self, sentence: str) -> None:
@@ -55,8 +60,7 @@ class Context:
         for source in sources:
             try:
                 found = read(source)
-                for record in found:
-                    check_limits(record)
+                check_limits(found)
                 records += found
             except FAULTS as fault:
                 self.reject(fault, show(source))
@@ -64,7 +68,7 @@ class Context:
 
     def reject(self, fault: Exception, source: bytes) -> None:
         """A broken record cannot be searched for accounts, so under --pseudonymise none of it is kept."""
-        is_open = self._pseudonyms is None
+        is_open = self.pseudonyms is None
         reason = explain(fault, source, quote_value=is_open)
         self.rejected.append(Rejected(reason, excerpt(source) if is_open else "", self.file, self.line))
 
@@ -83,5 +87,19 @@ class Context:
     def finish(self, records: list[Record], file_platform: str | None = None) -> list[Record]:
         """What is done alike to the records of every format."""
         self.kept.complete(records, file_platform)
-        records = self.period.select(records, live=self.live)
-        return records if self._pseudonyms is None else list(map(self._pseudonyms.disguise, records))
+        if pseudonyms := self.pseudonyms:
+            if self.live:
+                pseudonyms.forget_if_full()
+            records = list(map(pseudonyms.disguise_accounts, records))
+            if self.live:  # files wait until every author is known
+                records = [pseudonyms.disguise_words(one) if isinstance(one, Post) else one for one in records]
+        return self.period.select(records, live=self.live)
+
+    def note_return(self, account: str, time: int) -> None:
+        """An account is active again. A file's reader can then spare the posts that it had before it left."""
+        if not self.live:
+            name = self.pseudonyms.account(account) if self.pseudonyms else account
+            self._returns[name] = max(time, self._returns.get(name, time))
+
+    def has_returned(self, gone: DeleteAuthor) -> bool:
+        return gone.until is not None and self._returns.get(gone.delete_author, gone.until) > gone.until

@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, cast
+
+import msgspec
 
 from streamer.errors import StreamerError, UsageError
 from streamer.readers.faults import UnreadableError
@@ -18,6 +20,8 @@ Time = datetime | str | int | float
 # The first and the last year are what programs write for no date, and such a post would be every origin.
 _EARLIEST = from_datetime(datetime(2, 1, 1, tzinfo=UTC))
 _LATEST = from_datetime(datetime(9999, 1, 1, tzinfo=UTC))
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
 _SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30)
 _SPREADSHEET_DAYS = range(32_874, 54_789)  # 1990 to 2050
 _SIXTIETHS = {f"{number:02}": number for number in range(60)}
@@ -72,6 +76,22 @@ class DateReader:
             raise UnreadableError("the time is out of range", value)
         return time
 
+    def read_column(self, cells: list[str]) -> list[int | None]:
+        """Most columns are in one form of ISO 8601 throughout, and those are read without a call for each cell."""
+        try:
+            moments = msgspec.convert(cells, list[datetime])
+            is_naive = moments[0].tzinfo is None
+            if not is_naive or self._zone is UTC:
+                epoch = _EPOCH.replace(tzinfo=None) if is_naive else _EPOCH
+                times = [(moment - epoch) // _MICROSECOND for moment in moments]
+                if min(times) >= _EARLIEST and max(times) <= _LATEST:
+                    if is_naive:
+                        self._note(self._zone_note)
+                    return cast(list[int | None], times)
+        except (msgspec.ValidationError, TypeError, UnicodeError):  # the second: with and without a zone
+            pass
+        return list(map(self.read, cells))
+
     def fit_numbers(self, cells: Sequence[str]) -> None:
         """Numbers are Unix times, unless all those of a column are a spreadsheet's days, or dates like 20240301."""
         numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
@@ -107,7 +127,7 @@ class DateReader:
 
     def _read_spelled(self, text: str) -> datetime:
         clock = _CLOCK.search(text)
-        day = self._read_day((f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text).strip(" ,-"))
+        day = self._read_day((f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text).strip(" ,-@·|"))
         if not clock:
             return datetime(day.year, day.month, day.day)
         hour, minute, second, fraction, half, label = clock.groups()

@@ -10,6 +10,7 @@ MAX_URL_BYTES = 4_000
 MAX_CARRIED_BYTES = 400_000
 EXCERPT_CHARACTERS = 1_000
 NOT_UTF8 = "not valid UTF-8; if the file has another encoding, name it with --encoding"
+NO_TEXT = "the record has no text"
 
 _LONE_SURROGATE = rb"(?i)\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f].."
 
@@ -45,25 +46,32 @@ def excerpt(record: bytes) -> str:
     return record[: 4 * EXCERPT_CHARACTERS].decode(errors="replace")[:EXCERPT_CHARACTERS].strip()
 
 
-def check_limits(record: Record) -> None:
+def check_limits(records: list[Record]) -> None:
     """Encoding a string also finds the surrogates that stand for a table's undecodable bytes."""
-    if not isinstance(record, Post):
-        _check_names(record.delete if isinstance(record, Delete) else record.delete_author)
-        return
-    post = record
-    if len(post.text) > MAX_TEXT_CHARACTERS:
-        raise UnreadableError(f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters")
-    post.text.encode()
-    if post.columns or post.links:
-        carried = "".join([*(post.columns or {}), *(post.columns or {}).values(), *post.links])
-        if len(carried.encode()) > MAX_CARRIED_BYTES:
-            raise UnreadableError(f"the kept columns and the links are over the limit of {MAX_CARRIED_BYTES:,} bytes")
-    together = (
-        f"{post.id}{post.author}{post.url or ''}{post.repost_of or ''}{post.quote_of or ''}{post.reply_to or ''}"
-        f"{post.platform or ''}{post.alias or ''}{post.author_alias or ''}{post.repost_author or ''}"
-    )
-    if post.id and len(together.encode()) <= MAX_ID_BYTES:  # nearly always, and then each is within its limit
-        return
+    for post in records:
+        if not isinstance(post, Post):
+            _check_names(post.delete if isinstance(post, Delete) else post.delete_author)
+            continue
+        if len(post.text) > MAX_TEXT_CHARACTERS:
+            raise UnreadableError(f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters")
+        if not post.text.isascii():
+            post.text.encode()
+        if post.columns or post.links:
+            _check_carried(post.columns or {}, post.links)
+        together = (
+            f"{post.id}{post.author}{post.url or ''}{post.repost_of or ''}{post.quote_of or ''}{post.reply_to or ''}"
+            f"{post.platform or ''}{post.alias or ''}{post.author_alias or ''}{post.repost_author or ''}"
+        )
+        if not post.id or len(together.encode()) > MAX_ID_BYTES:  # seldom, and else each is within its limit
+            _check_each_name(post)
+
+
+def _check_carried(columns: dict[str, str], links: tuple[str, ...]) -> None:
+    if len("".join([*columns, *columns.values(), *links]).encode()) > MAX_CARRIED_BYTES:
+        raise UnreadableError(f"the kept columns and the links are over the limit of {MAX_CARRIED_BYTES:,} bytes")
+
+
+def _check_each_name(post: Post) -> None:
     if post.url and len(post.url.encode()) > MAX_URL_BYTES:
         raise UnreadableError(f"the url is over the limit of {MAX_URL_BYTES:,} bytes")
     references = post.repost_of, post.quote_of, post.reply_to

@@ -8,6 +8,7 @@ Id = str | int | float
 
 _FLOAT_DIGITS = 15
 _EXPONENT_FORM = re.compile(r"(\d(?:[.,]\d+)?)[eE]\+(\d{1,3})")
+_GUARDED = re.compile(r"""="([^"]+)"|'([^']+)'?|"(\d+)\"""")  # how ids are kept from a spreadsheet's rounding
 _POINT_FORM = re.compile(r"(\d+)[.,]0+")
 
 
@@ -39,11 +40,17 @@ def cell_id(cell: str) -> str:
     """In a table, 12.0 is the id 12 in a column that was held as floats."""
     if cell.isalnum():
         return cell
+    if guarded := _GUARDED.fullmatch(cell):
+        return guarded[guarded.lastindex or 0]
     if not cell.endswith("0") or not (found := _POINT_FORM.fullmatch(cell)):
         return exact_id(cell)
     if len(found[1]) > _FLOAT_DIGITS:
         raise RuinedIdError(cell)
     return found[1]
+
+
+def is_ruined(cell: str) -> bool:
+    return optional_id(cell, in_cell=True) is None
 
 
 def optional_id(value: Id | None, *, in_cell: bool = False) -> str | None:

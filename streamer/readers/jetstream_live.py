@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -13,13 +13,15 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, InvalidURI, W
 from streamer.errors import StreamerError, UsageError
 from streamer.readers.faults import FAULTS
 from streamer.readers.messages import MessageReader
-from streamer.readers.platforms.bluesky import POSTS, REPOSTS, cursor_of
+from streamer.readers.platforms.bluesky import POSTS, REPOSTS, Place, place_of
 from streamer.readers.settings import ReadSettings
 from streamer.records import Record, Rejected
+from streamer.times import SECOND
 
 PUBLIC_JETSTREAM = "wss://jetstream2.us-east.bsky.network/subscribe"
 
 _OLDEST_KEPT = 10**15  # from here on a cursor is a time, which the server moves up to its oldest event
+_USUAL_GAP_SECONDS = 60  # the servers behind one address do not stamp an event alike
 _MAX_FRAME_BYTES = 2**24
 _MAX_PAUSE_SECONDS = 30
 _FIRST_CONNECTION_TRIES = 4
@@ -33,7 +35,7 @@ class JetstreamBatch(NamedTuple):
     cursor: int | None
     """Save it once the records are safe. Resuming from it repeats the last event, which changes nothing."""
     skipped_seconds: float = 0
-    """How much of the stream the server no longer had, just before this batch."""
+    """How much of the stream the server no longer had, just before this batch, if its events tell."""
 
 
 async def follow_jetstream(
@@ -48,15 +50,19 @@ async def follow_jetstream(
     """Batches without end. Raises StreamerError if the server refuses, or cannot be reached at the start."""
     reader = MessageReader(settings)
     failures, has_connected = 0, False
+    last = None if cursor is None else Place(cursor, cursor if cursor >= _OLDEST_KEPT else None)
     while True:
         try:
             async with connect(_subscription(url, cursor), max_size=_MAX_FRAME_BYTES, close_timeout=1) as connection:
-                has_connected = True
+                has_connected, resumed_from = True, last
                 while True:
-                    batch = _read_frames(await _receive(connection, batch_events, batch_seconds), reader, cursor)
-                    failures = failures if batch.cursor == cursor else 0
-                    cursor = batch.cursor
-                    yield batch
+                    frames = await _receive(connection, batch_events, batch_seconds)
+                    skipped = 0.0
+                    if resumed_from and (first := _first_place(frames)):
+                        skipped, resumed_from = _report_gap(resumed_from, first), None
+                    if (newest := _first_place(reversed(frames))) and newest.cursor != cursor:
+                        failures, cursor, last = 0, newest.cursor, newest
+                    yield JetstreamBatch(*_read_frames(frames, reader), cursor, skipped)
         except InvalidURI:
             raise UsageError("the Jetstream's address must begin with wss:// or ws://") from None
         except (WebSocketException, OSError) as error:
@@ -93,18 +99,37 @@ async def _receive(connection: ClientConnection, most: int, seconds: float) -> l
     return frames
 
 
-def _read_frames(frames: list[bytes], reader: MessageReader, cursor: int | None) -> JetstreamBatch:
+def _read_frames(frames: list[bytes], reader: MessageReader) -> tuple[list[Record], list[Rejected]]:
     records: list[Record] = []
     rejected: list[Rejected] = []
     for frame in frames:
         good, bad = reader.read(frame)
         records += good
         rejected += bad
-    for frame in reversed(frames):
+    return records, rejected
+
+
+def _first_place(frames: Iterable[bytes]) -> Place | None:
+    for frame in frames:
         with suppress(*FAULTS):
-            if (position := cursor_of(frame)) is not None:
-                return JetstreamBatch(records, rejected, position)
-    return JetstreamBatch(records, rejected, cursor)
+            if place := place_of(frame):
+                return place
+    return None
+
+
+def _report_gap(asked: Place, first: Place) -> float:
+    """A cursor is inclusive, so a server that begins later has moved it on, which it does without a word."""
+    if asked.time is None or first.time is None:
+        if asked.cursor + 1 < first.cursor < _OLDEST_KEPT:
+            _log.warning("Jetstream no longer has its events %s to %s: they are missing", asked.cursor, first.cursor)
+        return 0
+    seconds = (first.time - asked.time) / SECOND
+    if first.cursor == asked.cursor or seconds <= _USUAL_GAP_SECONDS:
+        return 0
+    _log.warning(
+        "Jetstream no longer has %.0f minutes after the cursor: their posts and deletions are missing", seconds / 60
+    )
+    return seconds
 
 
 def _is_cursor_too_old(error: Exception) -> bool:

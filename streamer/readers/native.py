@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from streamer.readers.context import Context
-from streamer.readers.faults import FAULTS, MAX_URL_BYTES, UnreadableError
+from streamer.readers.faults import FAULTS, MAX_URL_BYTES, NO_TEXT, UnreadableError
 from streamer.readers.ids import Id, exact_id, optional_id
 from streamer.readers.kept import as_cell
 from streamer.readers.links import distinct_links
@@ -74,6 +74,7 @@ class _AnyRecord(Struct, gc=False):
     touched_at: str | int | float | None = None
     delete: Id | None = None
     delete_author: Id | None = None
+    until: Any = None
 
 
 _decode = msgspec.json.Decoder(_AnyRecord).decode
@@ -92,7 +93,7 @@ class PlainPostReader:
 
     def allow(self, fields: Iterable[str]) -> None:
         """An unknown field may be the mark of another format, until it has been seen in a post of this one."""
-        extra = self._extra_fields.union(fields).difference(_AnyRecord.__struct_fields__)
+        extra = self._extra_fields.union(fields).difference(FIELDS, ("delete", "delete_author"))
         extra = {name for name in extra if name.isprintable() and '"' not in name and "\\" not in name}
         if len(self._extra_fields) < len(extra) <= _MAX_EXTRA_FIELDS:
             self._extra_fields = extra
@@ -145,13 +146,13 @@ def read(source: bytes, context: Context) -> list[Record]:
     if record.delete is not None:
         return [Delete(exact_id(record.delete))]
     if record.delete_author is not None:
-        return [DeleteAuthor(exact_id(record.delete_author))]
+        return [DeleteAuthor(exact_id(record.delete_author), context.dates.read(as_cell(record.until)))]
     if record.id is None:
         raise UnreadableError("the record has no id")
     repost_of = optional_id(record.repost_of)
     shared = record.shared is True or (repost_of is None and bool(record.repost_of))
     if record.text is None and not (repost_of or shared):
-        raise UnreadableError("the record has no text")
+        raise UnreadableError(NO_TEXT)
     post = Post(
         id=exact_id(record.id),
         text=record.text or "",
@@ -180,7 +181,7 @@ def read(source: bytes, context: Context) -> list[Record]:
 def encode_record(record: Record) -> bytes:
     """One line of JSON, without its line end, that reads back to the identical record."""
     fields = msgspec.to_builtins(record)
-    for name in ("created_at", "observed_at", "edited_at", "touched_at"):
+    for name in ("created_at", "observed_at", "edited_at", "touched_at", "until"):
         if name in fields:
             fields[name] = to_datetime(fields[name])
     return _encode(fields)

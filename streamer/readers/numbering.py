@@ -2,7 +2,7 @@
 
 from array import array
 
-from streamer.records import Post
+from streamer.records import Post, Record
 
 
 class RowNumbers:
@@ -21,13 +21,16 @@ class RowNumbers:
         self._earlier_files.update(self._this_file)
         self._this_file = array("q")
 
-    def next_id(self) -> str:
-        self.count += 1
-        return f"{self._prefix}{self.count}"
+    def next_ids(self, rows: int) -> list[str]:
+        """They are used up only when `count` is moved on."""
+        return [f"{self._prefix}{number}" for number in range(self.count + 1, self.count + rows + 1)]
 
-    def was_in_earlier_file(self, post: Post) -> bool:
+    def not_in_earlier_files(self, records: list[Record]) -> list[Record]:
         """Where files overlap, a row would otherwise be a copy of itself."""
-        if not self._several_files or post.time is None:
-            return False
+        return list(filter(self._is_new, records)) if self._several_files else records
+
+    def _is_new(self, post: Record) -> bool:
+        if not isinstance(post, Post) or post.time is None:
+            return True
         self._this_file.append(hash((post.time, post.author, post.text)))
-        return self._this_file[-1] in self._earlier_files
+        return self._this_file[-1] not in self._earlier_files

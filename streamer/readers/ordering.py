@@ -1,9 +1,9 @@
 """Put the posts of files in time order, each wording once."""
 
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, islice, pairwise
-from operator import le
+from operator import attrgetter, le
 from typing import TYPE_CHECKING, cast
 
 from streamer.readers.spool import Spool
@@ -17,11 +17,14 @@ if TYPE_CHECKING:
 _NO_TIME = -(2**62)
 _MAX_SET_SIZE = 100_000  # beyond it, NumPy finds repeated ids soon enough to repay its import
 
+_is_numbered = attrgetter("numbered")
+
 
 class PostSorter:
     def __init__(self, note: Callable[[str], None]) -> None:
         self.posts = Spool(Post, _weigh)
         self.text_bytes = 0
+        self.has_numbered = False
         self._note = note
         self._times = array("q")
         self._id_hashes = array("q")
@@ -45,9 +48,8 @@ class PostSorter:
         self._times.fromlist(known)
         self._id_hashes.fromlist(list(map(hash, ids)))
         self._is_in_order = self._is_in_order and self._follows_last(known, ids)
-        text_bytes = sum([len(text) if (text := post.text).isascii() else len(text.encode()) for post in posts])
-        self.text_bytes += text_bytes
-        self.posts.extend(posts, text_bytes)
+        self.has_numbered = self.has_numbered or any(map(_is_numbered, posts))
+        self._keep(posts)
 
     def finish(self, *, ids_may_clash: bool) -> None:
         """After this, `posts` is in its final order."""
@@ -56,6 +58,14 @@ class PostSorter:
         was_changed = not is_plain and self._settle(ids_may_clash)
         if self.timed and (was_changed or not self._is_in_order):
             self.posts.sort(lambda post: (post.time, len(post.id), post.id))
+
+    def rewrite(self, change: Callable[[Spool[Post]], Iterable[Post]]) -> None:
+        """Replace the posts with changed ones, in the same order."""
+        with self.posts as old:
+            self.posts, self.text_bytes = Spool(Post, _weigh), 0
+            changed = iter(change(old))
+            while posts := list(islice(changed, 1_000)):
+                self._keep(posts)
 
     def _follows_last(self, times: list[int], ids: list[str]) -> bool:
         places = [self._last_place, *zip(times, map(len, ids), ids, strict=True)]
@@ -87,7 +97,7 @@ class PostSorter:
                 if not self.timed:
                     settled.sort(lambda arrival: arrival.rank)
                 for arrival in settled:
-                    self._keep(arrival.post)
+                    self._keep([arrival.post])
         return True
 
     def _set_aside(self, posts: Spool[Post], is_repeated: "NDArray[bool_]") -> Iterator[Arrival]:
@@ -100,12 +110,12 @@ class PostSorter:
             if repeated or not timed:
                 yield Arrival(post, rank, clock if timed else None)
             else:
-                self._keep(post)
+                self._keep([post])
 
-    def _keep(self, post: Post) -> None:
-        size = len(post.text.encode())
+    def _keep(self, posts: list[Post]) -> None:
+        size = sum([len(text) if (text := post.text).isascii() else len(text.encode()) for post in posts])
         self.text_bytes += size
-        self.posts.extend([post], size)
+        self.posts.extend(posts, size)
 
     def _arrivals(self, is_repeated: "NDArray[bool_]") -> tuple["NDArray[int64]", "NDArray[int64]"]:
         """Each post's rank and clock, as `Arrival` has them."""

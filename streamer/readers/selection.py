@@ -59,8 +59,8 @@ class KeptColumns:
             )
 
 
-def keep_platform(records: list[Record]) -> None:
+def keep_platform(post: Post) -> Post:
     """Among the files of several platforms, the platform is a column without being asked for."""
-    for post in records:
-        if isinstance(post, Post) and post.platform:
-            post.columns = {PLATFORM: post.platform, **(post.columns or {})}
+    if post.platform:
+        post.columns = {PLATFORM: post.platform, **(post.columns or {})}
+    return post

@@ -1,14 +1,21 @@
 """How input is read. Nothing here is needed for a file whose format, columns and dates speak for themselves."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import UTC, datetime, tzinfo
 from typing import Literal, get_args
 
 from streamer.errors import UsageError
 
-JsonFormat = Literal["streamer", "twitter-v1", "twitter-v2", "zeeschuimer", "bluesky", "mastodon", "reddit", "telegram"]
-Format = Literal[JsonFormat, "twarc-csv", "4cat", "cnt", "crowdtangle", "meta", "table"]
+JsonFormat = Literal[
+    "streamer", "twitter-v1", "twitter-v2", "x-archive", "zeeschuimer", "bluesky", "bluesky-api", "mastodon", "reddit",
+    "telegram", "telethon",
+]  # fmt: skip
+TableFormat = Literal[
+    "twarc-csv", "academictwitter", "4cat", "cnt", "crowdtangle", "meta", "tiktok", "youtube", "twitwi", "table"
+]
+Format = Literal[JsonFormat, TableFormat]
+JSON_FORMATS = get_args(JsonFormat)
 ChosenRole = Literal["text", "id", "time", "author", "repost"]
 NO_COLUMN = "none"
 
@@ -41,6 +48,8 @@ class ReadSettings:
     """Order of dates such as 01/02/2024, where the file does not show it."""
     encoding: str = "utf-8"
     """Encoding of text files, such as cp1252 or utf-16."""
+    skip_unreadable: bool = False
+    """Go on even where over 1% of a file cannot be read, for one cause."""
     pseudonymise: bool = False
     """Replace accounts with pseudonyms, keyed by STREAMER_PSEUDONYM_KEY, before anything is stored."""
 
@@ -73,3 +82,17 @@ class ReadSettings:
             return ZoneInfo(self.timezone)
         except (KeyError, ValueError, OSError):
             raise UsageError(f"--timezone {self.timezone} is unknown: write it like Europe/Paris or +02:00") from None
+
+
+def in_python_terms(message: str) -> str:
+    """A message of the readers, with each flag written as the argument of `ReadSettings` that it stands for."""
+
+    def argument(flag: re.Match[str]) -> str:
+        name, value = flag[1].replace("-", "_"), flag[2]
+        if name not in {field.name for field in fields(ReadSettings)}:
+            return flag[0]
+        if value:
+            return f'{name}="{value}"'
+        return f"{name}=True" if name in ("skip_unreadable", "pseudonymise") else name
+
+    return re.sub(r"--([a-z][a-z-]+)(?: (none|dmy|mdy|cp1252|utf-16)\b)?", argument, message)

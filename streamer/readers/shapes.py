@@ -11,7 +11,18 @@ from streamer.readers import native
 from streamer.readers.context import Context
 from streamer.readers.faults import FAULTS, UnreadableError
 from streamer.readers.numbering import RowNumbers
-from streamer.readers.platforms import bluesky, mastodon, reddit, telegram, twitter_v1, twitter_v2, zeeschuimer
+from streamer.readers.platforms import (
+    bluesky,
+    bluesky_api,
+    mastodon,
+    reddit,
+    telegram,
+    telethon,
+    twitter_v1,
+    twitter_v2,
+    x_archive,
+    zeeschuimer,
+)
 from streamer.readers.tables.json_rows import JsonRowReader
 from streamer.records import Record
 
@@ -24,13 +35,29 @@ class _Platform(Protocol):
 _PLATFORMS: dict[str, _Platform] = {
     "zeeschuimer": zeeschuimer,
     "bluesky": bluesky,
+    "bluesky-api": bluesky_api,
     "mastodon": mastodon,
     "reddit": reddit,
     "telegram": telegram,
+    "telethon": telethon,
+    "x-archive": x_archive,
     "twitter-v1": twitter_v1,
     "twitter-v2": twitter_v2,
 }
-_WRAPPERS = ("data", "statuses", "posts", "tweets", "messages", "comments", "results", "items", "records", "rows")
+_WRAPPERS = (
+    "data",
+    "statuses",
+    "posts",
+    "tweets",
+    "messages",
+    "comments",
+    "results",
+    "items",
+    "records",
+    "rows",
+    "feed",
+    "videos",
+)
 # Not JSON, but what Python writes for a table's missing values.
 _STRING_OR_NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 
@@ -62,6 +89,9 @@ class ShapeReader:
 
     def _read_afresh(self, source: bytes) -> list[Record]:
         if self._stated:
+            fields = _decode_fields(source)
+            if "id" not in fields and not self._stated.recognises(fields) and (wrapped := _wrapped_records(fields)):
+                return self._context.read_each(map(bytes, wrapped), self.read)
             self._read_like_last = self._stated.read
             return self._stated.read(source, self._context)
         if not source.startswith(b"{"):
@@ -88,6 +118,8 @@ class ShapeReader:
 
 
 def _wrapped_records(fields: Mapping[str, Raw]) -> list[Raw] | None:
-    """APIs answer with their records in a list under one name."""
+    """APIs answer with their records in a list under one name, which TikTok's puts inside `data`."""
+    if bytes(fields.get("data", b"")).startswith(b"{"):
+        fields = {**fields, **_decode_fields(fields["data"])}
     lists = (fields[name] for name in _WRAPPERS if bytes(fields.get(name, b"")).startswith(b"["))
     return next(map(_decode_list, lists), None)

@@ -3,7 +3,7 @@
 import codecs
 import io
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +23,8 @@ class Input:
     def __init__(self, name: str) -> None:
         self.name = name
         self.format = "unknown"
+        self.columns: dict[str, str] = {}
+        """The role of each column that decided something."""
         self.damage: str | None = None
         """Why its compressed data ended early."""
         self._path = Path(name)
@@ -54,6 +56,11 @@ class Input:
             yield stream if unpacked is None else _stream(self._unpacked_chunks(unpacked))
             for _ in stored:  # what follows any damage: a pipe cannot be opened again for its checksum
                 pass
+
+    def beside(self, name: str) -> bytes:
+        """The content of another file in its folder, if there is one."""
+        path = self._path.with_name(name)
+        return path.read_bytes() if self.size is not None and path.is_file() else b""
 
     @contextmanager
     def seekable(self, stream: IO[bytes]) -> Iterator[IO[bytes]]:
@@ -88,6 +95,54 @@ class Input:
                 yield chunk
         except Exception as error:  # each library has errors of its own, and what came before them is sound
             self.damage = str(error)
+
+
+class TableInput(Input):
+    """A pandas, Polars or Arrow table."""
+
+    def __init__(self, name: str, table: Any) -> None:
+        super().__init__(STANDARD_INPUT)
+        self.name = name
+        self.table = table
+
+    @cached_property
+    def sha256(self) -> str:
+        """Of its cells."""
+        import hashlib
+
+        from streamer.readers.tables.typed import frame_rows
+
+        digest = hashlib.sha256()
+        for _, cells, _ in frame_rows(self.table):
+            digest.update("\x1f".join([*cells, "\n"]).encode(errors="surrogateescape"))
+        return digest.hexdigest()
+
+
+def is_table(source: object) -> bool:
+    is_pandas = hasattr(source, "iloc") and hasattr(source, "columns")
+    return is_pandas or (hasattr(source, "__arrow_c_stream__") and hasattr(source, "schema"))
+
+
+def as_inputs(sources: Iterable[Any]) -> list[Input]:
+    """A file that is named twice is read once."""
+    given = list(sources)
+    inputs: dict[str, Input] = {}
+    for number, source in enumerate(given, 1):
+        name = str(source) if not is_table(source) else "the table" if len(given) == 1 else f"table {number}"
+        inputs[name] = TableInput(name, source) if is_table(source) else Input(name)
+    return list(inputs.values())
+
+
+def buffered(file: IO[bytes]) -> io.BufferedReader:
+    """A file in a zip archive, as a stream like that of `Input.open`."""
+
+    def chunks() -> Iterator[bytes]:
+        try:
+            yield from iter(lambda: file.read(HEAD_BYTES), b"")
+        except Exception as error:  # each kind of compression has errors of its own
+            raise StreamerError(f"the zip file is damaged ({error})") from None
+
+    return _stream(chunks())
 
 
 def as_utf8(stream: io.BufferedReader, encoding: str) -> io.BufferedReader:

@@ -100,17 +100,19 @@ def _absorb(post: Post, earlier: list[Arrival], same_text: Arrival | None) -> bo
         return True
     for version in earlier[-_MAX_CANDIDATES:]:
         if post.edited_at in (None, version.post.edited_at):
-            if _is_cut_from(version.post.text, post.text):
+            if _is_cut_from(version.post.text, post.text, post.platform):
                 version.post.text = post.text
-            elif version.post.text != post.text and not _is_cut_from(post.text, version.post.text):
+            elif version.post.text != post.text and not _is_cut_from(post.text, version.post.text, post.platform):
                 continue
             _add_details(version, post)
             return True
     return False
 
 
-def _is_cut_from(short: str, full: str) -> bool:
+def _is_cut_from(short: str, full: str, platform: str | None) -> bool:
     """Exports differ in whether they put `RT @name: ` before a retweet, too."""
+    if platform == "reddit" and short == full.partition("\n\n")[0]:  # a moderator's removal leaves the title
+        return True
     short, full = _RETWEET_START.sub("", short), _RETWEET_START.sub("", full)
     stem = _CUT_END.sub("", short).rstrip()
     return short == full or (

@@ -77,6 +77,14 @@ def test_a_cursor_that_is_too_old_resumes_from_the_oldest_event(caplog):
     assert "no longer has" in caplog.text
 
 
+def test_a_cursor_that_the_server_moves_on_without_a_word_is_reported(caplog):
+    batches, _ = follow(V1, "/subscribe", cursor=NOON)
+    assert (sum(batch.skipped_seconds for batch in batches), "missing" in caplog.text) == (0, False)
+    batches, _ = follow(V1, "/subscribe", cursor=NOON - 7_200 * 10**6)
+    assert sum(batch.skipped_seconds for batch in batches) == 7_200
+    assert "120 minutes" in caplog.text
+
+
 def test_a_busy_server_is_tried_again_and_a_refusal_is_final():
     answers = iter([503, 429])
     batches, _ = follow(

@@ -75,4 +75,4 @@ def test_without_times_the_rows_keep_their_order_edits_included(read):
 
 
 def test_rejections_are_all_kept(read):
-    assert [bad.line for bad in read([post(1), *[b"{"] * 40]).rejected] == list(range(2, 42))
+    assert [bad.line for bad in read([post(1), *[b"{"] * 40], skip_unreadable=True).rejected] == list(range(2, 42))

@@ -102,3 +102,51 @@ def test_a_rejection_names_no_account(read):
     found = read([post(1), post(2, author="zed", created_at="zed"), b'{"author": "zed"'], pseudonymise=True)
     assert [bad.line for bad in found.rejected] == [2, 3]
     assert "zed" not in repr(found.rejected)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("RT Marlow_Q: late", "thanks MARLOW_Q!", "#marlow_q", "#TeamMarlow_Q2024", "marlow_q's", "marlow_qさん"),
+        *("marlow_q.bsky.social", "https://marlow_q.blog.example/a", "https://a.example/marlow_qpics", "&#64;marlow_q"),
+        *("https://a.example/?q=from%3Amarlow%5Fq", "%2540marlow%255Fq", "ｍａｒｌｏｗ＿ｑ", "mar\u200blow_q"),
+    ],
+)
+def test_a_known_authors_name_is_replaced_wherever_it_stands(read, text):
+    first, second = read([post(1, f"İ {text} now"), post(2, second=1, author="Marlow_Q")], pseudonymise=True).posts
+    assert second.author in first.text
+    assert not re.search("(?i)low|ｌｏｗ", first.text)
+
+
+def test_names_of_several_words_and_of_other_scripts(read):
+    posts = [
+        post(1, "the Quillby Gazette and 港口新闻说 but quillby"),
+        post(2, author="Quillby Gazette"),
+        post(3, author="港口新闻"),
+    ]
+    text, gazette, news = read(posts, pseudonymise=True).posts
+    assert text.text == f"the {gazette.author} and {news.author}说 but quillby"
+
+
+def test_a_name_inside_an_ordinary_word_stays(read):
+    text = "RT PLEASE: a banana &amp; 100%25 anagrams"
+    assert read([post(1, text, author="ana")], pseudonymise=True).texts == [text]
+
+
+def test_a_retweeted_name_is_known_from_then_on(read):
+    texts = ["thanks pellwick", "RT pellwick: late", "https://videos.com/user/orrinv"]
+    found = read([post(number, text) for number, text in enumerate(texts)], pseudonymise=True)
+    assert not re.search("pellwick|orrinv", " ".join(found.texts))
+
+
+def test_kept_columns_and_links_are_covered(read):
+    table = "text,author,account_type,displayName,userID,note,urls\na,marlow,left,Mar Low,44,by marlow,https://marlow.example\n"
+    (found,) = read(table, keep_columns=("account_type,displayName,userID,note,author",), pseudonymise=True).posts
+    assert (found.columns["account_type"], found.columns["author"]) == ("left", found.author)
+    assert not re.search(rb'(?i)mar ?low|"44"', encode_record(found))
+
+
+def test_a_stream_replaces_the_names_that_it_has_met():
+    reader = MessageReader(ReadSettings(pseudonymise=True))
+    (first,), _ = reader.read(json.dumps(post(1, author="marlow")).encode())
+    assert reader.read(json.dumps(post(2, "thanks marlow")).encode())[0][0].text == f"thanks {first.author}"

@@ -27,11 +27,30 @@ def test_parent_as_a_name_a_number_or_null(read, parent, name):
     assert (post.id, post.reply_to, post.quote_of) == ("t1_c1", name, name)
 
 
-def test_removed_posts_are_deletions_and_never_a_cascade(read):
-    removed = [comment("a", "[removed]"), comment("b", "[deleted]"), comment("c", _meta={"was_deleted_later": True})]
-    found = read([*removed, submission(removed_by_category="moderator"), comment("d", author="[deleted]")])
-    assert found.deletions == [Delete("t1_a"), Delete("t1_b"), Delete("t1_c"), Delete("t3_s1")]
-    assert [(post.id, post.author) for post in found.posts] == [("t1_d", None)]
+def test_only_its_authors_deletion_deletes_a_post(read):
+    deleted = [
+        comment("a", "[deleted]"),
+        comment("b", _meta={"was_deleted_later": True, "removal_type": "deleted"}),
+        submission(id="c", removed_by_category="deleted"),
+    ]
+    removed = [
+        comment("d", "[removed]"),
+        comment("e", "spam", _meta={"was_deleted_later": True, "removal_type": "removed"}),
+        submission(id="f", removed_by_category="moderator"),
+        submission(id="g", removed_by_category="reddit", selftext="[removed]"),
+    ]
+    found = read([*deleted, *removed, comment("h", "mine", author="[deleted]")])
+    assert found.deletions == [Delete("t1_a"), Delete("t1_b"), Delete("t3_c")]
+    assert [(p.id, p.text, p.author) for p in found.posts] == [
+        ("t1_e", "spam", "ana"),
+        ("t1_h", "mine", None),
+        ("t3_f", "Ferry", "ana"),
+        ("t3_g", "Ferry", "ana"),
+    ]
+
+
+def test_what_a_removal_leaves_is_no_edit(read):
+    assert read([submission(selftext="late")], [submission(selftext="[removed]")]).texts == ["Ferry\n\nlate"]
 
 
 @pytest.mark.parametrize(("edited", "time"), [(False, None), (True, None), (1709294460.0, NOON + 60 * 10**6)])

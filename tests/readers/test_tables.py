@@ -90,7 +90,7 @@ def test_parquet_with_typed_columns(read, pack):
 
 @given(st.lists(st.text(min_size=1).map(str.strip).filter(bool), min_size=1, max_size=5), st.sampled_from(",;\t|"))
 def test_any_text_survives_any_separator(read, texts, separator):
-    assert read(saved([["id", "text"], *enumerate(texts)], delimiter=separator)).texts == texts
+    assert read(saved([["id", "text"], *enumerate(texts)], delimiter=separator), text_column="text").texts == texts
 
 
 def test_unknown_columns_are_listed_and_flags_name_them(read):
@@ -128,7 +128,15 @@ def test_overlapping_files_without_ids_do_not_copy_themselves(read):
     ],
     ids=["point", "comma", "workbook"],
 )
-def test_ruined_ids_stop_the_run_and_name_the_cure(read, table):
+def test_ruined_ids_give_way_to_row_numbers_unless_something_refers_to_them(read, table):
+    assert read(table).ids == ["1", "2"]
+    assert "rounded the ids in 'id'" in read(table).notes
+    with pytest.raises(StreamerError, match=r"deletions cannot find.*--id-column none"):
+        read(table, [{"delete": LONG_ID}])
+
+
+def test_ruined_ids_that_rows_refer_to_stop_the_run_and_name_the_cure(read):
+    table = f"id,text,retweet_id\n1.23E+18,a,\n1.23E+18,b,{LONG_ID}\n"
     with pytest.raises(StreamerError, match=r"line 2.*digits are lost.*--id-column none"):
         read(table)
     assert read(table, id_column="none").ids == ["1", "2"]

@@ -87,12 +87,34 @@ def test_v2_compliance_events_and_lines_without_tweets(read):
             {"meta": {"result_count": 0}},
             {"data": {"delete": {"tweet": {"id": "1"}, "event_at": "2024-03-01T12:00:00Z"}}},
             {"data": {"user_delete": {"user": {"id": "7"}, "event_at": "2024-03-01T12:00:00Z"}}},
-            {"id": "2", "action": "delete", "reason": "protected"},
+            {"id": "2", "action": "delete", "reason": "bounced"},
             {"id": "3", "action": "scrub_geo"},
             page(tweet_v2()),
         ]
     )
-    assert (found.deletions, found.rejected) == ([DeleteAuthor("7"), Delete("1"), Delete("2")], [])
+    assert (found.deletions, found.rejected) == ([DeleteAuthor("7", until=NOON), Delete("1"), Delete("2")], [])
+
+
+@pytest.mark.parametrize(
+    ("number", "created_at", "kinds"),
+    [
+        ("4400112", "2013-06-04T16:25:04Z", [DeleteAuthor]),
+        ("4400112000", "2015-12-01T00:00:00Z", [DeleteAuthor]),
+        ("4400112000", "2009-09-27T00:00:00Z", [Delete]),
+        ("325200000000000001", "2013-04-19T10:51:36Z", [Delete]),
+        (LONG_ID, "2024-03-01T12:00:00Z", [DeleteAuthor, Delete]),
+    ],
+)
+def test_a_batch_result_deletes_a_post_or_an_account_as_its_id_and_date_allow(read, number, created_at, kinds):
+    result = {"id": number, "action": "delete", "created_at": created_at, "reason": "protected"}
+    assert read([result, {**result, "id": "5", "reason": "scrub_geo"}]).deletions == [kind(number) for kind in kinds]
+
+
+def test_an_account_whose_suspension_is_lifted_keeps_its_posts(read):
+    def event(kind, hour):
+        return {"data": {kind: {"user": {"id": "7"}, "event_at": f"2024-03-01T{hour}:00:00Z"}}}
+
+    assert read([event("user_suspend", 12), event("user_unsuspend", 13), tweet_v1()]).deletions == []
 
 
 def test_one_bad_tweet_does_not_cost_its_page(read):
@@ -113,6 +135,6 @@ def test_zeeschuimer_reads_the_post_and_not_the_time_of_collection(read):
         "timestamp_collected": 1,
         "data": {"rest_id": "2", "legacy": legacy, "core": core},
     }
-    found = read([capture, {**capture, "source_platform": "tiktok.com"}])
+    found = read([capture, {**capture, "source_platform": "linkedin.com"}])
     assert [(p.id, p.text, p.repost_of, p.author, p.time) for p in found.posts] == [("2", WHOLE, "1", "ana", NOON)]
     assert "4CAT" in found.rejected[0].reason

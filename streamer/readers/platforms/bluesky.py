@@ -1,6 +1,9 @@
 """Bluesky events in the envelopes of Jetstream v1, Jetstream v2 and Tap."""
 
 from collections.abc import Mapping
+from datetime import datetime
+from time import time_ns
+from typing import Annotated, NamedTuple
 
 import msgspec
 from msgspec import Raw, Struct, field
@@ -9,11 +12,13 @@ from streamer.readers.context import Context
 from streamer.readers.faults import UnreadableError
 from streamer.readers.links import distinct_links
 from streamer.records import Delete, DeleteAuthor, Post, Record
+from streamer.times import from_datetime
 
 POSTS = "app.bsky.feed.post"
 REPOSTS = "app.bsky.feed.repost"
 
 _STILL_PRESENT = ("desynchronized", "throttled")
+_Instant = Annotated[datetime, msgspec.Meta(tz=True)]
 
 
 class _Link(Struct, gc=False):
@@ -27,15 +32,23 @@ class _Link(Struct, gc=False):
 class _Content(Struct, gc=False):
     text: str = ""
     created_at: str | None = field(default=None, name="createdAt")
+    created_in_python: str | None = field(default=None, name="created_at")
     subject: _Link | None = None
     embed: _Link | None = None
     reply: _Link | None = None
     facets: Raw = Raw()
 
 
-class _Span(Struct, gc=False, rename="camel"):
-    byte_start: int
-    byte_end: int
+class _Span(Struct, gc=False):
+    """Python's client writes names with underscores."""
+
+    start: int = field(default=0, name="byteStart")
+    end: int = field(default=0, name="byteEnd")
+    byte_start: int = 0
+    byte_end: int = 0
+
+    def bounds(self) -> tuple[int, int]:
+        return self.start or self.byte_start, self.end or self.byte_end
 
 
 class _Feature(Struct, gc=False):
@@ -91,18 +104,25 @@ def recognises(fields: Mapping[str, Raw]) -> bool:
     return {"did", "kind"} <= fields.keys() or is_frame or is_tap
 
 
-def cursor_of(source: bytes) -> int | None:
-    """The position from which Jetstream would send this event again."""
+class Place(NamedTuple):
+    cursor: int
+    """From which Jetstream would send the event again."""
+    time: int | None
+
+
+def place_of(source: bytes) -> Place | None:
     event = _decode_event(source)
-    return event.payload.seq if event.payload else event.cursor or event.time_us
+    cursor = event.payload.seq if event.payload else event.cursor or event.time_us
+    spelled = event.payload.time if event.payload else None
+    time = from_datetime(msgspec.convert(spelled, _Instant)) if spelled else event.time_us
+    return None if cursor is None else Place(cursor, time)
 
 
 def read(source: bytes, context: Context) -> list[Record]:
     event = _unwrap(source)
     commit = event.commit or event
     if event.account and event.did:
-        is_gone = not event.account.active and event.account.status not in _STILL_PRESENT
-        return [DeleteAuthor(event.did)] if is_gone else []
+        return _account_change(event.did, event.account, context.dates.read(event.time_us or event.time), context)
     if commit.collection not in (POSTS, REPOSTS):
         return []
     if not event.did or not commit.rkey:
@@ -112,12 +132,20 @@ def read(source: bytes, context: Context) -> list[Record]:
     if operation == "delete":
         return [Delete(uri)]
     observed_at = context.dates.read(event.time_us or event.time)
-    post = _post(uri, event.did, _decode_content(commit.record or b"null"), observed_at, context)
-    if commit.collection == POSTS:
-        post.url = f"https://bsky.app/profile/{event.did}/post/{commit.rkey}"
+    post = read_record(uri, event.did, commit.record, observed_at, context)
     if operation == "update":
         post.edited_at = observed_at
     return [post]
+
+
+def _account_change(did: str, account: _Account, time: int | None, context: Context) -> list[Record]:
+    """Only a deleted account cannot return. Tap's events have no time, and count from when they are read."""
+    time = time or time_ns() // 1_000
+    if account.active:
+        context.note_return(did, time)
+    if account.active or account.status in _STILL_PRESENT:
+        return []
+    return [DeleteAuthor(did, until=None if account.status == "deleted" else time)]
 
 
 def _unwrap(source: bytes) -> _Event:
@@ -135,9 +163,10 @@ def _unwrap(source: bytes) -> _Event:
     return _decode_event(event.record) if event.record else event
 
 
-def _post(uri: str, did: str, content: _Content, observed_at: int | None, context: Context) -> Post:
+def read_record(uri: str, did: str, record: Raw, observed_at: int | None, context: Context) -> Post:
+    content = _decode_content(record or b"null")
     try:
-        created_at = context.dates.read(content.created_at)
+        created_at = context.dates.read(content.created_at or content.created_in_python)
     except UnreadableError:
         if observed_at is None:
             raise
@@ -158,9 +187,19 @@ def _post(uri: str, did: str, content: _Content, observed_at: int | None, contex
         quote_of=quoted_uri if quoted_uri and f"/{POSTS}/" in quoted_uri else None,  # feeds and lists embed alike
         reply_to=content.reply.parent.uri if content.reply and content.reply.parent else None,
         platform="bluesky",
+        url=f"https://bsky.app/profile/{did}/post/{uri.rpartition('/')[2]}" if POSTS in uri else None,
         links=_links(content, facets),
         repost_author=reposted.removeprefix("at://").partition("/")[0] if reposted else None,
     )
+
+
+def repost_in_feed(post: Post, reposter: str, handle: str | None, time: int | None) -> Post:
+    """A feed shows a repost as its original with a mark, and older answers give it no id of its own."""
+    post.repost_of, post.repost_author = post.id, post.author
+    post.id = f"at://{reposter}/{REPOSTS}/{post.id.removeprefix('at://')}"
+    post.author, post.author_alias, post.created_at = reposter, handle, time or post.created_at
+    post.observed_at = post.quote_of = post.reply_to = post.url = None
+    return post
 
 
 def _facets(content: _Content) -> list[_Facet]:
@@ -184,8 +223,8 @@ def _written_out(shown: str, facets: list[_Facet], *, mentions_by_did: bool) -> 
     """The text with its shortened links in full. Facets count bytes, and may overlap or run backwards."""
     text = shown.encode()
     pieces, done = [], 0
-    for facet in sorted(facets, key=lambda facet: facet.index.byte_start):
-        start, end = facet.index.byte_start, facet.index.byte_end
+    for facet in sorted(facets, key=lambda facet: facet.index.bounds()[0]):
+        start, end = facet.index.bounds()
         if not done <= start < end or text[end : end + 1].isalnum() or not facet.features:
             continue
         feature, stem = facet.features[0], text[start:end].decode(errors="replace").rstrip(".…")

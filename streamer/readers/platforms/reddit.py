@@ -9,9 +9,10 @@ from streamer.readers.context import Context
 from streamer.readers.faults import UnreadableError
 from streamer.readers.links import distinct_links
 from streamer.readers.markup import decode_entities
+from streamer.readers.withdrawn import DELETED, WITHDRAWN
 from streamer.records import Delete, Post, Record
 
-REMOVED = frozenset({"[removed]", "[deleted]", "[ Removed by Reddit ]", "[deleted by user]"})
+_BY_AUTHOR = ("deleted", "author")
 
 
 class _Meta(Struct, gc=False):
@@ -55,16 +56,21 @@ def read(source: bytes, context: Context) -> list[Record]:
         raise UnreadableError("not a Reddit post: it has no body and no title")
     prefix = "t3_" if thing.body is None else "t1_"
     name = prefix + thing.id.removeprefix(prefix)
-    if _is_removed(thing):
-        context.note("Reddit posts marked as removed or deleted were taken as deletions.")
+    if _was_deleted_by_author(thing):
+        context.note("Reddit posts that their authors deleted were taken as deletions.")
         return [Delete(name)]
-    text = decode_entities(f"{thing.title}\n\n{thing.selftext or ''}".strip() if thing.body is None else thing.body)
+    parts = [part for part in ([thing.title, thing.selftext] if thing.body is None else [thing.body]) if part]
+    if parts and WITHDRAWN.issuperset(parts):
+        context.note("Reddit posts that a moderator removed, and whose text is gone, were left out.")
+        return []
+    text = decode_entities("\n\n".join([part for part in parts if part not in WITHDRAWN]))
+    text = text.strip() if thing.body is None else text
     parent = _parent(thing)
     post = Post(
         id=name,
         text=text,
         created_at=context.dates.read(thing.created_utc),
-        author=None if thing.author in REMOVED else thing.author or None,
+        author=None if thing.author in WITHDRAWN else thing.author or None,
         edited_at=context.dates.read(thing.edited) if thing.edited and thing.edited is not True else None,
         repost_of=thing.crosspost_parent or None,
         quote_of=parent if text.startswith(">") or "\n>" in text else None,
@@ -74,17 +80,20 @@ def read(source: bytes, context: Context) -> list[Record]:
     )
     if thing.url and f"/comments/{name[3:]}/" not in thing.url:  # a text post links to itself
         post.links = distinct_links([decode_entities(thing.url)])
-    if thing.crosspost_parent_list and (original := thing.crosspost_parent_list[0]).author not in REMOVED:
+    if thing.crosspost_parent_list and (original := thing.crosspost_parent_list[0]).author not in WITHDRAWN:
         post.repost_author = original.author or None
     return [post]
 
 
-def _is_removed(thing: _Thing) -> bool:
-    if thing.meta and (
-        thing.meta.was_deleted_later or (thing.meta.removal_type and not thing.meta.was_initially_deleted)
-    ):
+def _was_deleted_by_author(thing: _Thing) -> bool:
+    """Arctic Shift looks twice, and `_meta` tells of the second look."""
+    meta = thing.meta or _Meta()
+    if meta.was_deleted_later and meta.removal_type in (None, *_BY_AUTHOR):
         return True
-    return bool(thing.removed_by_category) or not REMOVED.isdisjoint((thing.body, thing.selftext, thing.title))
+    if meta.was_initially_deleted:
+        return False
+    is_marked = thing.removed_by_category in _BY_AUTHOR or meta.removal_type in _BY_AUTHOR
+    return is_marked or not DELETED.isdisjoint((thing.body, thing.selftext, thing.title))
 
 
 def _parent(thing: _Thing) -> str | None:

@@ -53,7 +53,9 @@ _decode_message = msgspec.json.Decoder(_Message, strict=False).decode
 
 
 def recognises(fields: Mapping[str, Raw]) -> bool:
-    return "text" not in fields and ({"id", "type", "messages"} <= fields.keys() or "chats" in fields)
+    return "text" not in fields and (
+        {"id", "type", "messages"} <= fields.keys() or bytes(fields.get("chats", b""))[:1] == b"{"
+    )
 
 
 def read(source: bytes, context: Context) -> list[Record]:
@@ -87,6 +89,8 @@ def _read_message(source: Raw, chat_id: int | str | None, context: Context) -> l
     )
     if isinstance(parts := message.text_entities or message.text, list):
         post.links = distinct_links([part.href for part in parts if isinstance(part, _Entity)])
+    if context.pseudonyms and post.author and message.name:
+        context.pseudonyms.learn(message.name, of=post.author)
     if message.reply_to_message_id:
         reply_chat = str(message.reply_to_peer_id or chat_id).lstrip(ascii_lowercase)
         post.reply_to = f"telegram:{reply_chat}:{message.reply_to_message_id}"

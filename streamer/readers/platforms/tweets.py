@@ -36,7 +36,7 @@ def time_in_id(tweet_id: str) -> int | None:
 def finish_tweet(post: Post, *, first_id: str | None, user_id: str | None) -> Post:
     """X gives each edit a new id, under which it would look like a copy. Deletions name accounts by number."""
     post.platform = PLATFORM
-    post.url = f"https://x.com/i/status/{post.id}"
+    post.url = None if post.numbered else f"https://x.com/i/status/{post.id}"
     if post.created_at is None:
         post.created_at = time_in_id(post.id)
     post.author, post.author_alias = (post.author, user_id) if post.author else (user_id, None)

@@ -28,6 +28,16 @@ class _EditHistory(Struct, gc=False):
     initial_tweet_id: str | None = None
 
 
+class _Edit(Struct, gc=False, rename="camel"):
+    initial_tweet_id: str | None = None
+
+
+class _EditInfo(Struct, gc=False):
+    """As an account's archive has it."""
+
+    edit: _Edit | None = None
+
+
 class _Reference(Struct, gc=False):
     id_str: str
 
@@ -51,6 +61,7 @@ class _Tweet(Struct, gc=False):
     quoted_status_id_str: str | None = None
     in_reply_to_status_id_str: str | None = None
     edit_history: _EditHistory | None = None
+    edit_info: _EditInfo | None = None
     delete: _Deletion | None = None
 
     def whole_text(self) -> str | None:
@@ -91,7 +102,8 @@ def read(source: bytes, context: Context) -> list[Record]:
         links=expanded_links((shown.extended_tweet or shown).entities),
         repost_author=shown.user.screen_name if shown is not tweet and shown.user else None,
     )
-    first_id = tweet.edit_history.initial_tweet_id if tweet.edit_history else None
+    edit = tweet.edit_history or (tweet.edit_info.edit if tweet.edit_info else None)
+    first_id = edit.initial_tweet_id if edit else None
     return [finish_tweet(post, first_id=first_id, user_id=user.id_str)]
 
 

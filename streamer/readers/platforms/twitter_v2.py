@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import UTC, datetime
 
 import msgspec
 from msgspec import Raw, Struct
@@ -9,11 +10,17 @@ from msgspec import Raw, Struct
 from streamer.readers.context import Context
 from streamer.readers.faults import UnreadableError
 from streamer.readers.markup import decode_entities
-from streamer.readers.platforms.tweets import Entities, expanded_links, finish_tweet
+from streamer.readers.platforms.tweets import Entities, expanded_links, finish_tweet, time_in_id
 from streamer.records import Delete, DeleteAuthor, Post, Record
+from streamer.times import from_datetime
 
 _MARKS = {"referenced_tweets", "edit_history_tweet_ids", "note_tweet", "__twarc", "matching_rules"}
 _IN_DATA = re.compile(rb'"(?:author_id|edit_history_tweet_ids|referenced_tweets|event_at)"\s*:')
+# Posts' ids hold their time since November 2010, and accounts' since February 2016. Before, both were counted up.
+_FIRST_TIMED_POST = from_datetime(datetime(2010, 11, 5, tzinfo=UTC))
+_FIRST_TIMED_ACCOUNT = from_datetime(datetime(2016, 1, 1, tzinfo=UTC))
+_ACCOUNTS_BY_2011 = 300_000_000
+_POSTS_PASSED_THAT = from_datetime(datetime(2008, 1, 1, tzinfo=UTC))
 
 
 class _Account(Struct, gc=False):
@@ -33,6 +40,7 @@ class _Subject(Struct, gc=False):
 class _Removal(Struct, gc=False):
     tweet: _Subject | None = None
     user: _Subject | None = None
+    event_at: str | None = None
 
 
 class _Tweet(Struct, gc=False):
@@ -49,10 +57,14 @@ class _Tweet(Struct, gc=False):
     edit_history_tweet_ids: list[str] | None = None
     type: str | None = None
     action: str | None = None
+    reason: str | None = None
     delete: _Removal | None = None
     user_delete: _Removal | None = None
     user_suspend: _Removal | None = None
     user_protect: _Removal | None = None
+    user_undelete: _Removal | None = None
+    user_unsuspend: _Removal | None = None
+    user_unprotect: _Removal | None = None
 
     def whole_text(self) -> str | None:
         return (self.note_tweet.text if self.note_tweet else None) or self.text
@@ -112,14 +124,10 @@ class _Page:
         self._tweets = {tweet.id: tweet for tweet in includes.tweets}
 
     def read(self, tweet: _Tweet, context: Context) -> list[Record]:
-        if removal := tweet.delete or tweet.user_delete or tweet.user_suspend or tweet.user_protect:
-            return (
-                [Delete(removal.tweet.id)] if removal.tweet else [DeleteAuthor(removal.user.id if removal.user else "")]
-            )
         if tweet.id is None and tweet.text is None:
-            return []  # a compliance event that removes nothing
-        if tweet.id and tweet.text is None and tweet.action in ("delete", "scrub_geo"):
-            return [Delete(tweet.id)] if tweet.action == "delete" else []
+            return _compliance_event(tweet, context)
+        if tweet.id and tweet.text is None and tweet.action:
+            return _compliance_result(tweet.id, tweet, context)
         if tweet.id is None or tweet.text is None:
             raise UnreadableError("not a tweet of API v2: it has no id or no text")
         return [self._post(tweet.id, tweet, context)]
@@ -141,6 +149,35 @@ class _Page:
                 post.reply_to = other.first_id()
         post.text = decode_entities(post.text)
         return finish_tweet(post, first_id=tweet.first_id(), user_id=tweet.author_id)
+
+
+def _compliance_event(event: _Tweet, context: Context) -> list[Record]:
+    """A line of the compliance stream. Whatever removes an account there can be undone."""
+    if removal := event.delete or event.user_delete or event.user_suspend or event.user_protect:
+        if removal.tweet:
+            return [Delete(removal.tweet.id)]
+        return [DeleteAuthor(removal.user.id if removal.user else "", context.dates.read(removal.event_at))]
+    undone = event.user_undelete or event.user_unsuspend or event.user_unprotect
+    if undone and undone.user and (time := context.dates.read(undone.event_at)):
+        context.note_return(undone.user.id, time)
+    return []
+
+
+def _compliance_result(number: str, result: _Tweet, context: Context) -> list[Record]:
+    """A line of a batch job. It does not say whether the job was on posts or on accounts, but its id and date may."""
+    if result.action != "delete" or result.reason == "scrub_geo":
+        return []
+    post, account = Delete(number), DeleteAuthor(number)
+    if result.reason in (None, "bounced") or not number.isdecimal() or len(number) > 19:
+        return [post]
+    if time := time_in_id(number):  # no account has the id of a post, so one of the two finds nothing
+        return [post, account] if time >= _FIRST_TIMED_ACCOUNT else [post]
+    created_at = context.dates.read(result.created_at)
+    if created_at is None:
+        return [post, account]
+    if int(number) > _ACCOUNTS_BY_2011:
+        return [account] if created_at >= _FIRST_TIMED_POST else [post]
+    return [account] if created_at >= _POSTS_PASSED_THAT else [post, account]
 
 
 _NO_PAGE = _Page(_Includes())

@@ -37,6 +37,7 @@ LAYOUT = Layout(
         "links": "finallink+link",
     },
     finish=_finish,
+    has_html=True,
 )
 GROUP_LAYOUT = LAYOUT._replace(
     marks=tuple(f"{group} groupname" for group in LAYOUT.marks), columns={**LAYOUT.columns, "author": ""}

@@ -1,12 +1,10 @@
 """4CAT's CSV exports. They say that a post is a retweet or a forward, but not of which post."""
 
-from streamer.readers.markup import decode_entities
 from streamer.readers.tables.layout import Cell, Layout, Row
 from streamer.records import Post
 
 
 def _finish(post: Post, row: Row, cell: Cell) -> None:
-    post.text = decode_entities(post.text)
     post.shared = post.shared or bool(cell(row, "authorforwardedfromid") or cell(row, "authorforwardedfromname"))
     if post.author == "REDACTED":
         post.author = None
@@ -33,4 +31,5 @@ LAYOUT = Layout(
         "repost_author": "retweeteduser authorforwardedfromid+authorforwardedfromname",
     },
     finish=_finish,
+    has_html=True,
 )

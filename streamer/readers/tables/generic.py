@@ -1,6 +1,13 @@
 """Any table whose columns have names in common use."""
 
+import re
+
 from streamer.readers.tables.layout import Layout
+
+OF_PLATFORM_WITH_HTML = re.compile("tweet|screenname|fulltext|idstr|subreddit|textdisplay|reblogscount|spoilertext")
+"""Parts of plain column names that only the exports of X, Reddit, YouTube and Mastodon have."""
+OF_TWEETS = frozenset({"tweetid", "idstr", "tweet", "tweettext", "fulltext"})
+"""Plain names of an id or a text which show that the id holds a time."""
 
 LAYOUT = Layout(
     name="table",
@@ -8,7 +15,7 @@ LAYOUT = Layout(
     columns={
         "id": "id idstr postid tweetid statusid messageid commentid msgid contentid uri",
         "text": "extendedtweetfulltext+fulltext+text tweettext posttext messagetext commenttext rawcontent message body"
-        " content tweet tweets post comment caption postcontent tweetcontent texte texto testo tekst текст",
+        " textdisplay content tweet tweets post comment caption postcontent tweetcontent texte texto testo tekst текст",
         "time": "createdat createdutc createdtime creationtime unixtimestamp timestamp datetime tweettime posttime"
         " createtime publishedat publishdate postedat postdate datecreated createddate timestamputc created published"
         " posted sentat date time datum fecha",
@@ -28,4 +35,5 @@ LAYOUT = Layout(
         "platform": "platform",
         "url": "url permalink posturl tweeturl statusurl",
     },
+    no_reference=("0", "-1"),
 )

@@ -11,6 +11,7 @@ from streamer.readers import native
 from streamer.readers.context import Context
 from streamer.readers.faults import FAULTS, UnreadableError
 from streamer.readers.numbering import RowNumbers
+from streamer.readers.tables import generic
 from streamer.readers.tables.columns import Columns
 from streamer.readers.tables.rows import RowReader, as_cells
 from streamer.records import Record
@@ -26,12 +27,13 @@ class JsonRowReader:
         self._numbers = None if any(map(self._has_id, sample)) else numbers
         self._reader = lru_cache(maxsize=256)(self._make_reader)
         self._last_names: tuple[str, ...] = ()
+        self._last_reader: RowReader | None = None
 
     def is_native(self, fields: Collection[str]) -> bool:
         """Whether reading the record as a row would use no more than Streamer's own fields."""
         columns = self._reader(tuple(fields)).columns
         used = {columns.header[positions[0]] for positions in columns.roles.values()}
-        return "id" in fields and used <= native.FIELDS
+        return "id" in fields and columns.layout is generic.LAYOUT and used <= native.FIELDS
 
     def read(self, source: bytes) -> list[Record]:
         cells = _decode(source)
@@ -65,10 +67,14 @@ class JsonRowReader:
         if "id" in columns.roles and isinstance(values[columns.roles["id"][0]], (list, bool)):
             raise UnreadableError("the id is neither a string nor a number")
         self._context.formats[columns.layout.name] = None
-        return reader.read(as_cells(values))
+        records = reader.read([as_cells(values)])
+        if reader is not self._last_reader:
+            self._last_reader = reader
+            self._context.columns |= columns.used()
+        return records
 
     def _make_reader(self, names: tuple[str, ...]) -> RowReader:
-        return RowReader(Columns(names, self._context.settings), self._context, self._numbers, keeps=False)
+        return RowReader(Columns(names, self._context.settings), self._context, self._numbers, is_json=True)
 
 
 def _flatten(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

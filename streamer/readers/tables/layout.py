@@ -28,6 +28,8 @@ Cell = Callable[[Row, str], str]
 """The cell of a row under a column's plain name, or an empty string."""
 
 NO_VALUE = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "nan", "NaN", "NaT", "null", "NULL", "None", "\\N"})
+YES = frozenset({"yes", "true", "1", "1.0", "y", "t", "wahr", "vrai"})
+NO = frozenset({"no", "false", "0", "0.0", "n", "f", "falsch", "faux"})
 
 
 def plain_name(name: str) -> str:
@@ -43,6 +45,10 @@ class Layout(NamedTuple):
     """Plain column names, best first. Only the first found counts, or where they are joined by +, the first filled."""
     finish: Callable[[Post, Row, Cell], None] | None = None
     """What the export needs beyond its columns' values."""
+    has_html: bool = False
+    """Whether its texts have entities such as `&amp;`, or tags."""
+    no_reference: tuple[str, ...] = ()
+    """What it writes where a row refers to no post."""
 
     def fits(self, names: Collection[str]) -> bool:
         return any(all(name in names for name in group.split()) for group in self.marks)

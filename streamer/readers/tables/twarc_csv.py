@@ -3,7 +3,6 @@
 import re
 
 from streamer.readers.ids import optional_id
-from streamer.readers.markup import decode_entities
 from streamer.readers.platforms.tweets import finish_tweet
 from streamer.readers.tables.layout import Cell, Layout, Row
 from streamer.records import Post
@@ -12,12 +11,10 @@ _DIGITS = re.compile(r"\d+")
 
 
 def _finish(post: Post, row: Row, cell: Cell) -> None:
-    post.text = decode_entities(post.text.replace("\\n", "\n"))
+    post.text = post.text.replace("\\n", "\n")
     first_id = None if post.numbered else _DIGITS.search(cell(row, "edithistorytweetids"))
     user_id = optional_id(cell(row, "authorid"), in_cell=True)
     finish_tweet(post, first_id=first_id[0] if first_id else None, user_id=user_id)
-    if post.numbered:
-        post.url = None
 
 
 LAYOUT = Layout(
@@ -35,4 +32,5 @@ LAYOUT = Layout(
         "repost_author": "retweetedusername",
     },
     finish=_finish,
+    has_html=True,
 )
