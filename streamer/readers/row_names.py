@@ -63,13 +63,13 @@ def _stored_ids(posts: list[Post], store: "Store") -> dict[_Content, list[str]]:
     import numpy as np
 
     times = [post.time for post in posts if post.numbered and post.time is not None]
-    ids = defaultdict(list)
+    ids: dict[_Content, list[str]] = defaultdict(list)
     if times:
         entries, _ = store.timeline.between(times[0] - 1, times[-1])
         keys = entries["key"][np.isin(entries["time"], times)].tolist()
         for row in sorted(store.view().load_posts(keys).values(), key=lambda row: (len(row.id), row.id)):
             ids[row.time, row.author, row.text].append(row.id)
-    return dict(ids)
+    return ids
 
 
 def _content(post: Post) -> _Content:

@@ -57,7 +57,7 @@ _decode = msgspec.json.Decoder(_Message, strict=False).decode
 
 
 def recognises(fields: Mapping[str, Raw]) -> bool:
-    return "id" in fields and bytes(fields.get("peer_id") or fields.get("to_id", b"")).startswith(b"{")
+    return "id" in fields and bytes(fields.get("peer_id") or fields.get("to_id") or b"").startswith(b"{")
 
 
 def read(source: bytes, context: Context) -> list[Record]:

@@ -56,7 +56,8 @@ class Columns:
     def has_tweet_ids(self) -> bool:
         if self.layout is not generic.LAYOUT or "id" not in self.roles or self.chosen.get("time") == NO_COLUMN:
             return False
-        return self.shows_tweets or not generic.OF_TWEETS.isdisjoint(map(plain_name, map(self.name, ("id", "text"))))
+        names = {plain_name(self.name("id")), plain_name(self.name("text"))}
+        return self.shows_tweets or not generic.OF_TWEETS.isdisjoint(names)
 
     @property
     def written_by_r(self) -> bool:
