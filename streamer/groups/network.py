@@ -1,28 +1,34 @@
-"""Pairs of accounts that repeatedly post the same text at nearly the same time.
+"""Pairs of accounts that repeatedly post the same text, or repost the same post, within a fixed interval.
 
-The network is worked out from the cascades when it is asked for, so deletions and late posts need no bookkeeping.
+These networks count and do not test: they are what other tools draw, and they work on the smallest file.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
-from streamer.arrays import ranges
+from streamer.arrays import ranges, run_starts
 from streamer.compiled import Ints
 from streamer.copies.settings import CoordinationSettings
-from streamer.store.keys import CASCADES_BY_SIZE
-from streamer.store.rows import member_is_repost, member_key, member_rank, rank_times
+from streamer.groups.activity import Activity, read_activity
+from streamer.groups.crowds import account_by_account, around, firsts_of
+from streamer.groups.signals import SIGNALS
+from streamer.store.keys import as_keys
+from streamer.store.rows import PostRow
 from streamer.store.store import Store
 from streamer.store.tables import in_parts
 from streamer.times import parse_duration, to_datetime
+
+Shared = Literal["passage", "repost"]
 
 # Each post is paired with at most this many before it in its interval, so a viral text is not quadratic work.
 MOST_PARTNERS = 50
 
 _EXAMPLES = 3
-_CASCADES_PER_READ = 2000
+_EDGES_PER_READ = 2000
 
 
 class Edge(Struct, gc=False):
@@ -31,7 +37,7 @@ class Edge(Struct, gc=False):
     source: str
     target: str
     weight: int
-    """How many different texts they both posted within the interval. Reposts do not count."""
+    """How many different texts they both posted within the interval; in the network of reposts, both reposted."""
     lower_bound: bool
     """The cap was hit around posts of both accounts, so the true weight may be higher."""
     first_at: datetime
@@ -40,69 +46,113 @@ class Edge(Struct, gc=False):
     """Pairs of posts, the earlier first."""
 
 
-def coordination_network(store: Store, settings: CoordinationSettings | None = None) -> list[Edge]:
+class Network:
+    """Edges are numbered from the heaviest. Their posts are read for each answer, so deleted ones never show."""
+
+    def __init__(self, store: Store, activity: Activity, signal: Shared, settings: CoordinationSettings) -> None:
+        self._store, self.settings, self.names = store, settings, activity.names
+        interval = parse_duration(settings.coordination_interval)
+        earlier, later, self._capped = _occasions(activity, signal, interval, settings.coordination_weight)
+        ends = np.sort(activity.accounts[np.stack([earlier, later], axis=1)], axis=1)
+        starts = run_starts(ends[:, 0] << 32 | ends[:, 1])
+        weights = np.diff(starts, append=len(ends))
+        heaviest = np.argsort(-weights, kind="stable")
+
+        # For each occasion, its earlier and its later post. Those of one edge stand together, in order of time.
+        self._keys = activity.keys[np.stack([earlier, later], axis=1)]
+        self._times = activity.times[np.stack([earlier, later], axis=1)]
+        # For each edge.
+        self._starts, self.weights, self.ends = starts[heaviest], weights[heaviest], ends[starts[heaviest]]
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def edges(self, numbers: Sequence[int] | None = None) -> Iterator[Edge]:
+        """These, or all. One that deletions have made too light is left out."""
+        for part in in_parts(list(range(len(self)) if numbers is None else numbers), _EDGES_PER_READ):
+            for number, examples in zip(part, self._pairs(part, 0, _EXAMPLES), strict=True):
+                start, weight = int(self._starts[number]), int(self.weights[number])
+                first, last = int(self._times[start, 0]), int(self._times[start + weight - 1, 1])
+                if len(examples) < min(weight, _EXAMPLES):
+                    standing = self.pairs(number, 0, weight)
+                    if len(standing) < self.settings.coordination_weight:
+                        continue
+                    examples, weight = standing[:_EXAMPLES], len(standing)
+                    first, last = standing[0][0].time, standing[-1][1].time
+                one, other = self.ends[number].tolist()
+                yield Edge(
+                    self.names[one],
+                    self.names[other],
+                    weight,
+                    one in self._capped and other in self._capped,
+                    to_datetime(first),
+                    to_datetime(last),
+                    [(earlier.id, later.id) for earlier, later in examples],
+                )
+
+    def pairs(self, edge: int, skip: int, limit: int) -> list[tuple[PostRow, PostRow]]:
+        """Some of the pairs of posts behind an edge, in order of time."""
+        return self._pairs([edge], skip, limit)[0]
+
+    def _pairs(self, edges: list[int], skip: int, limit: int) -> list[list[tuple[PostRow, PostRow]]]:
+        starts = self._starts[edges]
+        which, occasions = ranges(starts + skip, starts + np.minimum(self.weights[edges], skip + limit))
+        earlier, later = (as_keys(column) for column in self._keys[occasions].T)
+        posts = self._store.view().load_posts([*earlier, *later])
+        pairs: list[list[tuple[PostRow, PostRow]]] = [[] for _ in edges]
+        for at, one, other in zip(which.tolist(), earlier, later, strict=True):
+            if one in posts and other in posts:
+                pairs[at].append((posts[one], posts[other]))
+        return pairs
+
+
+Networks = dict[Shared, Network]
+
+
+def networks_of(store: Store, activity: Activity, settings: CoordinationSettings) -> Networks:
+    return {signal: Network(store, activity, signal, settings) for signal in ("passage", "repost")}
+
+
+def coordination_network(
+    store: Store, settings: CoordinationSettings | None = None, signal: Shared = "passage"
+) -> list[Edge]:
     """The heaviest edges first."""
-    settings = settings or CoordinationSettings()
-    interval = parse_duration(settings.coordination_interval)
-    posts = list(_close_posts(store, interval))
-    if not posts:
-        return []
-    names = sorted({author for _, _, _, author in posts})
-    numbers = {name: number for number, name in enumerate(names)}
-    cascades, times, authors = np.array([(cascade, time, numbers[author]) for cascade, time, _, author in posts]).T
-    earlier, later, capped = _pairs(cascades, times, interval)
-    different = authors[earlier] != authors[later]
-    earlier, later = earlier[different], later[different]
-    pairs = np.minimum(authors[earlier], authors[later]) << 32 | np.maximum(authors[earlier], authors[later])
-
-    # One vote for each pair and text. Two passages that a pair of posts share are one occasion too.
-    post_numbers = np.unique([post_id for _, _, post_id, _ in posts], return_inverse=True)[1]
-    order = np.argsort(pairs, kind="stable")
-    order = order[(np.diff(pairs[order], prepend=-1) != 0) | (np.diff(cascades[later[order]], prepend=-1) != 0)]
-    order = order[np.unique(post_numbers[earlier[order]] << 32 | post_numbers[later[order]], return_index=True)[1]]
-    order = order[np.argsort(times[later[order]], kind="stable")]
-    order = order[np.argsort(pairs[order], kind="stable")]
-    distinct, starts, weights = np.unique(pairs[order], return_index=True, return_counts=True)
-
-    uncertain = set(authors[capped].tolist())
-    heavy = np.flatnonzero(weights >= settings.coordination_weight)
-    edges = []
-    for pair, start, weight in np.stack([distinct, starts, weights], 1)[
-        heavy[np.argsort(-weights[heavy], kind="stable")]
-    ].tolist():
-        one, other, votes = pair >> 32, pair & 0xFFFFFFFF, order[start : start + weight]
-        examples = [(posts[earlier[vote]][2], posts[later[vote]][2]) for vote in votes[:_EXAMPLES].tolist()]
-        first_at, last_at = to_datetime(posts[earlier[votes[0]]][1]), to_datetime(posts[later[votes[-1]]][1])
-        edges.append(
-            Edge(names[one], names[other], weight, one in uncertain and other in uncertain, first_at, last_at, examples)
-        )
-    return edges
+    return list(Network(store, read_activity(store), signal, settings or CoordinationSettings()).edges())
 
 
-def _close_posts(store: Store, interval: int) -> Iterator[tuple[int, int, str, str]]:
-    """Cascade number, time, id and author of each post that has a neighbour in its cascade within the interval."""
-    listed = store.view().listings.members([CASCADES_BY_SIZE])[CASCADES_BY_SIZE]
-    for part in in_parts(list(enumerate(entry[-8:] for entry in listed)), _CASCADES_PER_READ):
-        view = store.view()
-        groups = view.cascade_posts.members(key for _, key in part)
-        own = [(number, entry) for number, key in part for entry in groups[key] if not member_is_repost(entry)]
-        times = rank_times([member_rank(entry) for _, entry in own])
-        close = (np.diff([number for number, _ in own]) == 0) & (np.diff(times) <= interval)
-        wanted = [own[at] for at in np.union1d(np.flatnonzero(close), np.flatnonzero(close) + 1).tolist()]
-        keys = [member_key(entry) for _, entry in wanted]
-        rows = view.load_posts(keys)
-        for (number, _), key in zip(wanted, keys, strict=True):
-            if (post := rows.get(key)) and post.author is not None and post.timed:
-                yield number, post.time, post.id, post.author
+class _Occasions(NamedTuple):
+    """Pairs of posts, by their pair of accounts and then by time."""
+
+    earlier: Ints
+    later: Ints
+    capped: set[int]
+    """The accounts that the cap kept from some of their partners."""
 
 
-def _pairs(cascades: Ints, times: Ints, interval: int) -> tuple[Ints, Ints, Ints]:
-    """The earlier and the later post of each pair, and the posts that the cap kept from some of theirs."""
-    # Longer gaps, and those between cascades, shrink to just over the interval: then one search finds every window.
-    gaps = np.where(
-        np.diff(cascades, prepend=-1) == 0, np.minimum(np.diff(times, prepend=0), interval + 1), interval + 1
-    )
-    line, positions = np.cumsum(gaps), np.arange(len(times))
-    opens, closes = np.searchsorted(line, line - interval), np.searchsorted(line, line + interval, "right") - 1
-    later, earlier = ranges(np.maximum(opens, positions - MOST_PARTNERS), positions)
-    return earlier, later, np.flatnonzero(np.maximum(positions - opens, closes - positions) > MOST_PARTNERS)
+def _occasions(activity: Activity, signal: Shared, interval: int, least_weight: int) -> _Occasions:
+    chosen = np.flatnonzero(activity.signals == SIGNALS.index(signal))
+    things = np.unique(activity.things[chosen], return_inverse=True)[1]
+    order = np.argsort(things << 32 | activity.posts[chosen])
+    things, posts = things[order], activity.posts[chosen[order]]
+    accounts, places = activity.accounts[posts], np.arange(len(posts))
+    near = around(things, activity.times[posts], interval)
+    first, after = np.maximum(near.first, places - MOST_PARTNERS), np.minimum(near.after, places + MOST_PARTNERS + 1)
+    capped = set(accounts[(first > near.first) | (after < near.after)].tolist())
+
+    could_link = (near.others > 0) & (np.bincount(accounts, near.others > 0)[accounts] >= least_weight)
+    parts = []
+    for part in account_by_account(np.flatnonzero(could_link), accounts):
+        which, others = ranges(first[part], after[part])
+        wanted = (accounts[part[which]] < accounts[others]) & could_link[others]
+        own, others = part[which[wanted]], others[wanted]
+        pairs = np.unique(accounts[own] << 32 | accounts[others], return_inverse=True)[1]
+        earlier, later = posts[np.minimum(own, others)], posts[np.maximum(own, others)]
+        # Two accounts count a thing once, at its first time. Two passages that a pair of posts share count once too.
+        kept = np.argsort(later << 32 | earlier)
+        kept = kept[firsts_of((pairs << 32 | things[own])[kept])]
+        kept = kept[firsts_of((later << 32 | earlier)[kept])]
+        kept = kept[np.bincount(pairs[kept])[pairs[kept]] >= least_weight]
+        kept = kept[np.argsort(pairs[kept], kind="stable")]
+        parts.append((earlier[kept], later[kept]))
+    earlier, later = map(np.concatenate, zip(*parts, strict=True))
+    return _Occasions(earlier, later, capped)

@@ -1,13 +1,15 @@
-"""The coordination network takes seconds to work out on a large store, so no request waits for it."""
+"""The networks of accounts take seconds to work out on a large store, so no request waits for them."""
 
 import threading
 import time
 from concurrent.futures import Future, wait
 
 from streamer.copies.settings import CoordinationSettings
-from streamer.groups.network import coordination_network
+from streamer.groups.activity import read_activity
+from streamer.groups.network import Shared, networks_of
+from streamer.groups.storage import version_of
 from streamer.store.store import Store
-from streamer.web.answers.accounts import Network
+from streamer.web.answers.accounts import NetworkPages
 
 _FIRST_WAIT_SECONDS = 1.0
 _REST_PER_SECOND_OF_WORK = 20
@@ -20,32 +22,36 @@ class NetworkCache:
         self.settings = settings
         self._store = store
         self._lock = threading.Lock()
-        self._network: Network | None = None
+        self._networks: dict[Shared, NetworkPages] = {}
         self._refresh: Future[None] | None = None
-        self._version: tuple[str, int] | None = None
+        self._version: object = None
         self._rest_until = 0.0
 
-    def get(self) -> Network | None:
+    def get(self, signal: Shared) -> NetworkPages | None:
         """None until the first one is ready."""
-        state = self._store.state()
+        version, is_first = (self._store.state().birth, version_of(self._store)), False
         with self._lock:
             if (last := self._refresh) and last.done():
                 self._refresh = None
                 last.result()
-            stale = self._version != (state.birth, state.commits)
-            if stale and not self._refresh and time.monotonic() >= self._rest_until:
-                self._refresh = Future()
-                work = self._refresh, (state.birth, state.commits)
-                threading.Thread(target=self._work_out, args=work, name="network", daemon=True).start()
+            if self._version != version and not self._refresh and time.monotonic() >= self._rest_until:
+                self._refresh, is_first = Future(), not self._networks
+                threading.Thread(
+                    target=self._work_out, args=(self._refresh, version), name="network", daemon=True
+                ).start()
             refresh = self._refresh
-        if refresh and self._network is None:
+        if refresh and is_first:
             wait([refresh], _FIRST_WAIT_SECONDS)
-        return self._network
+        return self._networks.get(signal)
 
-    def _work_out(self, refresh: Future[None], version: tuple[str, int]) -> None:
+    def _work_out(self, refresh: Future[None], version: object) -> None:
         started = time.monotonic()
         try:
-            self._network = Network(self._store, self.settings, coordination_network(self._store, self.settings))
+            activity = read_activity(self._store)
+            self._networks = {
+                signal: NetworkPages(network)
+                for signal, network in networks_of(self._store, activity, self.settings).items()
+            }
         except Exception as error:  # the next request raises it
             refresh.set_exception(error)
         else:

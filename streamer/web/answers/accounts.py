@@ -1,18 +1,17 @@
-"""The coordination network, and the posts behind an edge."""
+"""A network of a fixed interval, and the posts behind an edge."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable
+from functools import cached_property
 
+import numpy as np
 from msgspec import Struct, structs
 
-from streamer.copies.settings import CoordinationSettings
-from streamer.groups.network import Edge
-from streamer.store.keys import digest
-from streamer.store.store import Store
-from streamer.store.view import View
+from streamer.compiled import Ints
+from streamer.groups.network import Edge, Network
 from streamer.web.answers.posts import Excerpt, excerpt
 
-_LINKS_PER_ACCOUNT = 3
+_THINNED_LINKS_PER_ACCOUNT = 3
 
 
 class EdgePage(Struct):
@@ -23,67 +22,69 @@ class EdgePage(Struct):
     total: int
     interval: str
     min_weight: int
+    has_authors: bool = True
+    """Whether any post has both an author and a time."""
     pending: bool = False
 
 
 class EdgeDetail(Edge):
-    """`examples` has the posts of `example_ids`."""
+    """`examples` is a page of its pairs of posts, in order of time: one pair for each text."""
 
     examples: list[tuple[Excerpt, Excerpt]]
+    next: str | None
+    total: int
 
 
-class Network:
-    """The edges as they were worked out. Their posts are read again for each answer, so deleted ones never show."""
+class NetworkPages:
+    def __init__(self, network: Network) -> None:
+        self.network = network
 
-    def __init__(self, store: Store, settings: CoordinationSettings, edges: list[Edge]) -> None:
-        self._store = store
-        self._settings = settings
-        self._edges = edges
-        self._strongest = _strongest(edges)
-        self._by_accounts = {(edge.source, edge.target): edge for edge in edges}
-
-    def page(self, limit: int, skip: int = 0, *, strongest: bool = False, author: str | None = None) -> EdgePage:
-        edges = self._strongest if strongest and len(self._edges) > limit else self._edges
-        if author is not None:
-            edges = [edge for edge in self._edges if author in (edge.source, edge.target)]
+    def page(self, limit: int, skip: int = 0, *, thinned: bool = False, author: str | None = None) -> EdgePage:
+        network = self.network
+        numbers = np.arange(len(network)) if author is None else self.edges_of(author)
+        total = len(numbers)
+        if thinned and author is None and total > limit:
+            numbers = self.thinned
+        asked = numbers[skip : skip + limit].tolist()
+        edges = list(network.edges(asked))
         return EdgePage(
-            _standing(self._store.view(), edges[skip : skip + limit]),
-            str(skip + limit) if skip + limit < len(edges) else None,
-            len(self._edges if author is None else edges),
-            self._settings.coordination_interval,
-            self._settings.coordination_weight,
+            edges,
+            str(skip + limit) if skip + limit < len(numbers) else None,
+            total - (len(asked) - len(edges)),
+            network.settings.coordination_interval,
+            network.settings.coordination_weight,
+            bool(network.names),
         )
 
-    def details(self, pairs: Iterable[tuple[str, str]]) -> list[EdgeDetail]:
-        view = self._store.view()
-        edges = [edge for pair in pairs if (edge := self._by_accounts.get((min(pair), max(pair))))]
+    def detail(self, source: str, target: str, limit: int, skip: int = 0) -> EdgeDetail | None:
+        numbers = np.intersect1d(self.edges_of(source), self.edges_of(target)).tolist() if source != target else []
+        return next(iter(self.details(numbers, limit, skip)), None)
 
-        def shown(post_id: str) -> Excerpt:
-            return excerpt(view.stored_post(digest(post_id)))
-
+    def details(self, numbers: list[int], limit: int, skip: int = 0) -> list[EdgeDetail]:
         return [
-            EdgeDetail(**structs.asdict(edge), examples=[(shown(one), shown(other)) for one, other in edge.example_ids])
-            for edge in _standing(view, edges)
+            EdgeDetail(
+                **structs.asdict(edge),
+                examples=[(excerpt(one), excerpt(other)) for one, other in self.network.pairs(number, skip, limit)],
+                next=str(skip + limit) if skip + limit < self.network.weights[number] else None,
+                total=edge.weight,
+            )
+            for number in numbers
+            for edge in self.network.edges([number])
         ]
 
+    def edges_of(self, author: str) -> Ints:
+        names, ends = self.network.names, self.network.ends
+        account = bisect_left(names, author)
+        is_known = names[account : account + 1] == [author]
+        return np.flatnonzero(((ends[:, 0] == account) | (ends[:, 1] == account)) & is_known)
 
-def _strongest(edges: list[Edge]) -> list[Edge]:
-    """Each account's heaviest few. A large clique would otherwise fill any page, and hide the other groups."""
-    seen: Counter[str] = Counter()
-    kept = []
-    for edge in edges:
-        if min(seen[edge.source], seen[edge.target]) < _LINKS_PER_ACCOUNT:
-            kept.append(edge)
-            seen[edge.source] += 1
-            seen[edge.target] += 1
-    return kept
-
-
-def _standing(view: View, edges: list[Edge]) -> list[Edge]:
-    keys = {post_id: digest(post_id) for edge in edges for pair in edge.example_ids for post_id in pair}
-    here = {post.id for post in view.load_posts(keys.values()).values()}
-    return [
-        structs.replace(edge, example_ids=pairs)
-        for edge in edges
-        if (pairs := [pair for pair in edge.example_ids if here.issuperset(pair)])
-    ]
+    @cached_property
+    def thinned(self) -> Ints:
+        """Each account's heaviest few. A large clique would otherwise fill any picture, and hide the other groups."""
+        seen: Counter[int] = Counter()
+        kept = []
+        for number, (one, other) in enumerate(self.network.ends.tolist()):
+            if min(seen[one], seen[other]) < _THINNED_LINKS_PER_ACCOUNT:
+                kept.append(number)
+                seen.update((one, other))
+        return np.array(kept, np.int64)

@@ -1,10 +1,15 @@
-// The coordination network, laid out by d3-force.
+// A network of accounts, laid out by d3-force.
 
+import { counted } from "../format.js";
 import { html, useMemo, useRef } from "../libraries.js";
+import { useWidth } from "./width.js";
 
 const LAYOUT_TICKS = 300;
 const MOST_LABELS = 24;
-const MARGIN = 30;
+const MARGIN = 26;
+const TALLEST = 540;
+const LETTERING = 13;
+const LETTER_WIDTH = 0.6 * LETTERING;
 
 function accountsOf(edges, placed) {
   const accounts = new Map();
@@ -39,50 +44,58 @@ function layOut(edges, placed) {
   return accounts;
 }
 
-function frameAround(accounts) {
-  const [width, height] = ["x", "y"].map(
-    (axis) => Math.max(...accounts.map((account) => Math.abs(account[axis]))) + MARGIN,
-  );
-  const [across, down] = [Math.max(width + MARGIN, 330), Math.max(height, 200)];
-  return { box: `${-across} ${-down} ${2 * across} ${2 * down}`, lettering: Math.max(across / 30, down / 24) };
+/** The accounts in pixels, fitted into this width. */
+function fitted(accounts, width) {
+  const [across, down] = ["x", "y"].map((axis) => Math.max(1, ...accounts.map((account) => Math.abs(account[axis]))));
+  const scale = Math.min(1, (width / 2 - MARGIN) / across, (TALLEST / 2 - MARGIN) / down);
+  const height = 2 * (Math.max(down * scale, 80) + MARGIN);
+  const place = ({ x, y, radius, ...account }) => ({
+    ...account,
+    x: width / 2 + x * scale,
+    y: height / 2 + y * scale,
+    radius: Math.max(2.5, radius * scale),
+  });
+  return { height, placed: new Map(accounts.map((account) => [account.name, place(account)])) };
 }
 
-/** The heaviest accounts first, leaving out a name that would cover another. */
-function labelled(accounts, lettering) {
+/** The heaviest accounts first, kept inside the picture, leaving out a name that would cover another. */
+function labels(accounts, width) {
   const shown = [];
   const covers = (one, other) =>
-    Math.abs(one.y - other.y) < 1.4 * lettering &&
-    Math.abs(one.x - other.x) < 0.3 * lettering * (one.name.length + other.name.length);
-  for (const account of [...accounts].sort((one, other) => other.weight - one.weight)) {
-    if (shown.length < MOST_LABELS && !shown.some((other) => covers(account, other))) shown.push(account);
+    Math.abs(one.y - other.y) < 1.3 * LETTERING && Math.abs(one.x - other.x) < one.half + other.half;
+  for (const { name, x, y, radius } of [...accounts].sort((one, other) => other.weight - one.weight)) {
+    const half = Math.min(width, name.length * LETTER_WIDTH) / 2;
+    const label = { name, half, x: Math.min(Math.max(x, half), width - half), y: y - radius - 4 };
+    if (shown.length < MOST_LABELS && !shown.some((other) => covers(label, other))) shown.push(label);
   }
   return shown;
 }
 
 /** The list beside it offers the same links to the keyboard. */
-export function NetworkGraph({ edges, chosen, edgeLink, accountLink }) {
-  const placed = useRef(new Map());
+export function NetworkGraph({ edges, noun, isChosen, edgeLink, accountLink }) {
+  const [frame, width] = useWidth();
+  const laidOut = useRef(new Map());
   const pairs = JSON.stringify(edges.map((edge) => [edge.source, edge.target]).sort());
-  const accounts = (placed.current = useMemo(() => layOut(edges, placed.current), [pairs]));
-  const all = [...accounts.values()];
-  const { box, lettering } = frameAround(all);
-  return html`<svg class="network" viewBox=${box} role="img" aria-label="The accounts and the links between them">
+  laidOut.current = useMemo(() => layOut(edges, laidOut.current), [pairs]);
+  const { height, placed } = fitted([...laidOut.current.values()], width);
+  const accounts = [...placed.values()];
+  return html`<div ref=${frame}>${
+    width > 0 &&
+    html`<svg class="network" height=${height} role="img" aria-label="The accounts and the links between them">
     ${edges.map((edge) => {
-      const [from, to] = [accounts.get(edge.source), accounts.get(edge.target)];
+      const [from, to] = [placed.get(edge.source), placed.get(edge.target)];
       const ends = { x1: from.x, y1: from.y, x2: to.x, y2: to.y };
-      return html`<a class=${edge === chosen ? "edge chosen" : "edge"} href=${edgeLink(edge)} tabindex="-1">
-        <title>${edge.source} and ${edge.target}: ${edge.weight} texts</title>
-        <line class="reach" ...${ends} /><line ...${ends} stroke-width=${1 + 3 * Math.sqrt(edge.weight / edges[0].weight)} />
+      return html`<a class=${isChosen(edge) ? "edge chosen" : "edge"} href=${edgeLink(edge)} tabindex="-1">
+        <title>${edge.source} and ${edge.target}: ${counted(edge.weight, noun)}</title>
+        <line class="reach" ...${ends} /><line ...${ends} stroke-width=${1 + 2 * Math.sqrt(edge.weight / edges[0].weight)} />
       </a>`;
     })}
-    ${all.map(
+    ${accounts.map(
       ({ name, x, y, radius }) => html`<a href=${accountLink(name)} tabindex="-1">
       <title>${name}</title><circle cx=${x} cy=${y} r=${radius} />
     </a>`,
     )}
-    ${labelled(all, lettering).map(
-      ({ name, x, y, radius }) => html`
-      <text x=${x} y=${y - radius - 4} font-size=${lettering}>${name}</text>`,
-    )}
-  </svg>`;
+    ${labels(accounts, width).map(({ name, x, y }) => html`<text x=${x} y=${y} font-size=${LETTERING}>${name}</text>`)}
+  </svg>`
+  }</div>`;
 }

@@ -1,0 +1,164 @@
+"""Who did what, and when: the stored posts as arrays.
+
+Accounts are numbered by name, and posts by time, account and text. So ids and the order of arrival decide nothing.
+"""
+
+import re
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass
+from zlib import crc32
+
+import numpy as np
+
+from streamer.compiled import Ints
+from streamer.groups.signals import HASHTAGS, LINK, PASSAGE, REPLY, REPOST, hashtag_pairs, links_of, site_of
+from streamer.store.keys import as_numbers, digest
+from streamer.store.rows import CascadeRow, PostRow, member_is_repost, member_key
+from streamer.store.store import Store
+from streamer.store.tables import in_parts
+
+_CASCADES_PER_READ = 2000
+_ADDRESSEE = re.compile(r"\s*@(\w+)")
+_UNKNOWN = 0
+
+
+@dataclass
+class Activity:
+    """An action is a post's use of one thing: a post that it reposts or answers, a passage, a link, two hashtags."""
+
+    names: list[str]
+
+    # For each post that has an author and a time.
+    keys: Ints
+    times: Ints
+    accounts: Ints
+    is_repost: Ints
+
+    # For each action.
+    posts: Ints
+    signals: Ints
+    things: Ints
+    sources: Ints
+    """Where the thing came from: a post's author, or a link's site. Any other thing is its own source."""
+
+
+def read_activity(store: Store, since: int | None = None, until: int | None = None) -> Activity:
+    """Of the posts with since <= time < until."""
+    notes = _Notes()
+    for key, post in store.view().posts.scan():
+        if not (isinstance(post, PostRow) and post.timed and post.author is not None):
+            continue
+        if (since is None or post.time >= since) and (until is None or post.time < until):
+            notes.add(key, post, post.author)
+    return notes.activity(_passages(store) if notes.accounts else iter(()))
+
+
+def name_number(name: str) -> int:
+    return int.from_bytes(digest(name), "little", signed=True)
+
+
+class _Notes:
+    """Flat arrays, since an object for each post would take ten times the memory."""
+
+    def __init__(self) -> None:
+        self.accounts: dict[str, int] = {}
+        self._keys = bytearray()
+        self._posts = array("q")  # time, account, whether a repost, checksum of the text
+        self._actions = array("q")  # post, signal, source
+        self._things = bytearray()
+        self._sources: dict[str, int] = {}
+        self._originals: dict[bytes, bytes] = {}
+
+    def add(self, key: bytes, post: PostRow, author: str) -> None:
+        number, text = len(self._posts) // 4, post.text
+        account = self.accounts.setdefault(author, len(self.accounts))
+        self._keys += key
+        self._posts.extend((post.time, account, bool(post.role), crc32(text.encode())))
+        if post.role:
+            self._add_repost(number, key, post)
+            return
+        if post.reply_to is not None:
+            addressee = _ADDRESSEE.match(text)
+            self._act(number, REPLY, digest(post.reply_to), addressee[1] if addressee else None)
+        if post.links or "://" in text:
+            for link in links_of(post):
+                self._act(number, LINK, digest(link), site_of(link))
+        for pair in hashtag_pairs(text):
+            self._act(number, HASHTAGS, digest(pair), None)
+
+    def _add_repost(self, number: int, key: bytes, post: PostRow) -> None:
+        if post.repost_of is not None:
+            thing = digest(post.repost_of)
+            if post.wording != key:
+                self._originals[post.wording] = min(thing, self._originals.get(post.wording, thing))
+        elif post.wording != key:
+            thing = post.wording
+        elif post.text.strip():  # too slight to have a wording that others share
+            thing = digest(post.text)
+        else:
+            return
+        self._act(number, REPOST, thing, post.repost_author)
+
+    def _act(self, post: int, signal: int, thing: bytes, source: str | None) -> None:
+        self._actions.extend((post, signal, _UNKNOWN if source is None else self._source(source)))
+        self._things += thing
+
+    def _source(self, name: str) -> int:
+        return self._sources.get(name) or self._sources.setdefault(name, name_number(name.casefold()))
+
+    def activity(self, passages: Iterator[tuple[bytes, list[bytes]]]) -> Activity:
+        names = sorted(self.accounts)
+        by_name = np.argsort([self.accounts[name] for name in names])
+        keys = np.frombuffer(self._keys, "<i8")
+        times, accounts, is_repost, checksums = np.frombuffer(self._posts, np.int64).reshape(-1, 4).T
+        accounts = by_name[accounts]
+        # A scan may give a row twice while others write.
+        known_keys, once = np.unique(keys, return_index=True)
+        order = once[np.lexsort((checksums[once], accounts[once], times[once]))]
+        numbers = np.full(len(keys), -1)
+        numbers[order] = np.arange(len(order))
+
+        posts, signals, sources = np.frombuffer(self._actions, np.int64).reshape(-1, 3).T
+        things = np.frombuffer(self._things, "<i8")
+        # A repost that is known only by its text joins those that name the post with that text.
+        wordings, originals = as_numbers(self._originals), as_numbers(self._originals.values())
+        things = _looked_up(things, wordings, originals, things)
+        authors = np.array([self._source(name) for name in names], np.int64)[accounts]
+        sources = _looked_up(things, known_keys, authors[once], np.where(sources == _UNKNOWN, things, sources))
+
+        cascades, members = bytearray(), bytearray()
+        for cascade, held in passages:
+            cascades += cascade * len(held)
+            members += b"".join(held)
+        pasted, pasters = np.frombuffer(cascades, "<i8"), np.frombuffer(members, "<i8")
+        posts = np.concatenate([numbers[posts], _looked_up(pasters, known_keys, numbers[once], -1)])
+        here = posts >= 0
+        return Activity(
+            names,
+            keys[order],
+            times[order],
+            accounts[order],
+            is_repost[order],
+            posts=posts[here],
+            signals=np.concatenate([signals, np.full(len(pasted), PASSAGE)])[here],
+            things=np.concatenate([things, pasted])[here],
+            sources=np.concatenate([sources, pasted])[here],
+        )
+
+
+def _passages(store: Store) -> Iterator[tuple[bytes, list[bytes]]]:
+    """Each cascade that has two posts or more that are no reposts, and the keys of those."""
+    rows = store.view().cascades.scan()
+    cascades = {key: None for key, row in rows if isinstance(row, CascadeRow) and row.posts - row.reposts > 1}
+    for part in in_parts(list(cascades), _CASCADES_PER_READ):
+        for cascade, members in store.view().cascade_posts.members(part).items():
+            yield cascade, [member_key(member) for member in members if not member_is_repost(member)]
+
+
+def _looked_up(asked: Ints, keys: Ints, values: Ints, otherwise: Ints | int) -> Ints:
+    if not len(keys):
+        return np.zeros_like(asked) + otherwise
+    order = np.argsort(keys)
+    places = order[np.minimum(np.searchsorted(keys[order], asked), len(keys) - 1)]
+    return np.where(keys[places] == asked, values[places], otherwise)

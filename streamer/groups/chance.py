@@ -1,0 +1,100 @@
+"""The null model: every post keeps its time and its content, and only who wrote it is left to chance.
+
+docs/groups.md states it in words.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamer.arrays import run_starts
+from streamer.compiled import Floats, Ints
+from streamer.groups.activity import Activity
+from streamer.groups.crowds import LONGEST_REACH, Crowds, around, by_thing, firsts_of
+from streamer.times import DAY, HOUR, MINUTE
+
+NO_GROUP = -1
+
+_WEEK = 7 * DAY
+_FOLLOWERS_SPREAD = 20 * MINUTE  # followers are taken to keep no better time than this
+_FAR_APART = 2 * HOUR  # past the longest reach, so that a slow group's stragglers are not taken for a shared taste
+
+
+class _FirstUses(NamedTuple):
+    """Each account's first use of each thing, by thing and time."""
+
+    things: Ints
+    times: Ints
+    accounts: Ints
+    far_others: Ints
+
+
+class Chance:
+    """Three innocent reasons to be in a crowd: an account is active, it follows the source, it likes such things."""
+
+    def __init__(self, activity: Activity, crowds: Crowds) -> None:
+        self._activity, self._crowds = activity, crowds
+        self._first_uses = _first_uses(activity)
+        self.shares = self.shares_of(activity.accounts, crowds.posts)
+        """For each action, its account's share of the posts of that week."""
+        self.loyalties = _loyalties(activity, crowds)
+        """For each action, the share that its account is likely to have in another thing from that source."""
+
+    def shares_of(self, owners: Ints, posts: Ints) -> Floats:
+        """For each of these posts, its owner's share of the reposts, or of the other posts, in the week around it."""
+        times, is_repost = self._activity.times, self._activity.is_repost
+        first = np.searchsorted(times, times - _WEEK // 2)[posts]
+        after = np.searchsorted(times, times + _WEEK // 2, "right")[posts]
+
+        def in_week(kinds: Ints) -> Ints:
+            line, wanted = np.sort(kinds << 32 | np.arange(len(kinds))), kinds[posts] << 32
+            return np.searchsorted(line, wanted | after) - np.searchsorted(line, wanted | first)
+
+        return in_week(2 * owners + is_repost) / in_week(is_repost)
+
+    def followers_places(self, actions: Ints, places: Ints, reach: int) -> Floats:
+        """How many of these places within reach of each action would be there if nobody had given a cue."""
+        episodes = self._crowds.episodes[actions]
+        span = 2 * reach + self._crowds.ticks[episodes]
+        unprompted: Floats = self._crowds.sizes[episodes] * (span / _FOLLOWERS_SPREAD)
+        return np.minimum(places, unprompted)
+
+    def tastes(self, groups: Ints) -> Floats:
+        """For each group, a member's share of those who use the group's things hours before or after another member.
+
+        It is high among accounts that like the same things, and next to nothing among those that act on a cue.
+        """
+        things, times, accounts, far_others = self._first_uses
+        uses = np.flatnonzero(groups[accounts] != NO_GROUP)
+        uses = uses[np.argsort(groups[accounts[uses]], kind="stable")]
+        owners, count = groups[accounts[uses]], groups.max(initial=0) + 1
+        groups_things = owners << 32 | things[uses]
+        is_shared = around(groups_things, times[uses], LONGEST_REACH).others > 0
+        far_shares = _far_others(groups_things, times[uses]) / np.maximum(far_others[uses], 1)
+        fellows = np.bincount(groups[groups != NO_GROUP], minlength=count) - 1
+        chances = np.bincount(owners, is_shared, count) * fellows
+        tastes: Floats = np.bincount(owners, far_shares * is_shared, count) / np.maximum(chances, 1)
+        return tastes
+
+
+def _loyalties(activity: Activity, crowds: Crowds) -> Floats:
+    """An account's other actions on the source, plus the rate at which accounts come back, as a share of all."""
+    sources = np.unique(activity.sources[crowds.actions] ^ activity.signals[crowds.actions], return_inverse=True)[1]
+    _, pairs, counts = np.unique(sources << 32 | crowds.accounts, return_inverse=True, return_counts=True)
+    others, totals = counts[pairs] - 1, np.bincount(sources)[sources]
+    return (others + np.bincount(sources, others > 0)[sources] / totals) / totals
+
+
+def _first_uses(activity: Activity) -> _FirstUses:
+    actions, things = by_thing(activity)
+    posts = activity.posts[actions]
+    firsts = firsts_of(things << 32 | activity.accounts[posts])
+    things, posts = things[firsts], posts[firsts]
+    times = activity.times[posts]
+    return _FirstUses(things, times, activity.accounts[posts], _far_others(things, times))
+
+
+def _far_others(things: Ints, times: Ints) -> Ints:
+    sizes = np.diff(run_starts(things), append=len(things))
+    others: Ints = np.repeat(sizes, sizes) - 1
+    return others - around(things, times, _FAR_APART).others
