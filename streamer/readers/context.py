@@ -16,7 +16,7 @@ Source = TypeVar("Source")
 
 
 class Context:
-    def __init__(self, settings: ReadSettings, *, live: bool) -> None:
+    def __init__(self, settings: ReadSettings, *, live: bool, optional_columns: tuple[str, ...] = ()) -> None:
         self.settings = settings
         self.live = live
         """Messages are answered one by one, while files are read to their end first."""
@@ -28,7 +28,7 @@ class Context:
         """Those met in this file, the first first."""
         self.dates = DateReader(settings, self.note, learns=False)
         self.period = Period(settings)
-        self.kept = KeptColumns(settings)
+        self.kept = KeptColumns(settings, optional_columns)
         self.header = ""
         """The names of the last table's columns, for messages."""
         self.columns: dict[str, str] = {}

@@ -77,20 +77,25 @@ class DateReader:
         return time
 
     def read_column(self, cells: list[str]) -> list[int | None]:
-        """Most columns are in one form of ISO 8601 throughout, and those are read without a call for each cell."""
+        """Most columns are in one form of ISO 8601 throughout."""
         try:
-            moments = msgspec.convert(cells, list[datetime])
-            is_naive = moments[0].tzinfo is None
-            if not is_naive or self._zone is UTC:
-                epoch = _EPOCH.replace(tzinfo=None) if is_naive else _EPOCH
-                times = [(moment - epoch) // _MICROSECOND for moment in moments]
-                if min(times) >= _EARLIEST and max(times) <= _LATEST:
-                    if is_naive:
-                        self._note(self._zone_note)
-                    return cast(list[int | None], times)
-        except (msgspec.ValidationError, TypeError, UnicodeError):  # the second: with and without a zone
-            pass
-        return list(map(self.read, cells))
+            return self.read_moments(msgspec.convert(cells, list[datetime]))
+        except (msgspec.ValidationError, UnicodeError, UnreadableError):
+            return list(map(self.read, cells))
+
+    def read_moments(self, moments: list[datetime]) -> list[int | None]:
+        """Without a call for each, where all have a zone or all are in UTC."""
+        is_naive = bool(moments) and moments[0].tzinfo is None and self._zone is UTC
+        epoch = _EPOCH.replace(tzinfo=None) if is_naive else _EPOCH
+        try:
+            times = [(moment - epoch) // _MICROSECOND for moment in moments]
+        except TypeError:
+            times = []
+        if not times or min(times) < _EARLIEST or max(times) > _LATEST:
+            return list(map(self.read, moments))
+        if is_naive:
+            self._note(self._zone_note)
+        return cast(list[int | None], times)
 
     def fit_numbers(self, cells: Sequence[str]) -> None:
         """Numbers are Unix times, unless all those of a column are a spreadsheet's days, or dates like 20240301."""

@@ -14,6 +14,8 @@ NO_TEXT = "the record has no text"
 
 _LONE_SURROGATE = rb"(?i)\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f].."
 
+_pack = msgspec.msgpack.Encoder().encode
+
 
 class UnreadableError(Exception):
     """The value at fault is kept apart from the reason, as it may name an account."""
@@ -47,33 +49,21 @@ def excerpt(record: bytes) -> str:
 
 
 def check_limits(records: list[Record]) -> None:
-    """Encoding a string also finds the surrogates that stand for a table's undecodable bytes."""
-    for post in records:
-        if not isinstance(post, Post):
-            _check_names(post.delete if isinstance(post, Delete) else post.delete_author)
-            continue
-        if len(post.text) > MAX_TEXT_CHARACTERS:
-            raise UnreadableError(f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters")
-        if not post.text.isascii():
-            post.text.encode()
-        if post.columns or post.links:
-            _check_carried(post.columns or {}, post.links)
-        together = (
-            f"{post.id}{post.author}{post.url or ''}{post.repost_of or ''}{post.quote_of or ''}{post.reply_to or ''}"
-            f"{post.platform or ''}{post.alias or ''}{post.author_alias or ''}{post.repost_author or ''}"
-        )
-        if not post.id or len(together.encode()) > MAX_ID_BYTES:  # seldom, and else each is within its limit
-            _check_each_name(post)
+    """Packing a record also finds the surrogates that stand for a table's undecodable bytes."""
+    for record in records:
+        if not isinstance(record, Post):
+            _check_names(record.delete if isinstance(record, Delete) else record.delete_author)
+        elif len(_pack(record)) > MAX_ID_BYTES or not record.id:  # nearly every post is within the smallest limit
+            _check_post(record)
 
 
-def _check_carried(columns: dict[str, str], links: tuple[str, ...]) -> None:
-    if len("".join([*columns, *columns.values(), *links]).encode()) > MAX_CARRIED_BYTES:
-        raise UnreadableError(f"the kept columns and the links are over the limit of {MAX_CARRIED_BYTES:,} bytes")
-
-
-def _check_each_name(post: Post) -> None:
+def _check_post(post: Post) -> None:
+    if len(post.text) > MAX_TEXT_CHARACTERS:
+        raise UnreadableError(f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters")
     if post.url and len(post.url.encode()) > MAX_URL_BYTES:
         raise UnreadableError(f"the url is over the limit of {MAX_URL_BYTES:,} bytes")
+    if len(_pack((post.columns, post.links))) > MAX_CARRIED_BYTES:
+        raise UnreadableError(f"the kept columns and the links are over the limit of {MAX_CARRIED_BYTES:,} bytes")
     references = post.repost_of, post.quote_of, post.reply_to
     _check_names(post.id, post.author, *references, post.platform, post.alias, post.author_alias, post.repost_author)
 

@@ -36,10 +36,17 @@ _ROLE_IN_WORDS = {
 
 
 def read_files(
-    paths: Iterable[Path | str | Any], settings: ReadSettings | None = None, progress: Progress | None = None
+    paths: Iterable[Path | str | Any],
+    settings: ReadSettings | None = None,
+    progress: Progress | None = None,
+    *,
+    optional_columns: tuple[str, ...] = (),
 ) -> "Reading":
-    """A pandas, Polars or Arrow table may stand for a path. Raises StreamerError where a file leaves doubt."""
-    reading = Reading(as_inputs(paths), settings or ReadSettings())
+    """A pandas, Polars or Arrow table may stand for a path. Raises StreamerError where a file leaves doubt.
+
+    `optional_columns` are kept where a post has them, and need not exist.
+    """
+    reading = Reading(as_inputs(paths), settings or ReadSettings(), optional_columns)
     try:
         reading._read(progress)
     except BaseException:
@@ -51,13 +58,13 @@ def read_files(
 class Reading:
     """Everything that the files held. It may use temporary files, so close it, or use it in a `with`."""
 
-    def __init__(self, inputs: list[Input], settings: ReadSettings) -> None:
+    def __init__(self, inputs: list[Input], settings: ReadSettings, optional_columns: tuple[str, ...]) -> None:
         if not inputs:
             raise UsageError("name at least one file, or - for standard input")
         self.inputs = inputs
         self.rejected = Spool(Rejected, lambda rejected: len(rejected.record))
         """Has a length, and can be iterated more than once."""
-        self._context = Context(settings, live=False)
+        self._context = Context(settings, live=False, optional_columns=optional_columns)
         self._sorter = PostSorter(self._context.note)
         self._platforms: set[str] = set()
         self._reposts_by_column: Counter[str] = Counter()

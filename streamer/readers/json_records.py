@@ -9,12 +9,10 @@ from functools import cached_property
 import msgspec
 
 from streamer.readers.context import Context
-from streamer.readers.json_values import split_values
+from streamer.readers.json_values import NumberedValue, split_values
 from streamer.readers.native import PlainPostReader
 from streamer.readers.numbering import RowNumbers
 from streamer.records import Record
-
-NumberedValue = tuple[int, bytes]
 
 _WHOLE_LINE = re.compile(rb'^\{ ?"[^\n]*\},?[ \t\r]*$', re.MULTILINE)
 _ARRAY_OF_OBJECTS = re.compile(rb"\[(?:\s*\]|.{0,200}\{)")

@@ -23,16 +23,26 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
 _Name = Annotated[str, Meta(min_length=1, max_length=MAX_ID_BYTES // 4)]
+_Text = Annotated[str, Meta(max_length=MAX_TEXT_CHARACTERS)]
 _Value = Annotated[str, Meta(min_length=1, max_length=MAX_URL_BYTES // 4)]
 _Link = Annotated[str, Meta(pattern="^https?://", max_length=MAX_URL_BYTES // 4)]
 _Moment = datetime | int | float | None
+
+
+class _BarePost(Struct, gc=False, forbid_unknown_fields=True):
+    """The commonest post, which is read a third quicker."""
+
+    id: _Name
+    text: _Text
+    created_at: datetime
+    author: _Name | None = None
 
 
 class _PlainPost(Struct, gc=False, forbid_unknown_fields=True):
     """A post that the decoder alone can show to be in this format and within the limits."""
 
     id: _Name | Annotated[int, Meta(ge=0, le=2**63 - 1)]
-    text: Annotated[str, Meta(max_length=MAX_TEXT_CHARACTERS)]
+    text: _Text
     created_at: _Moment = None
     author: _Name | None = None
     observed_at: _Moment = None
@@ -78,6 +88,7 @@ class _AnyRecord(Struct, gc=False):
 
 
 _decode = msgspec.json.Decoder(_AnyRecord).decode
+_decode_bare_lines = msgspec.json.Decoder(_BarePost).decode_lines
 _encode = msgspec.json.Encoder().encode
 
 
@@ -88,6 +99,7 @@ class PlainPostReader:
         settings = context.settings
         self.applies = settings.format == "streamer" or not (settings.format or settings.chosen_columns())
         self._context = context
+        self._expects_bare = not context.live  # it repays only in long blocks
         self._extra_fields: set[str] = set()
         self._decode_lines = msgspec.json.Decoder(_PlainPost).decode_lines
 
@@ -105,40 +117,55 @@ class PlainPostReader:
     def read(self, lines: bytes) -> list[Record] | None:
         if not self.applies or self._context.kept.names:
             return None
-        time = self._context.dates.read
         try:
-            # The commonest id and time are converted in line: two more calls would cost a fifth of the speed.
-            posts: list[Record] = [
-                Post(
-                    post.id if type(post.id) is str and "+" not in post.id else exact_id(post.id),
-                    post.text,
-                    (at - _EPOCH) // _MICROSECOND
-                    if type(at := post.created_at) is datetime and at.tzinfo is UTC and 1 < at.year < 9999
-                    else time(at),
-                    post.author,
-                    None if post.observed_at is None else time(post.observed_at),
-                    None if post.edited_at is None else time(post.edited_at),
-                    post.repost_of,
-                    post.quote_of,
-                    post.reply_to,
-                    post.platform,
-                    post.url,
-                    post.shared,
-                    post.alias,
-                    post.author_alias,
-                    post.columns,
-                    post.links,
-                    post.repost_author,
-                    post.numbered,
-                    None if post.touched_at is None else time(post.touched_at),
-                )
-                for post in self._decode_lines(lines)
-            ]
+            posts = (self._expects_bare and self._read_bare(lines)) or self._read_plain(lines)
         except FAULTS:
             return None
         if posts:
             self._context.formats["streamer"] = None
         return posts
+
+    def _read_bare(self, lines: bytes) -> list[Record]:
+        try:
+            bare = _decode_bare_lines(lines)
+        except msgspec.ValidationError:
+            self._expects_bare = False
+            return []
+        times = self._context.dates.read_moments([post.created_at for post in bare])
+        return [
+            Post(exact_id(post.id) if "+" in post.id else post.id, post.text, time, post.author)
+            for post, time in zip(bare, times, strict=True)
+        ]
+
+    def _read_plain(self, lines: bytes) -> list[Record]:
+        time = self._context.dates.read
+        # The commonest id and time are converted in line: two more calls would cost a fifth of the speed.
+        return [
+            Post(
+                post.id if type(post.id) is str and "+" not in post.id else exact_id(post.id),
+                post.text,
+                (at - _EPOCH) // _MICROSECOND
+                if type(at := post.created_at) is datetime and at.tzinfo is UTC and 1 < at.year < 9999
+                else time(at),
+                post.author,
+                None if post.observed_at is None else time(post.observed_at),
+                None if post.edited_at is None else time(post.edited_at),
+                post.repost_of,
+                post.quote_of,
+                post.reply_to,
+                post.platform,
+                post.url,
+                post.shared,
+                post.alias,
+                post.author_alias,
+                post.columns,
+                post.links,
+                post.repost_author,
+                post.numbered,
+                None if post.touched_at is None else time(post.touched_at),
+            )
+            for post in self._decode_lines(lines)
+        ]
 
 
 def read(source: bytes, context: Context) -> list[Record]:

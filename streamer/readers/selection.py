@@ -34,9 +34,9 @@ class Period:
 
 
 class KeptColumns:
-    def __init__(self, settings: ReadSettings) -> None:
-        self.names = settings.kept_columns()
-        self._unseen = set(self.names)
+    def __init__(self, settings: ReadSettings, optional: tuple[str, ...]) -> None:
+        self.names = (*settings.kept_columns(), *optional)
+        self._unseen = set(settings.kept_columns())
 
     def complete(self, records: list[Record], file_platform: str | None) -> None:
         """Readers give the columns that a record has, even empty. Only those with a value are carried on."""

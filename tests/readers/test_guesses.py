@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from streamer.errors import StreamerError
 from streamer.readers.files import read_files
 from streamer.readers.settings import ReadSettings, in_python_terms
-from streamer.readers.tables import delimited, reader
+from streamer.readers.tables import reader
 from tests.readers.invented import LONG_ID, NOON, post
 
 
@@ -90,8 +90,7 @@ LINES = [
 def test_rows_read_in_blocks_are_those_read_singly(read, monkeypatch, lines, size):
     def outcome(rows):
         monkeypatch.setattr(reader, "_SAMPLE_ROWS", 2)
-        monkeypatch.setattr(reader, "BLOCK_ROWS", rows)
-        monkeypatch.setattr(delimited, "BLOCK_ROWS", rows)
+        monkeypatch.setattr(reader, "_BLOCK_ROWS", rows)
         found = read("\n".join(["date,text", LINES[0], *lines, ""]), skip_unreadable=True)
         return found.posts, found.rejected
 

@@ -2,12 +2,10 @@
 
 import csv
 from collections.abc import Iterable, Iterator
-from itertools import islice, tee
 
 from streamer.readers.tables.layout import Row
 
 SEPARATORS = "\t,;|"
-BLOCK_ROWS = 512  # few enough to stay in the processor's cache
 
 _MAX_CELL_CHARACTERS = 2**24
 
@@ -15,35 +13,42 @@ NumberedRow = tuple[int, Row, str | None]
 """The line on which a row starts, its cells, and what is wrong with it."""
 
 
-def delimited_blocks(source: Iterable[str], separator: str) -> Iterator[list[NumberedRow]]:
+def delimited_rows(source: Iterable[str], separator: str) -> Iterator[NumberedRow]:
+    """A line without quotes is just split, which is several times as quick as the `csv` module."""
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL_CHARACTERS))
-    lines, number, width = iter(source), 1, 0
-    while True:
-        lines, again = tee(lines)  # the second stays at the block's first line
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-        first = number
-        block: list[NumberedRow] = []
-        try:
-            for cells in islice(reader, BLOCK_ROWS):
-                block.append((number, cells, None))
-                number = first + reader.line_num
-        except csv.Error as error:
-            width = len(block[-1][1]) if block else width
-            block.append(_row_as_written(next(islice(again, number - first, None)), number, separator, width, error))
-            lines, number = again, number + 1
+    fresh = iter(source)
+    unread: list[str] = []  # lines that were put back, the next one last
+    taken: list[str] = []  # the lines of the row that the `csv` module is reading
+
+    def take() -> str:
+        taken.append(unread.pop() if unread else next(fresh))
+        return taken[-1]
+
+    quoted, number, width = None, 1, 0
+    while line := unread.pop() if unread else next(fresh, ""):
+        fault, length = None, 1
+        if '"' not in line:
+            cells = line.rstrip("\r\n").split(separator)
         else:
-            if not block:
-                return
-            start, last, _ = block[-1]
-            is_short = len(last) < (len(block[-2][1]) if len(block) > 1 else width)
-            if is_short and not next(islice(again, number - first - 1, None)).endswith(("\r", "\n")):
-                block[-1] = start, last, "the last line is cut off"
-            width = len(last)
-        yield block
+            quoted = quoted or csv.reader(iter(take, ""), delimiter=separator, skipinitialspace=True, strict=True)
+            unread.append(line)
+            try:
+                cells = next(quoted)
+                line, length = taken[-1], len(taken)
+            except csv.Error as error:
+                unread += reversed(taken[1:])
+                quoted = None
+                cells, fault = _as_written(line, separator, width, error)
+            taken.clear()
+        if len(cells) < width and line[-1] not in "\r\n":
+            fault = "the last line is cut off"
+        yield number, cells, fault
+        number += length
+        width = width if fault else len(cells)
 
 
-def _row_as_written(line: str, number: int, separator: str, width: int, error: csv.Error) -> NumberedRow:
+def _as_written(line: str, separator: str, width: int, error: csv.Error) -> tuple[list[str], str | None]:
     """Writers that never quote, as those of TSV, leave texts that begin with a quotation mark."""
     cells = line.rstrip("\r\n").split(separator)
     is_literal = len(cells) == width and (separator == "\t" or line.count('"') % 2 == 0)
-    return number, cells, None if is_literal else f"a quoted cell is cut off or not closed ({error})"
+    return cells, None if is_literal else f"a quoted cell is cut off or not closed ({error})"

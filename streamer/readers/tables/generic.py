@@ -15,7 +15,8 @@ LAYOUT = Layout(
     columns={
         "id": "id idstr postid tweetid statusid messageid commentid msgid contentid uri",
         "text": "extendedtweetfulltext+fulltext+text tweettext posttext messagetext commenttext rawcontent message body"
-        " textdisplay content tweet tweets post comment caption postcontent tweetcontent texte texto testo tekst текст",
+        " textdisplay content tweet tweets post comment caption postcontent tweetcontent texte texto testo tekst текст"
+        " claim claimtext claimreviewed",
         "time": "createdat createdutc createdtime creationtime unixtimestamp timestamp datetime tweettime posttime"
         " createtime publishedat publishdate postedat postdate datecreated createddate timestamputc created published"
         " posted sentat date time datum fecha",

@@ -11,7 +11,7 @@ from streamer.readers.context import Context
 from streamer.readers.date_order import read_once_order_is_known
 from streamer.readers.faults import FAULTS, NOT_UTF8, UnreadableError
 from streamer.readers.numbering import RowNumbers
-from streamer.readers.tables.delimited import BLOCK_ROWS, SEPARATORS, NumberedRow, delimited_blocks
+from streamer.readers.tables.delimited import SEPARATORS, NumberedRow, delimited_rows
 from streamer.readers.tables.fitting import fit_to_cells
 from streamer.readers.tables.header import HEADER_WITHIN_ROWS, NoTextColumnError, check_columns, find_header
 from streamer.readers.tables.layout import Row
@@ -20,6 +20,7 @@ from streamer.readers.tables.typed import frame_rows, parquet_rows, workbook_she
 from streamer.records import Post, Record
 
 _SAMPLE_ROWS = 1_000
+_BLOCK_ROWS = 512  # few enough to stay in the processor's cache
 _PARTS = 16  # into which a block with a fault is cut
 
 
@@ -33,14 +34,14 @@ class TableReader:
         head = list(islice(lines, 2 * HEADER_WITHIN_ROWS))
 
         def merit(separator: str) -> tuple[bool, int, int]:
-            rows = list(chain.from_iterable(delimited_blocks(head, separator)))
+            rows = list(delimited_rows(head, separator))
             found = find_header(rows, self._context.settings)
             return found.merit if len(found.columns.header) > 1 or separator == "\t" else (False, 0, 0)
 
         text = "".join(head)
         separator = max((sign for sign in SEPARATORS if sign == "\t" or sign in text), key=merit)
         is_utf8, undecodable = False, None
-        for records in self._read_rows(chain.from_iterable(delimited_blocks(chain(head, lines), separator))):
+        for records in self._read_rows(delimited_rows(chain(head, lines), separator)):
             is_utf8 = is_utf8 or any(isinstance(post, Post) and not post.text.isascii() for post in records)
             undecodable = undecodable or next((bad for bad in self._context.rejected if bad.reason == NOT_UTF8), None)
             yield records
@@ -81,7 +82,7 @@ class TableReader:
         context.formats[columns.layout.name] = None
         context.header = columns.listed()
         read = partial(self._read_block, RowReader(columns, context, self._numbers))
-        blocks = chain([head], iter(lambda: list(islice(rows, BLOCK_ROWS)), []))
+        blocks = chain([head], iter(lambda: list(islice(rows, _BLOCK_ROWS)), []))
         for records in read_once_order_is_known(blocks, read, context, self._numbers):
             context.columns |= columns.used()
             yield records

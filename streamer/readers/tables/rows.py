@@ -61,6 +61,7 @@ class RowReader:
         numbers = self._numbers
         try:
             records = self._records(self._posts(rows), rows)
+            check_limits(records)
         except FAULTS as fault:
             if numbers and len(rows) == 1:
                 numbers.count += 1
@@ -96,20 +97,19 @@ class RowReader:
         finish, has_html = self.columns.layout.finish, self.columns.has_html
         records: list[Record] = []
         for post, row in zip(posts, rows, strict=True):
-            if post.text in WITHDRAWN:
+            if post.text[:1] == "[" and post.text in WITHDRAWN:
                 self._context.note("Rows with [removed] or [deleted] in place of a text gave no posts.")
                 records += [Delete(post.id)] if post.text in DELETED and not post.numbered else []
                 continue
             if finish:
                 finish(post, row, self.columns.cell)
-            if has_html:
+            if has_html and ("&" in post.text or "<" in post.text):
                 post.text = without_html(post.text)
             if not post.text:
                 is_picture = finish and post.created_at is not None  # in a platform's export; totals have no time
                 if not (post.repost_of or post.shared or is_picture):
                     raise UnreadableError(NO_TEXT)
             records.append(post)
-        check_limits(records)
         return records
 
     def _cells(self, role: Role, rows: Sequence[Row], *, strip: bool = True) -> list[str]:
