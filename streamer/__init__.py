@@ -10,7 +10,16 @@ from streamer.store.settings import StoreSettings
 from streamer.topics.settings import TopicSettings
 
 if TYPE_CHECKING:
-    from streamer.api import Index, RejectedWarning, find_copies, find_topics, run
+    from streamer.api import (
+        Index,
+        RejectedWarning,
+        find_copies,
+        find_groups,
+        find_tables,
+        find_topics,
+        read_tables,
+        run,
+    )
     from streamer.text.changes import changed_words
 
 __all__ = [
@@ -24,7 +33,10 @@ __all__ = [
     "TraceSettings",
     "changed_words",
     "find_copies",
+    "find_groups",
+    "find_tables",
     "find_topics",
+    "read_tables",
     "run",
 ]
 

@@ -1,13 +1,20 @@
-"""Streamer from Python or a notebook."""
+"""Streamer from Python or a notebook. Further keywords, such as `text_column="body"`, are fields of `ReadSettings`."""
 
+import inspect
 import math
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from itertools import chain, islice
+from dataclasses import replace
+from datetime import datetime
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from traceback import walk_stack
 from typing import Any, Self
+
+from msgspec import Struct
 
 from streamer.copies.cascades.reading import Cascade, Cascades
 from streamer.copies.settings import CoordinationSettings, TraceSettings
@@ -15,11 +22,16 @@ from streamer.copies.tracer import Tracer
 from streamer.copies.watermark import Watermark
 from streamer.errors import StreamerError
 from streamer.events import CascadeEvent, CopyEvent, Match
+from streamer.exports.frames import Library, Records, Tables, library_for
+from streamer.exports.notebook import ROWS_SHOWN, copies_beside_sources
 from streamer.groups.network import Edge, coordination_network
-from streamer.jobs.files import file_job
+from streamer.groups.reading import Group
+from streamer.groups.refresh import refresh_groups
+from streamer.jobs.files import FileJob, file_job
 from streamer.readers.files import read_files
 from streamer.readers.messages import MessageReader, encode_record
-from streamer.readers.settings import ReadSettings
+from streamer.readers.settings import ReadSettings, in_python_terms
+from streamer.readers.sources import is_table
 from streamer.records import Post, Record, Rejected
 from streamer.store.settings import UNLIMITED, StoreSettings
 from streamer.store.store import open_store
@@ -28,8 +40,8 @@ from streamer.topics import finder
 from streamer.topics.settings import TopicSettings
 
 Item = Mapping[str, Any] | Record
-Source = str | Path | Iterable[str | Path] | Iterable[Item]
-"""A file, several files, or records: dicts with `id` and `text`, as `DataFrame.to_dict("records")` gives."""
+Source = str | Path | Iterable[str | Path] | Iterable[Item] | Any
+"""A file or a pandas, Polars or Arrow table; several of those; or records, as dicts with `id` and `text`."""
 
 _BATCH_POSTS = 20_000
 _SWEEPS_PER_RETENTION = 100
@@ -45,21 +57,63 @@ def find_copies(
     reading: ReadSettings | None = None,
     tracing: TraceSettings | None = None,
     store: StoreSettings | None = None,
-) -> list[CopyEvent]:
+    **columns: Any,
+) -> Records[CopyEvent]:
     """Each post's final copy event, in time order: what `streamer trace` prints."""
-    with _as_files(source, reading) as (files, reading), file_job(files, reading, tracing, store) as job:
-        _warn(job.reading.rejected)
+    with _job(source, _settings(reading, columns), tracing, store) as job:
         job.trace()
-        return list(chain.from_iterable(job.copies()))
+        events = Records(chain.from_iterable(job.copies()))
+        events.preview = copies_beside_sources(job.tracer, events[:ROWS_SHOWN])
+        return events
 
 
 def find_topics(
-    source: Source, *, reading: ReadSettings | None = None, clustering: TopicSettings | None = None
-) -> list[finder.Topic]:
+    source: Source, *, reading: ReadSettings | None = None, clustering: TopicSettings | None = None, **columns: Any
+) -> Records[finder.Topic]:
     """The topics of all the posts as one window, the largest first: what `streamer topics` prints."""
-    with _as_files(source, reading) as (files, reading), read_files(files, reading) as read:
+    with _as_files(source, _settings(reading, columns)) as (files, reading), read_files(files, reading) as read:
         _warn(read.rejected)
-        return finder.find_topics(finder.standing_posts(chain.from_iterable(read.batches(_BATCH_POSTS))), clustering)
+        posts = finder.standing_posts(chain.from_iterable(read.batches(_BATCH_POSTS)))
+        return Records(finder.find_topics(posts, clustering))
+
+
+def find_groups(
+    source: Source,
+    *,
+    reading: ReadSettings | None = None,
+    tracing: TraceSettings | None = None,
+    store: StoreSettings | None = None,
+    **columns: Any,
+) -> Records[Group]:
+    """Accounts that act together more than chance, the largest group first. Each has all of its `authors`."""
+    with _job(source, _settings(reading, columns), tracing, store) as job:
+        job.trace()
+        return Records(refresh_groups(job.tracer.store)[0].listed())
+
+
+def find_tables(
+    source: Source,
+    *,
+    library: Library | None = None,
+    reading: ReadSettings | None = None,
+    tracing: TraceSettings | None = None,
+    coordination: CoordinationSettings | None = None,
+    clustering: TopicSettings | None = None,
+    store: StoreSettings | None = None,
+    **columns: Any,
+) -> Tables:
+    """Every table that `streamer run` writes, as frames of the source's own library, or else of pandas."""
+    from streamer.results import run_job
+
+    library, reading = library_for(source, library), _settings(reading, columns)
+    with _job(source, reading, tracing, store) as job, TemporaryDirectory(prefix="streamer-") as folder:
+        results = run_job(job, Path(folder), reading, clustering, coordination, only_tables=True)
+        return Tables(Path(folder), library, results.coverage.description)
+
+
+def read_tables(folder: str | Path, *, library: Library | None = None) -> Tables:
+    """Every table in a folder of results."""
+    return Tables(Path(folder), library_for(None, library))
 
 
 def run(
@@ -72,17 +126,14 @@ def run(
     coordination: CoordinationSettings | None = None,
     clustering: TopicSettings | None = None,
     store: StoreSettings | None = None,
+    **columns: Any,
 ) -> Path:
     """Writes what `streamer run` does, and returns the folder."""
     from streamer.exports.folder import result_folder
     from streamer.results import run_job
 
-    with (
-        result_folder(Path(out), overwrite) as folder,
-        _as_files(source, reading) as (files, reading),
-        file_job(files, reading, tracing, store) as job,
-    ):
-        _warn(job.reading.rejected)
+    reading = _settings(reading, columns)
+    with _python_errors(), result_folder(Path(out), overwrite) as folder, _job(source, reading, tracing, store) as job:
         run_job(job, folder, reading, clustering, coordination)
     return Path(out)
 
@@ -96,38 +147,64 @@ class Index:
         *,
         reading: ReadSettings | None = None,
         tracing: TraceSettings | None = None,
+        **columns: Any,
     ) -> None:
-        with ExitStack() as stack:
+        self._reader = MessageReader(_settings(reading, columns))
+        with _python_errors(), ExitStack() as stack:
             self._tracer = Tracer(stack.enter_context(open_store(store or StoreSettings(), UNLIMITED)), tracing)
             self._resources = stack.pop_all()
-        self._reader = MessageReader(reading)
         self._watermark = Watermark()
         self._next_sweep = -math.inf
         self.watchlist = self._tracer.watchlist
 
-    def add(self, *records: Item) -> list[CopyEvent | CascadeEvent]:
-        """Takes posts and deletions in any order. Returns their events, and the revisions that they cause."""
-        accepted, rejected = self._reader.read_objects(records)
-        _warn(rejected)
-        events: list[CopyEvent | CascadeEvent] = []
-        for part in in_parts(accepted, _BATCH_POSTS):
-            now = self._watermark.observe(record.time for record in part if isinstance(record, Post))
-            outcome = self._tracer.process(part, now)
-            events += [*outcome.copies, *outcome.revisions, *outcome.cascades]
-            self._expire(now)
+    def add(self, *records: Item | Source) -> Records[CopyEvent | CascadeEvent]:
+        """Takes posts and deletions in any order, singly or as lists, tables or files.
+
+        Returns their events, and the revisions that they cause.
+        """
+        events: Records[CopyEvent | CascadeEvent] = Records()
+        with _python_errors():
+            for part in self._batches(_items(records)):
+                now = self._watermark.observe(record.time for record in part if isinstance(record, Post))
+                outcome = self._tracer.process(part, now)
+                events += [*outcome.copies, *outcome.revisions, *outcome.cascades]
+                self._expire(now)
         return events
 
-    def search(self, text: str) -> list[Match]:
+    def search(self, text: str) -> Records[Match]:
         """Where each passage of this text was seen first. Nothing is stored."""
-        return self._tracer.search(text)
+        return Records(self._tracer.search(text))
 
-    def cascades(self, limit: int | None = None) -> list[Cascade]:
-        """The largest first."""
-        return list(islice(Cascades(self._tracer).listed(), limit))
+    def cascades(self, limit: int | None = None) -> Records[Cascade]:
+        """The largest first, and templates last."""
+        return Records(islice(Cascades(self._tracer).listed(page=min(limit or _BATCH_POSTS, _BATCH_POSTS)), limit))
 
-    def coordination(self, settings: CoordinationSettings | None = None) -> list[Edge]:
-        """Pairs of accounts that repeatedly post the same text at nearly the same time, the heaviest first."""
-        return coordination_network(self._tracer.store, settings)
+    def groups(self) -> Records[Group]:
+        """Accounts that act together more than chance, worked out now. Their ids last from one call to the next."""
+        return Records(refresh_groups(self._tracer.store)[0].listed())
+
+    def coordination(self, settings: CoordinationSettings | None = None, *, reposts: bool = False) -> Records[Edge]:
+        """Pairs of accounts that repeatedly post the same text, or else repost the same post, at nearly one time."""
+        return Records(coordination_network(self._tracer.store, settings, "repost" if reposts else "passage"))
+
+    def tables(
+        self,
+        *,
+        since: str | datetime | None = None,
+        until: str | datetime | None = None,
+        group_by: str | None = None,
+        library: Library | None = None,
+    ) -> Tables:
+        """Every table that `streamer export` writes."""
+        from streamer.exports.described import Described
+        from streamer.results import Wanted, export_store, period
+
+        library, reading = library_for(None, library), self._reader.settings
+        with _python_errors(), TemporaryDirectory(prefix="streamer-") as folder:
+            scope = period(*(None if bound is None else str(bound) for bound in (since, until)))
+            wanted = Wanted(group_by=group_by or reading.group_by, only_tables=True)
+            results = export_store(Described(self._tracer, scope), Path(folder), wanted)
+            return Tables(Path(folder), library, results.coverage.description)
 
     def close(self) -> None:
         self._resources.close()
@@ -138,6 +215,16 @@ class Index:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _batches(self, items: list[Any]) -> Iterator[list[Record]]:
+        if files := [item for item in items if _is_file(item)]:
+            with read_files(files, self._reader.settings) as read:
+                _warn(read.rejected)
+                read.fit_to(self._tracer.store)
+                yield from read.batches(_BATCH_POSTS)
+        accepted, rejected = self._reader.read_objects([item for item in items if not _is_file(item)])
+        _warn(rejected)
+        yield from in_parts(accepted, _BATCH_POSTS)
+
     def _expire(self, now: int | None) -> None:
         """Even a look costs three round trips, so it waits until the stream has moved on."""
         if (retention := self._tracer.store.retention) and (now is None or now >= self._next_sweep):
@@ -146,25 +233,82 @@ class Index:
             self._next_sweep = -math.inf if now is None else now + retention // _SWEEPS_PER_RETENTION
 
 
+def _settings(reading: ReadSettings | None, columns: Mapping[str, Any]) -> ReadSettings:
+    with _python_errors():
+        return replace(reading or ReadSettings(), **columns)
+
+
 @contextmanager
-def _as_files(source: Source, reading: ReadSettings | None) -> Iterator[tuple[list[Any], ReadSettings | None]]:
+def _job(
+    source: Source, reading: ReadSettings, tracing: TraceSettings | None, store: StoreSettings | None
+) -> Iterator[FileJob]:
+    with _as_files(source, reading) as (files, settings), file_job(files, settings, tracing, store) as job:
+        _warn(job.reading.rejected)
+        yield job
+
+
+@contextmanager
+def _as_files(source: Source, reading: ReadSettings) -> Iterator[tuple[list[Any], ReadSettings]]:
     """Records go through a temporary file, so that they are ordered and checked exactly as a file's are."""
-    items: list[Any] = [source] if isinstance(source, str | Path) else list(source)
-    if all(isinstance(item, str | Path) for item in items):
+    items = _items([source])
+    with _python_errors(), ExitStack() as stack:
+        if not all(map(_is_file, items)):
+            path = Path(stack.enter_context(TemporaryDirectory(prefix="streamer-"))) / "records.jsonl"
+            path.write_bytes(b"\n".join(map(encode_record, _as_records(items, reading))))
+            items, reading = [path], ReadSettings(since=reading.since, until=reading.until, timezone=reading.timezone)
         yield items, reading
-        return
-    if all(isinstance(item, Mapping) and "text" in item and "id" not in item for item in items):
-        items = [{"id": number, **item} for number, item in enumerate(items, 1)]
-    records, rejected = MessageReader(reading).read_objects(items)
+
+
+def _as_records(items: list[Any], reading: ReadSettings) -> list[Record]:
+    lack_ids = not reading.id_column and all(
+        isinstance(item, Mapping) and (reading.text_column or "text") in item and "id" not in item for item in items
+    )
+    numbered = ({"id": number, **item} for number, item in enumerate(items, 1))
+    records, rejected = MessageReader(reading).read_objects(numbered if lack_ids else items)
     if not records:
         raise StreamerError(f"nothing readable: {rejected[0].reason if rejected else 'no record is a post'}")
     _warn(rejected)
-    with TemporaryDirectory(prefix="streamer-") as folder:
-        path = Path(folder) / "records.jsonl"
-        path.write_bytes(b"\n".join(map(encode_record, records)))
-        yield [path], None
+    for record in records if lack_ids else ():
+        if isinstance(record, Post):
+            record.numbered = True
+    return records
+
+
+def _items(given: Iterable[Any]) -> list[Any]:
+    """Files, tables and records, out of any lists that they are in."""
+    items = []
+    for one in given:
+        is_list = isinstance(one, Iterable) and not isinstance(one, Mapping | Struct | bytes) and not _is_file(one)
+        items.extend(one if is_list else [one])
+    return items
+
+
+def _is_file(item: object) -> bool:
+    return not isinstance(item, dict) and (isinstance(item, str | Path) or is_table(item))
+
+
+@contextmanager
+def _python_errors() -> Iterator[None]:
+    try:
+        yield
+    except StreamerError as error:
+        error.args = (_without_flags(str(error)),)
+        raise
+
+
+def _without_flags(message: str) -> str:
+    """Each flag is the keyword of the same name."""
+    message = in_python_terms(message).replace("--overwrite", "overwrite=True")
+    return re.sub(r"(?<!\S)--([a-z][a-z-]+)", lambda flag: flag[1].replace("-", "_"), message)
 
 
 def _warn(rejected: Iterable[Rejected]) -> None:
     if reasons := [bad.reason for bad in rejected]:
-        warnings.warn(f"{len(reasons):,} records were rejected. The first: {reasons[0]}", RejectedWarning, stacklevel=3)
+        message = f"{len(reasons):,} records were rejected. The first: {_without_flags(reasons[0])}"
+        warnings.warn(message, RejectedWarning, stacklevel=_depth_of_caller())
+
+
+def _depth_of_caller() -> int:
+    """So that a warning names the user's own line, and each call gives its own."""
+    frames = (frame.f_globals.get("__name__") for frame, _ in walk_stack(inspect.currentframe()))
+    return len(list(takewhile(lambda name: name in (__name__, "contextlib"), frames)))

@@ -1,4 +1,6 @@
 import pandas
+import polars
+import pyarrow
 import pytest
 
 import streamer
@@ -48,3 +50,51 @@ def test_an_index_expires_posts_as_its_stream_moves_on():
             index.add({"id": minute, "text": "hello", "created_at": f"2024-03-01T0{minute // 60}:{minute % 60:02}:00Z"})
             found[minute] = bool(index.search(DAM))
         assert found[59] and not found[75]
+
+
+ROWS = {"body": [DAM, f"<b>No:</b> {DAM}", DAM], "author": ["ana", "bo", "cy"], "type": ["news", "fan", "fan"]}
+ROWS["date"] = ["2024-03-01 10:00", "2024-03-02 10:00", "2024-03-03 10:00"]
+FRAMES = [pandas.DataFrame, polars.DataFrame, pyarrow.table]
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+def test_a_frame_goes_in_and_every_table_comes_back_as_its_kind(frame):
+    tables = streamer.find_tables(frame(ROWS), text_column="body", group_by="type")
+    assert {"posts", "copies", "cascades", "authors", "flows", "topics", "groups"} <= set(tables)
+    assert {type(table) for table in tables.values()} == {type(frame(ROWS))}
+    (flow,) = pyarrow.table(tables.flows).to_pylist()
+    assert (flow["from"], flow["to"], flow["copies"]) == ("news", "fan", 2)
+    assert "3 in all" in tables._repr_html_()
+
+
+def test_records_keep_their_columns_and_their_time_range(tmp_path):
+    records = pandas.DataFrame(ROWS).rename(columns={"body": "text", "date": "created_at"}).to_dict("records")
+    streamer.run(records, tmp_path, group_by="type", since="2024-03-02")
+    tables = streamer.read_tables(tmp_path, library="polars")
+    assert tables.posts.select("author", "type").rows() == [("bo", "fan"), ("cy", "fan")]
+    assert "from 2024-03-02" in tables.scope
+
+
+def test_a_notebook_shows_each_copy_beside_its_source_as_text():
+    copies = streamer.find_copies(pandas.DataFrame(ROWS), text_column="body")
+    assert "&lt;" in copies._repr_html_() and "<ins>" in copies._repr_html_() and "<b>No:" not in copies._repr_html_()
+    assert copies.to_pandas()[["author", "source_author"]].values.tolist() == [["bo", "ana"], ["cy", "ana"]]
+
+
+@pytest.mark.parametrize("call", [streamer.find_copies, streamer.find_topics, streamer.find_tables])
+def test_an_error_names_a_keyword_and_no_flag(call):
+    with pytest.raises(streamer.StreamerError, match="text_column") as caught:
+        call(pandas.DataFrame({"a": [1], "b": [2]}))
+    assert "--" not in str(caught.value)
+
+
+def test_an_index_takes_lists_and_frames_and_gives_tables():
+    with streamer.Index(text_column="body") as index:
+        index.add(pandas.DataFrame(ROWS))
+        index.add(polars.DataFrame(ROWS | {"author": ["di", "ed", "flo"]}))
+        assert len(index.tables().posts) == 6
+        assert index.tables(since="2024-03-03").cascades[["size", "total_size"]].values.tolist() == [[2, 6]]
+    with streamer.Index() as index:
+        assert len(index.tables().posts) == 0
+        index.add([{"id": 1, "text": DAM}, {"id": 2, "text": DAM}])
+        assert index.cascades().to_arrow()["size"].to_pylist() == [2]

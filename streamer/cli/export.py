@@ -36,9 +36,9 @@ def export(
         if not opened.counts().get("posts"):
             raise StreamerError(f"the namespace {store.namespace} holds no posts: is --namespace right?")
         with result_folder(out, overwrite) as folder:
-            described = Described(Tracer(opened), scope)
-            coverage = export_store(described, folder, Wanted(group_by=group_by, coordination=coordination))
+            wanted = Wanted(group_by=group_by, coordination=coordination)
+            results = export_store(Described(Tracer(opened), scope), folder, wanted)
         summary.show_store(opened)
-    summary.console.print(coverage.description, soft_wrap=True)
-    summary.show_totals(described.study.totals(described.chosen))
+        summary.show_totals(results.totals)
+        summary.show_results(results)
     summary.show_folder(out)

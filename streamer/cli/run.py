@@ -38,9 +38,10 @@ def run(
         result_folder(out, overwrite) as folder,
         file_job(files, reading, tracing, store, report) as job,
     ):
-        topic_events = run_job(job, folder, reading, clustering, coordination)
+        results = run_job(job, folder, reading, clustering, coordination)
         with summary.console.capture() as shown:
             summary.show_job(job)
-            summary.show_topics(job.tracer.store, topic_events)
+            summary.show_topics(job.tracer.store, results)
+            summary.show_results(results)
     print(shown.get(), end="", file=sys.stderr)
     summary.show_folder(out)

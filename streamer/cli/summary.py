@@ -5,17 +5,20 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
 from streamer.copies.cascades.reading import Cascade, Cascades
-from streamer.events import TopicEvent
 from streamer.jobs.files import FileJob, Report, unreported
 from streamer.readers.files import Reading
 from streamer.store.store import Store
 from streamer.times import format_duration
+
+if TYPE_CHECKING:
+    from streamer.results import Results
 
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 _REJECTIONS_SHOWN = 5
@@ -61,8 +64,6 @@ def show_job(job: FileJob) -> None:
     show_store(job.tracer.store)
     store, cascades = job.tracer.store, Cascades(job.tracer)
     counts = store.counts() | {"cascades": cascades.count()}
-    if job.scope:
-        console.print(job.scope, soft_wrap=True)
     is_of_store = job.earlier_posts or store.retention
     show_totals(counts, f"The store holds {counted(counts.get('posts', 0), 'post')}:" if is_of_store else "Found")
     show_most_copied(cascades.most_copied(_ROWS_SHOWN))
@@ -107,7 +108,7 @@ def show_most_copied(cascades: list[Cascade]) -> None:
         console.print(listing)
 
 
-def show_topics(store: Store, events: list[TopicEvent]) -> None:
+def show_topics(store: Store, results: "Results") -> None:
     from streamer.topics.queries import count_topics, list_topics
 
     listing = table(
@@ -122,13 +123,20 @@ def show_topics(store: Store, events: list[TopicEvent]) -> None:
         listing.add_row(f"{topic.posts:,}", emerged, plain(", ".join(topic.terms)))
     if listing.rows:
         console.print(listing)
-    if (expired := sum(event.event == "emerged" for event in events) - count_topics(store)) > 0:
+    if (expired := sum(event.event == "emerged" for event in results.topic_events) - count_topics(store)) > 0:
         console.print(f"\n{counted(expired, 'topic')} emerged and then expired: see topics.jsonl.")
     elif not listing.rows:
         console.print("\nNo topic emerged.")
 
 
+def show_results(results: "Results") -> None:
+    from streamer.cli.groups import show_coordination
+
+    show_coordination(results.together)
+    console.print(f"\n{results.coverage.description}", soft_wrap=True)
+
+
 def show_folder(folder: Path) -> None:
-    console.print(f"\nThe results are in {folder}. Start with {folder / 'report.html'}", soft_wrap=True)
+    console.print(f"The results are in {folder}. Start with {folder / 'report.html'}", soft_wrap=True)
     if (folder / "tables.xlsx").exists():
         console.print("In Excel, open tables.xlsx: it would round these ids if it read them from CSV.", soft_wrap=True)

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from streamer.arrays import run_starts
-from streamer.exports.described import Described
+from streamer.exports.described import Described, labels_from
 from streamer.exports.graphs import RESERVED, ends_of, write_graph
 from streamer.exports.tables import numbers, with_kept, write_arrow
 from streamer.study.authors import COUNTS, AuthorFigures, usual_values
@@ -43,6 +43,11 @@ class Authors:
         return with_kept(self._figures, self._kept, (*RESERVED, "outside_data", "group_id"))
 
 
+def write_authors(folder: Path, authors: Authors) -> None:
+    """After the groups."""
+    write_arrow(folder / "authors", authors.table(_group_ids(folder, authors.names)))
+
+
 def write_copying(folder: Path, described: Described, authors: Authors) -> None:
     study = described.study
     flows, credits, flow_of = account_flows(study, np.flatnonzero(described.chosen[study.credits.post]))
@@ -66,7 +71,8 @@ def write_copying(folder: Path, described: Described, authors: Authors) -> None:
     )
     nodes = ends_of(edges, authors.nodes())
     is_outside = pc.invert(pc.is_in(nodes["id"], study.posts.authors.names))
-    write_graph(folder / "copying", nodes.append_column("outside_data", is_outside), edges, directed=True)
+    nodes = nodes.append_column("outside_data", is_outside).append_column("group_id", _group_ids(folder, nodes["id"]))
+    write_graph(folder / "copying", nodes, edges, directed=True)
 
 
 def write_flows(folder: Path, described: Described, column: str) -> None:
@@ -80,3 +86,7 @@ def write_flows(folder: Path, described: Described, column: str) -> None:
         "median_lag_seconds": numbers(flows.median_lag_seconds),
     }
     write_arrow(folder / "flows", pa.table(columns))
+
+
+def _group_ids(folder: Path, names: pa.Array) -> pa.Array:
+    return labels_from(folder / "group_members.parquet", "author", "group_id", names)

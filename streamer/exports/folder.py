@@ -13,11 +13,15 @@ from streamer.errors import UsageError
 
 TABLES = (
     *("posts", "copies", "cascades", "authors", "flows", "topics", "topic_members", "topic_counts", "accounts"),
-    *("groups", "group_members", "group_posts", "group_links", "co_reposts", "watchlist", "echoes"),
+    *("groups", "group_members", "group_posts", "co_reposts", "watchlist", "echoes"),
 )
 _RESULTS = (
     *(f"{table}.{kind}" for table in TABLES for kind in ("csv", "parquet")),
-    *(f"{graph}.{kind}" for graph in ("cascades", "accounts", "copying", "groups") for kind in ("graphml", "gexf")),
+    *(
+        f"{graph}.{kind}"
+        for graph in ("cascades", "accounts", "copying", "groups", "co_reposts")
+        for kind in ("graphml", "gexf")
+    ),
     *(f"{events}.jsonl" for events in ("copies", "topics", "watchlist", "rejected")),
     *("coortweet.csv", "tables.xlsx", "report.html", "manifest.json"),
 )

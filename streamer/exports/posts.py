@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from streamer.exports.described import Described, at, labels_from
 from streamer.exports.tables import with_kept, write_parts
-from streamer.study.columns import NONE, firsts, taken
+from streamer.study.columns import NONE, taken
 from streamer.study.posts import PLATFORM
 
 _STANDINGS = pa.array(["repost", "copy", "repeat", "origin"])
@@ -25,15 +25,9 @@ def write_posts(folder: Path, described: Described) -> None:
 
 def _parts(described: Described, topics: pa.Array) -> Iterator[pa.Table]:
     study = described.study
-    posts, members = study.posts, study.members
-    # The cascade of its longest copied passage, or else the largest that it began.
-    main = members.preferred_rows(len(posts), members.words.astype(np.int64) << 32 | members.sizes[members.cascade])
+    posts, members, main = study.posts, study.members, study.main_rows
     cascades = at(members.cascade, main)
     credits = study.credits.find(np.arange(len(posts)), cascades)
-    # A post may be a repeat in its main cascade, and a copy in another.
-    others = firsts(study.credits.post)
-    others = others[credits[study.credits.post[others]] == NONE]
-    credits[study.credits.post[others]] = others
     standings = np.select([posts.is_repost, study.is_copy, study.is_repeat, main != NONE], np.arange(4), NONE)
     is_tied, disputes = study.posts_with(members.is_tied_first), study.posts_with(members.disputes)
 

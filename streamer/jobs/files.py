@@ -30,8 +30,6 @@ class FileJob:
         self.report = report
         self.earlier_posts = tracer.store.counts().get("posts", 0)
         """How many the store held before this job."""
-        self.scope: str | None = None
-        """Which posts its results describe, once they are written."""
 
     def trace(self, at_time: Callable[[int], None] = lambda time: None) -> None:
         """`at_time` is called between batches, with the time that the stream has reached."""
@@ -63,6 +61,7 @@ def file_job(
         read_files(files, reading, lambda done, total: report("Reading", done, total)) as read,
         open_store(store or StoreSettings(), UNLIMITED) as opened,
     ):
+        read.fit_to(opened)
         expect_work(read.text_bytes)
         tracer = Tracer(opened, tracing)
         with closing(Tracing(tracer, read)) as traced:

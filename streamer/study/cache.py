@@ -75,8 +75,9 @@ class StudyCache:
         started = time.monotonic()
         earlier = finished.study.result() if finished and finished.version[0] == refresh.version[0] else None
         try:
-            refresh.posts.set_result(read_posts(self._tracer.store, searchable, earlier.posts if earlier else None))
-            study = Study(refresh.posts.result(), read_links(self._tracer, earlier.links if earlier else None))
+            posts = read_posts(self._tracer.store, searchable, earlier.posts if earlier else None)
+            refresh.posts.set_result(posts)
+            study = Study(posts, read_links(self._tracer, earlier.links.checked_against(posts) if earlier else None))
             _ = study.credits  # so that no request has to work them out
             is_outrun = self._version() != refresh.version
         except Exception as error:  # whoever waits gets it, and the next to ask tries again

@@ -13,21 +13,23 @@ from streamer.copies.settings import DEFAULT_WINDOW
 from streamer.copies.tracer import Tracer
 from streamer.records import MAX_TEXT_CHARACTERS
 from streamer.store.keys import as_keys, as_numbers
-from streamer.store.rows import DISPUTES, CascadeRow, member_key, member_rank, rank_times
+from streamer.store.rows import DISPUTES, CascadeRow, Link, member_key, member_rank, rank_times
 from streamer.store.store import Store
 from streamer.store.tables import in_parts
 from streamer.study.columns import NONE, Flags, Lookup, among, paired
+from streamer.study.posts import Posts
 
 Records = NDArray[np.void]
 
 CASCADE = np.dtype([("key", "<i8"), ("state", "<i8"), ("is_template", "?")])
 LINK = np.dtype(
-    [("cascade", "<i8"), ("post", "<i8"), ("time", "<i8"), ("source", "<i8"), ("words", "<i4"), ("disputes", "?")]
+    [("cascade", "<i8"), ("post", "<i8"), ("time", "<i8"), ("source", "<i8"), ("extent", "<i4"), ("disputes", "?")]
 )
-"""`words` is the length of the passage taken; for the whole of a wording, more than any text has."""
+"""`extent` orders a post's passages: the longer, or of equals the earlier, has the higher."""
 
 _CASCADES_PER_READ = 2000
 _POSTS_PER_READ = 10_000
+_PLACES = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,12 @@ class Links:
     """Those of two posts or more, in the order of their keys."""
     members: Records
     """Cascade by cascade: the origin, then by time, with reposts by id last."""
+
+    def checked_against(self, posts: Posts) -> "Links":
+        """A cascade that lost one post and gained another may look unchanged. This has it read again."""
+        cascades, is_lost = self.cascades.copy(), posts.find(self.members["post"]) == NONE
+        cascades["state"][among(cascades["key"], self.members["cascade"][is_lost])] = 0
+        return Links(cascades, self.members)
 
 
 def read_links(tracer: Tracer, earlier: Links | None = None) -> Links:
@@ -118,5 +126,10 @@ def _add_sources(store: Store, members: Records, wanted: Flags) -> None:
         found = Lookup(names).find(paired(members["cascade"][part], members["post"][part]))
         part, found = part[found != NONE], found[found != NONE]
         members["source"][part] = as_numbers(link.source for _, link in links)[found]
-        members["words"][part] = np.array([link.end - link.start or MAX_TEXT_CHARACTERS for _, link in links])[found]
+        members["extent"][part] = np.array([_extent(link) for _, link in links], np.int32)[found]
         members["disputes"][part] = np.array([link.marks & DISPUTES for _, link in links], bool)[found]
+
+
+def _extent(link: Link) -> int:
+    words = link.end - link.start or MAX_TEXT_CHARACTERS  # the whole of a wording
+    return words * _PLACES - min(link.start, _PLACES - 1)

@@ -1,8 +1,10 @@
 """What each post is in each of its cascades: the origin, a copy, a repeat or a repost."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamer.arrays import run_starts
 from streamer.compiled import Ints
@@ -29,7 +31,7 @@ class Members:
         self.time = posts.times[self.post]
         self.author = posts.authors.codes[self.post]
         self.source = posts.find(rows["source"])
-        self.words: Ints = rows["words"].copy()
+        self.extent: Ints = rows["extent"].astype(np.int64)
         self.disputes: Flags = rows["disputes"].copy()
         self.wording: Ints = posts.table["wording"].to_numpy()[self.post]
         # A post with no author is an account of its own.
@@ -69,12 +71,12 @@ class Members:
     def find(self, cascades: Ints, posts: Ints) -> Ints:
         return self._rows.find(cascades << 32 | posts)
 
-    def preferred_rows(self, posts: int, merits: Ints) -> Ints:
+    def preferred_rows(self, posts: int, merits: Ints) -> NDArray[Any]:
         """For each of all the posts, its row with the highest merit."""
-        order = np.lexsort((-merits, self.post))
-        order = order[run_starts(self.post[order])]
-        rows = np.full(posts, NONE)
-        rows[self.post[order]] = order
+        highest, rows = np.zeros(posts, np.int64), np.full(posts, NONE, np.int32)
+        np.maximum.at(highest, self.post, merits)
+        preferred = np.flatnonzero(merits == highest[self.post])
+        np.maximum.at(rows, self.post[preferred], preferred.astype(np.int32))
         return rows
 
     @cached_property

@@ -83,11 +83,8 @@ def read_posts(store: Store, details: Details, earlier: Posts | None = None) -> 
     keys, times = _standing(store)
     parts, missing = [], np.ones(len(keys), bool)
     if earlier:
-        entries, held = paired(keys, times), paired(earlier.keys, earlier.times)
-        ordered = np.sort(entries)
-        # An edit that changes no word enters the timeline again at the same time.
-        missing = ~among(entries, held) | among(entries, ordered[1:][ordered[1:] == ordered[:-1]])
-        parts = _only(earlier.parts, among(held, entries) & ~among(earlier.keys, keys[missing]))
+        kept = _unchanged(earlier, keys, times)
+        parts, missing = _only(earlier.parts, kept), ~among(keys, earlier.keys[kept])
     for rows in _in_order(store, keys[missing], times[missing]):
         part = _as_columns(rows, details)
         if parts and len(parts[-1]) + len(part) <= _POSTS_PER_PART:
@@ -106,6 +103,20 @@ def _standing(store: Store) -> tuple[Ints, Ints]:
     keys = np.ascontiguousarray(entries["key"]).view("<i8")
     kept = ~among(keys, np.ascontiguousarray(deleted["key"]).view("<i8"))
     return keys[kept], entries["time"][kept]
+
+
+def _unchanged(earlier: Posts, keys: Ints, times: Ints) -> Flags:
+    """Those of the posts read earlier that the timeline shows no cause to read again."""
+    entries, held = paired(keys, times), paired(earlier.keys, earlier.times)
+    ordered = np.sort(entries)
+    # An edit that changes no word enters the timeline again at the same time.
+    fresh = keys[~among(entries, held) | among(entries, ordered[1:][ordered[1:] == ordered[:-1]])]
+    changed = ~among(held, entries) | among(earlier.keys, fresh)
+    # A repost follows its original, and loses the words of one that is deleted.
+    originals, wordings = (earlier.table[name].to_numpy() for name in ("repost_of", "wording"))
+    follows = among(originals, np.append(fresh, earlier.keys[changed])) | among(wordings, wordings[changed])
+    unchanged: Flags = ~changed & ~(follows & earlier.is_repost)
+    return unchanged
 
 
 def _in_order(store: Store, keys: Ints, times: Ints) -> Iterator[dict[bytes, PostRow]]:

@@ -1,6 +1,5 @@
 """One reading of a store, from which every table and ranking is worked out."""
 
-from datetime import datetime
 from functools import cached_property
 
 import numpy as np
@@ -8,12 +7,11 @@ import numpy as np
 from streamer.copies.tracer import Tracer
 from streamer.store.keys import as_keys
 from streamer.study.cascades import Figures
-from streamer.study.columns import NONE, Flags
+from streamer.study.columns import Flags
 from streamer.study.credit import Credits
 from streamer.study.links import Links, links_of, read_links
 from streamer.study.members import Members
 from streamer.study.posts import Details, Posts, posts_of, read_posts
-from streamer.times import to_datetime
 
 
 class Study:
@@ -23,10 +21,12 @@ class Study:
         self.members = members = Members(posts, links)
         self.figures = Figures(members, np.arange(len(members)))
         """Of all the posts."""
-        self.is_copy = self.posts_with(members.is_copy)
-        """For each post: in any of its cascades."""
-        self.is_repeat = self.posts_with(members.is_repeat) & ~self.is_copy
-        self.is_later_copy = self.posts_with(members.is_copy & ~members.is_first)
+        self.main_rows = members.preferred_rows(len(posts), members.extent << 32 | members.sizes[members.cascade])
+        """For each post, its row in the cascade of its longest copied passage, or else in the largest that it began."""
+        is_main = self.main_rows[members.post] == np.arange(len(members))
+        self.is_copy = self.posts_with(is_main & members.is_copy)
+        self.is_repeat = self.posts_with(is_main & members.is_repeat)
+        self.is_later_copy = self.posts_with(is_main & members.is_copy & ~members.is_first)
         """A copy that the times show to be one. Of posts that tie for first, all but one count as copies."""
 
     @cached_property
@@ -36,16 +36,8 @@ class Study:
     def totals(self, chosen: Flags) -> dict[str, int]:
         """Each post counts once."""
         kinds = {"posts": chosen, "copies": self.is_copy, "repeats": self.is_repeat, "reposts": self.posts.is_repost}
-        cascades = len(np.unique(self.members.cascade[chosen[self.members.post]]))
+        cascades = int(np.count_nonzero(Figures.within(self.members, chosen).size))
         return {name: int((flags & chosen).sum()) for name, flags in kinds.items()} | {"cascades": cascades}
-
-    def first_dispute(self, cascade_id: str) -> datetime | None:
-        members = self.members
-        if (at := members.position(cascade_id)) == NONE:
-            return None
-        rows = slice(members.starts[at], members.starts[at] + members.sizes[at])
-        times = members.time[rows][members.disputes[rows] & self.posts.is_timed[members.post[rows]]]
-        return to_datetime(int(times.min())) if len(times) else None
 
     def posts_with(self, members: Flags) -> Flags:
         flags = np.zeros(len(self.posts), bool)

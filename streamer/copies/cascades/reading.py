@@ -30,7 +30,6 @@ Spread = Literal["copied", "edited", "reposted", "repeated", "disputed"]
 _LISTINGS: dict[Order, bytes] = {"size": CASCADES_BY_SIZE, "latest": CASCADES_BY_LATEST}
 _PARTS = b"\0", b"\1"  # of a group: see `rows.member`
 _PAGE = 1000
-_FURTHER_READS = 500, 2000
 _CONTENDERS = 300
 
 
@@ -82,27 +81,6 @@ class Member(Struct):
     match: Match | None
 
 
-class Selection(Struct, frozen=True, kw_only=True):
-    """Cascades whose life overlaps since <= time < until, of these sizes, and that spread in this way."""
-
-    since: int | None = None
-    until: int | None = None
-    min_size: int = 2
-    max_size: int | None = None
-    kind: Spread | None = None
-
-    def admits(self, row: CascadeRow) -> bool:
-        copies, reposts = _shares(row)
-        ways = {"copied": copies, "edited": row.variants - 1, "reposted": reposts, "repeated": row.repeats}
-        ways["disputed"] = row.disputes
-        return (
-            (self.since is None or row.latest >= self.since)
-            and (self.until is None or _first_time(row) < self.until)
-            and self.min_size <= row.posts <= (self.max_size or row.posts)
-            and (self.kind is None or ways[self.kind] > 0)
-        )
-
-
 class Cascades:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
@@ -123,37 +101,19 @@ class Cascades:
     def listed(self, order: Order = "size", page: int = _PAGE) -> Iterator[Cascade]:
         """Every cascade of two posts or more, the largest or the most recently active first, and templates last."""
         after, templates = None, list[Cascade]()
-        while entries := self._entries(order, Selection(), after, page):
+        while entries := self._entries(order, after, page):
             found = self.summaries(self._store.view(), [entry[-8:] for entry in entries])
             yield from (cascade for cascade in found if not cascade.is_template)
             templates += (cascade for cascade in found if cascade.is_template)
             after = entries[-1]
         yield from templates
 
-    def page(
-        self, order: Order, selection: Selection, limit: int, after: bytes | None = None
-    ) -> tuple[list[Cascade], bytes | None]:
-        """Also where to go on from. A page ends early when it has looked at its share of cascades, so it is quick."""
-        view, chosen = self._store.view(), list[bytes]()
-        for size in limit + 1, *_FURTHER_READS:
-            entries = self._entries(order, selection, after, size)
-            view.cascades.load(entry[-8:] for entry in entries)
-            for entry in entries:
-                if (row := view.cascade(entry[-8:])) and selection.admits(row):
-                    if len(chosen) == limit:
-                        return self.summaries(view, chosen), after
-                    chosen.append(entry[-8:])
-                after = entry
-            if len(entries) < size:
-                return self.summaries(view, chosen), None
-        return self.summaries(view, chosen), after
-
     def growing(self, since: int, limit: int) -> list[tuple[Cascade, int]]:
         """Those that gained most posts since then, and how many, of the largest and the most recently active."""
-        view, active = self._store.view(), Selection(since=since)
-        keys = [entry[-8:] for order in _LISTINGS for entry in self._entries(order, active, None, _CONTENDERS)]
+        view = self._store.view()
+        keys = [entry[-8:] for order in _LISTINGS for entry in self._entries(order, None, _CONTENDERS)]
         view.cascades.load(keys)
-        rows = {key.hex(): row for key in keys if (row := view.cascade(key)) and active.admits(row)}
+        rows = {key.hex(): row for key in keys if (row := view.cascade(key)) and row.posts > 1 and row.latest >= since}
         before = self.sizes_at([name for name, row in rows.items() if _first_time(row) < since], [since])
         gains = {name: row.posts - before.get(name, [1])[0] for name, row in rows.items()}
         templates = {key.hex() for key in self.templates({bytes.fromhex(name): row for name, row in rows.items()})}
@@ -237,15 +197,6 @@ class Cascades:
         )
         return {name: [next(counts) + next(counts) for _ in times] for name in cascade_ids}
 
-    def member_entries(self, cascade_id: str, selection: Selection, after: bytes | None, limit: int) -> list[bytes]:
-        """The cascade's group, from a place in it and within the selection's times."""
-        name, reads = self._store.view().cascade_posts.name(bytes.fromhex(cascade_id)), []
-        for part in _PARTS:
-            low = max(part if selection.since is None else part + rank(selection.since, ""), after or b"")
-            high = part + (b"\xff" if selection.until is None else rank(selection.until, ""))
-            reads.append(("ZRANGEBYLEX", name, b"(" + low, b"(" + high, "LIMIT", 0, limit))
-        return [entry for entries in self._store.connection.run(reads) for entry in entries][:limit]
-
     def _ties(self, view: View, origins: dict[bytes, PostRow]) -> dict[bytes, int]:
         """For the cascades that several accounts began at one instant, how many. An authorless post counts as one."""
         part, name = _PARTS[0], view.cascade_posts.name
@@ -266,14 +217,9 @@ class Cascades:
         }
         return {cascade: len(tied) for cascade, tied in accounts.items() if len(tied) > 1}
 
-    def _entries(self, order: Order, selection: Selection, after: bytes | None, limit: int) -> list[bytes]:
-        listing = _LISTINGS[order]
-        floor = listing_entries(b"", selection.min_size, selection.since or 0)[listing]
-        low = b"-" if order == "latest" and selection.since is None else b"[" + floor
-        if after is None and order == "size" and selection.max_size is not None:
-            after = listing_entries(b"", selection.max_size + 1, 0)[listing]
-        name, high = self._store.view().listings.name(listing), b"+" if after is None else b"(" + after
-        entries: list[bytes] = self._store.connection.call("ZREVRANGEBYLEX", name, high, low, "LIMIT", 0, limit)
+    def _entries(self, order: Order, after: bytes | None, limit: int) -> list[bytes]:
+        name, high = self._store.view().listings.name(_LISTINGS[order]), b"+" if after is None else b"(" + after
+        entries: list[bytes] = self._store.connection.call("ZREVRANGEBYLEX", name, high, "-", "LIMIT", 0, limit)
         return entries
 
 

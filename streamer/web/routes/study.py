@@ -6,6 +6,7 @@ from fastapi import Depends, HTTPException, Query
 
 from streamer.copies.cascades.reading import Spread
 from streamer.copies.tracer import Tracer
+from streamer.groups.reading import Groups
 from streamer.study.cache import StudyCache
 from streamer.study.cascades import Order
 from streamer.study.scope import Scope, conditions
@@ -77,6 +78,7 @@ def add_study(api: Api, tracer: Tracer, studies: StudyCache) -> None:
     def get_author(name: str, scope: Scoped, partners: Partners = 20) -> AuthorDetail:
         """What an account began, whom it copied and who copied it. `/api/posts?author=` has its posts."""
         if found := author_detail(tracer, studies.get(), name, scope, partners):
+            found.group_id = Groups(tracer.store).id_of(found.author)
             return dated(found)
         raise HTTPException(404, "No post here is by this account. Its posts may have expired or been deleted.")
 
