@@ -21,7 +21,7 @@ class Api(FastAPI):
     def __init__(self, **about: Any) -> None:
         # The interactive pages would load their scripts from a CDN.
         super().__init__(docs_url=None, redoc_url=None, redirect_slashes=False, **about)
-        self._schemas: dict[str, Any] = {}
+        self._described: list[tuple[Any, dict[str, Any]]] = []
 
     def answer(self, method: str, path: str, body: Any = None) -> Callable[[Endpoint], Endpoint]:
         """Adds a route that gives the record that its function returns."""
@@ -46,16 +46,19 @@ class Api(FastAPI):
         return add
 
     def schema(self, record: Any) -> dict[str, Any]:
-        (schema,), named = json.schema_components([record], ref_template=_SCHEMAS)
-        self._schemas |= named
-        return schema
+        """Empty until the document is asked for: records are described together, since two may share a name."""
+        self._described.append((record, {}))
+        return self._described[-1][1]
 
     def _content(self, record: Any) -> dict[str, Any]:
         return {"content": {"application/json": {"schema": self.schema(record)}}}
 
     def openapi(self) -> dict[str, Any]:
+        schemas, named = json.schema_components([record for record, _ in self._described], ref_template=_SCHEMAS)
+        for (_, waiting), schema in zip(self._described, schemas, strict=True):
+            waiting |= schema
         document = super().openapi()
-        document["components"]["schemas"] |= self._schemas
+        document["components"]["schemas"] |= named
         document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         document["security"] = [{}, {"token": []}]
         return document

@@ -56,7 +56,7 @@ def test_a_report_says_what_it_left_out_of_a_cascade_and_of_its_file(page, trace
     assert f"only-{len(rows)}-of-116" in name
     expect(page.get_by_role("status")).to_contain_text(f"Saved only {len(rows)} of 116")
     page.get_by_role("link", name="Reposts").click()
-    expect(card(page, "Each copy beside its source")).to_contain_text("3 of 46 posts. The tables beside this report")
+    expect(card(page, "Each copy beside its source")).to_contain_text("12 of 46 posts. The tables beside this report")
 
 
 def test_a_download_has_long_texts_whole_or_says_that_they_are_cut(page, api, tracer, tmp_path):

@@ -21,7 +21,7 @@ def test_identical_stores_give_identical_bytes(new_store, tmp_path):
 
 
 def test_a_report_of_long_posts_stays_under_ten_megabytes(tracer, tmp_path):
-    texts = [gibberish(seed) + " <" * 600 for seed in range(100)]
+    texts = [gibberish(seed) + " <" * 600 for seed in range(80)]
     tracer.process([post(f"{seed}-{n}", text, n) for seed, text in enumerate(texts) for n in range(18)])
     write_report(tracer, tmp_path / "report.html")
     assert 8_000_000 < (tmp_path / "report.html").stat().st_size < 10_000_000

@@ -27,7 +27,7 @@ class MemberPost(TracedPost):
     """Its account had already posted the passage."""
 
 
-class MemberPage(Struct):
+class CascadePostPage(Struct):
     """With `kind`, a page may be short, or empty, and still have a `next`; `total` is then null."""
 
     posts: list[MemberPost]
@@ -98,7 +98,7 @@ def member_page(
     scope: Scope = EVERYTHING,
     only: Standing | None = None,
     kind: Kind | None = None,
-) -> MemberPage:
+) -> CascadePostPage:
     chosen = members.having(only).copy() if only else np.ones(len(members), bool)
     if scope.since is not None:
         chosen &= members.times >= scope.since
@@ -113,7 +113,7 @@ def member_page(
     posts = [post for post in member_posts(tracer, members, places[skip:end]) if kind in (None, post.kind)]
     is_last = end >= len(places)
     total = len(places) if not kind else len(posts) if is_last and not skip else None
-    return MemberPage(
+    return CascadePostPage(
         posts, None if is_last else members.cursor(int(places[end - 1])).hex(), total, members.catching_up
     )
 

@@ -6,7 +6,7 @@ from msgspec import json
 
 from streamer.copies.settings import CoordinationSettings
 from streamer.copies.tracer import Tracer
-from streamer.groups.network import Edge
+from streamer.groups.coordination import Coordination
 from streamer.study.scope import EVERYTHING, Scope
 from streamer.study.study import Study, read_study
 from streamer.web.page import render_page
@@ -23,18 +23,18 @@ def write_report(
     tracer: Tracer,
     path: Path,
     coordination_settings: CoordinationSettings | None = None,
-    edges: list[Edge] | None = None,
+    coordination: Coordination | None = None,
     *,
     study: Study | None = None,
     scope: Scope = EVERYTHING,
 ) -> None:
-    """One file that opens offline. Give `edges` and `study` if they have been worked out already."""
+    """One file that opens offline. Give `coordination` and `study` if they have been worked out already."""
     contents = Contents(study or read_study(tracer), scope)
     add_overview(contents, tracer)
     add_flows(contents)
     listed = add_cascade_list(contents, tracer)
     add_watchlist(contents, tracer)
-    add_groups(contents, tracer, coordination_settings, edges)
+    add_groups(contents, tracer, coordination_settings, coordination)
     add_topics(contents, tracer)
     add_authors(contents, tracer)
     add_cascades_in_full(contents, tracer, listed)

@@ -4,6 +4,7 @@ from itertools import zip_longest
 from typing import get_args
 
 from streamer.copies.tracer import Tracer
+from streamer.groups.reading import Groups
 from streamer.web.answers.authors import AuthorOrder, author_detail, author_page
 from streamer.web.answers.study import column_list, flow_page, post_list
 from streamer.web.report.contents import Contents
@@ -39,4 +40,5 @@ def add_authors(contents: Contents, tracer: Tracer) -> None:
         detail = author_detail(tracer, study, name, scope)
         posts = post_list(tracer, study.posts, scope, author=name, limit=_POSTS_PER_ACCOUNT)
         if detail and contents.add(f"posts-by/{name}", posts, contents.room - least_room):
+            detail.group_id = Groups(tracer.store).id_of(name)
             contents.add(f"authors/{name}", detail)

@@ -31,13 +31,20 @@ _MOST_IN_FULL = 200
 _FIRST_POSTS = 15
 _FIRST_POSTS_OF_A_KIND = 3
 _WORDINGS = 12
+_DEEPER_CASCADES, _DEEPER_BY = 30, 4
+"""The leading ones hold this many times as much."""
+_FEW_CASCADES = 2000
+"""Up to this many are all listed."""
 
 
 def add_cascade_list(contents: Contents, tracer: Tracer) -> list[ListedCascade]:
     study, scope = contents.study, contents.scope
     chosen = study.posts.within(scope)
     figures = Figures.within(study.members, chosen)
-    rankings = [_leading(study, figures, order, _LEADING) for order in get_args(Order)]
+    total = int(np.count_nonzero(figures.size))
+    rankings = [
+        _leading(study, figures, order, total if total <= _FEW_CASCADES else _LEADING) for order in get_args(Order)
+    ]
     rankings += [
         _leading(study, Figures.within(study.members, part), "size", _LEADING_IN_A_PART)
         for part in _parts(study, scope, chosen)
@@ -45,7 +52,7 @@ def add_cascade_list(contents: Contents, tracer: Tracer) -> list[ListedCascade]:
     rankings.append(np.argsort(-figures.disputes, kind="stable")[: min(_LEADING, np.count_nonzero(figures.disputes))])
     positions = dict.fromkeys(at for turn in zip_longest(*rankings) for at in turn if at is not None)
     cascades = listed_cascades(tracer, study, scope, np.array(list(positions), np.int64))
-    page = {"cascades": cascades, "total": int(np.count_nonzero(figures.size)), "leading": _LEADING}
+    page = {"cascades": cascades, "total": total, "leading": _LEADING}
     while not contents.add("cascades", page, _BYTES_OF_LIST) and cascades:
         del cascades[len(cascades) * 3 // 4 :]
         page["leading"] = len(cascades) // len(rankings)
@@ -56,11 +63,12 @@ def add_cascade_list(contents: Contents, tracer: Tracer) -> list[ListedCascade]:
 def add_cascades_in_full(contents: Contents, tracer: Tracer, listed: list[ListedCascade]) -> None:
     """Until the report is full. A cascade's own page counts all of its posts, whatever the report's scope."""
     wanted = list(dict.fromkeys(one.cascade_id for one in [*contents.featured, *listed]))[:_MOST_IN_FULL]
-    for cascade in Cascades(tracer).summaries(tracer.store.view(), list(map(bytes.fromhex, wanted))):
+    for place, cascade in enumerate(Cascades(tracer).summaries(tracer.store.view(), list(map(bytes.fromhex, wanted)))):
+        depth = _DEEPER_BY if place < _DEEPER_CASCADES else 1
         members, path = CascadeMembers(contents.study, cascade.cascade_id), f"cascades/{cascade.cascade_id}"
-        if not contents.add(f"{path}/posts", _first_posts(tracer, members)):
+        if not contents.add(f"{path}/posts", _first_posts(tracer, members, depth)):
             return
-        contents.add(path, cascade_detail(tracer, cascade, members, _WORDINGS))
+        contents.add(path, cascade_detail(tracer, cascade, members, depth * _WORDINGS))
 
 
 def _leading(study: Study, figures: Figures, order: Order, count: int) -> Ints:
@@ -112,12 +120,14 @@ def _numbered(numbers: Ints) -> Ints:
     return np.unique(numbers, return_inverse=True)[1]
 
 
-def _first_posts(tracer: Tracer, members: CascadeMembers) -> dict[str, object]:
+def _first_posts(tracer: Tracer, members: CascadeMembers, depth: int) -> dict[str, object]:
     """The first of all, and the first of each kind. A list names its posts by their places in `posts`."""
     kinds = {"all": np.arange(len(members))}
     kinds |= {standing: np.flatnonzero(members.having(standing)) for standing in get_args(Standing)}
     held = np.unique(
-        np.concatenate([kinds["all"][:_FIRST_POSTS], *(one[:_FIRST_POSTS_OF_A_KIND] for one in kinds.values())])
+        np.concatenate(
+            [kinds["all"][: depth * _FIRST_POSTS], *(one[: depth * _FIRST_POSTS_OF_A_KIND] for one in kinds.values())]
+        )
     )
 
     def leading(places: Ints) -> list[int]:

@@ -14,7 +14,7 @@ from streamer.web.answers.cascades import (
     MOST_ACCOUNTS,
     MOST_WORDINGS,
     CascadeDetail,
-    MemberPage,
+    CascadePostPage,
     cascade_detail,
     member_page,
 )
@@ -55,7 +55,7 @@ def add_cascades(api: Api, tracer: Tracer, studies: StudyCache) -> None:
         kind: Kind | None = None,
         limit: Limit = 30,
         cursor: Place = None,
-    ) -> MemberPage:
+    ) -> CascadePostPage:
         """Each post beside its source: by time, with reposts by id last."""
         scope = Scope(as_time(since), as_time(until))
         return member_page(

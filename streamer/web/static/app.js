@@ -7,10 +7,10 @@ import { counted, duration, toMinute } from "./format.js";
 import { html, render, useLayoutEffect, useRef, useState } from "./libraries.js";
 import { Card, Heading, Loaded, Problem } from "./parts/layout.js";
 import { linkTo, useRoute } from "./route.js";
-import { AccountsView } from "./views/accounts.js";
 import { AUTHOR_PAGES } from "./views/authors.js";
 import { CASCADE_PAGES } from "./views/cascades.js";
 import { FLOW_PAGES } from "./views/flows.js";
+import { GROUP_PAGES } from "./views/groups.js";
 import { NOW_PAGES } from "./views/now.js";
 import { POST_PAGES } from "./views/post.js";
 import { SEARCH_PAGES } from "./views/search.js";
@@ -20,12 +20,6 @@ import { WATCHLIST_PAGES } from "./views/watchlist.js";
 inReport("topics", (page, { order }) =>
   narrowed(page, "topics", { rank: (one) => (order === "size" ? one.posts : Date.parse(one.seen_at)) }),
 );
-inReport("accounts", (page, { author }) =>
-  narrowed(page, "edges", { keep: (edge) => !author || edge.source === author || edge.target === author }),
-);
-inReport("accounts/edge", (edges, { source, target }) =>
-  edges.find((edge) => edge.source === source && edge.target === target),
-);
 
 /** Each has a `view`, a `label` if it is a tab, and what shows at its address with an id (`one`) and without (`list`). */
 const SECTIONS = [
@@ -33,7 +27,7 @@ const SECTIONS = [
   ...CASCADE_PAGES,
   { view: "topics", label: "Topics", list: TopicsView, one: TopicView },
   ...AUTHOR_PAGES,
-  { view: "accounts", label: "Network", list: AccountsView },
+  ...GROUP_PAGES,
   ...FLOW_PAGES,
   ...WATCHLIST_PAGES,
   ...SEARCH_PAGES,

@@ -56,9 +56,9 @@ export const Figures = ({ figures }) => html`<dl class="figures">
   )}
 </dl>`;
 
-/** Each column has a `label` and a `cell` for a row, and may be `numeric` or `chosen`. A wide table scrolls by itself. */
+/** Each column has a `label` and a `cell` for a row, and may be `numeric`, `chosen`, or `minor`: not on a phone. */
 export function Table({ columns, rows, name }) {
-  const classes = columns.map(({ numeric, chosen }) => `${numeric ? "numeric" : ""} ${chosen ? "chosen" : ""}`);
+  const classes = columns.map((column) => ["numeric", "chosen", "minor"].filter((trait) => column[trait]).join(" "));
   return html`<div class="table"><table>
     <thead><tr>${columns.map(({ label }, at) => html`<th scope="col" class=${classes[at]}>${label}</th>`)}</tr></thead>
     <tbody>${rows.map(

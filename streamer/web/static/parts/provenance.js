@@ -20,7 +20,7 @@ function Passage({ post, label, match, action, found: { also, origins, cascades 
       nearest &&
       (earliest && !nearest.changes.length
         ? html`<${Post} post=${nearest.source}><${Badge} kind="plain">First with this wording<//><//>`
-        : html`<${Comparison} ...${shown} match=${nearest} />`)
+        : html`<p class="muted beside">Beside the closest post</p><${Comparison} ...${shown} match=${nearest} />`)
     }
   <//>`;
 }

@@ -16,16 +16,17 @@ import { linkTo, useKept } from "../route.js";
 export const AUTHOR_PAGES = [{ view: "authors", label: "Accounts", list: AuthorsView, one: AuthorView }];
 
 const ORDERS = [
-  ["originated", "Began most"],
   ["was_copied", "Most copied"],
+  ["originated", "Began most"],
   ["copies", "Copied most"],
   ["posts", "Posted most"],
 ];
 const COUNTS = [
-  ["originated", "Began", "cascades, alone"],
+  ["originated", "Began", "texts that were posted again"],
   ["tied_first", "Tied for first", "with other accounts"],
   ["was_copied", "Was copied", "by others' own posts"],
   ["copies", "Copies", "of others' words"],
+  ["repeats", "Repeats", "of its own"],
   ["reposts", "Reposts"],
   ["posts", "Posts"],
 ];
@@ -36,7 +37,7 @@ inReport("authors", (page, { order }) =>
 );
 
 function AuthorsView({ route, status }) {
-  const { order = "originated", since, until, where } = route.query;
+  const { order = "was_copied", since, until, where } = route.query;
   const list = useList("authors", "authors", { order, ...(!isReport && { since, until, where }) }, status.version);
   const columns = [
     { label: "Account", cell: ({ author }) => html`<${AccountLink} name=${author} />` },
@@ -44,11 +45,12 @@ function AuthorsView({ route, status }) {
       label,
       numeric: true,
       chosen: name === order,
+      minor: name !== order && name !== "posts",
       cell: (one) => number(one[name]),
     })),
   ];
   return html`
-    <${Heading} title="Accounts" note="A repost earns no credit, and nor does a copy whose direction the times do not show.">
+    <${Heading} title="Accounts" note="Reposts and ties earn no credit. What an account began includes texts that only it repeated.">
       <${CsvButton} name="authors" list=${list} />
     <//>
     <div class="filters">

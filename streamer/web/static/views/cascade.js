@@ -131,7 +131,7 @@ function Origin({ cascade }) {
     <${Figures} figures=${[
       ["Posts", size],
       ["Copies", copies],
-      ["Reposts", reposts],
+      ["Reposts", reposts, cascade.origin_is_repost && "after the first"],
       authors > 0 && ["Repeats", repeats, "by the same account"],
       disputes > 0 && [
         "Disputes",

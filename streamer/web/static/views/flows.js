@@ -68,8 +68,9 @@ function FlowCards({ page: { items, total, uncredited }, flows, measure }) {
     .filter((flow) => flow[measure] > 0)
     .map((flow) => ({ from: nameOf(flow.from), to: nameOf(flow.to), amount: flow[measure] }));
   const leftOut = [
-    uncredited.outside_data && `${counted(uncredited.outside_data, "post")} whose original is outside the data`,
-    uncredited.tied && `${counted(uncredited.tied, "post")} at the same time as their source`,
+    uncredited.outside_data &&
+      `${counted(uncredited.outside_data, "copy or repost", "copies and reposts")} whose original is outside the data`,
+    uncredited.tied && `${counted(uncredited.tied, "post")} at the same time as a possible source`,
     items.length < total && `the smallest ${number(total - items.length)} of ${number(total)} flows`,
   ].filter(Boolean);
   return html`

@@ -3,6 +3,7 @@
 import { ask, useAnswer, useList } from "../data/answers.js";
 import { held, heldPaths, inReport, isReport, within } from "../data/report.js";
 import { hasWords } from "../data/words.js";
+import { number } from "../format.js";
 import { html, useLayoutEffect, useState } from "../libraries.js";
 import { CsvButton } from "../parts/csv.js";
 import { ColumnFilter, TimeRange } from "../parts/filters.js";
@@ -94,9 +95,10 @@ function TracedPassages({ text, version }) {
 function HeldCascades({ text }) {
   const { cascades, total } = held("cascades");
   const fits = hasWords(text, { mostly: true });
-  const found = cascades.filter((cascade) => fits(cascade.text));
+  const found = cascades.filter((cascade) => fits(cascade.text)).sort((one, other) => other.size - one.size);
   if (!found.length) return html`<${NotSeen} text=${text} />`;
-  const note = cascades.length < total && `Among the ${cascades.length} of ${total} that this report holds`;
+  const note =
+    cascades.length < total && `Among the ${number(cascades.length)} of ${number(total)} that this report holds`;
   return html`<${Card} title="Cascades with these words" note=${note}>
     <${Unfolding} items=${found} first=${FIRST_CASCADES} noun="cascade">${(shown) => html`<${CascadeRows} cascades=${shown} />`}<//>
   <//>`;
