@@ -13,10 +13,7 @@ from streamer.errors import UsageError
 from streamer.store.settings import StoreSettings
 
 if TYPE_CHECKING:
-    from streamer.copies.tracer import Tracer
     from streamer.copies.watchlist import Watched, Watchlist
-
-_REFUSALS_SHOWN = 5
 
 watch = App(name="watch", help="Keep the watchlist: known texts and claims, whose copies and rewordings are hits.")
 
@@ -44,6 +41,7 @@ def add(
         Where to read more about the texts in quotes, such as a fact check.
     """
     from streamer.cli import summary
+    from streamer.cli.leads import show_refused
     from streamer.copies.watchlist import NewEntry
     from streamer.jobs.watching import watch_files, watch_texts
 
@@ -79,40 +77,6 @@ def remove(
         for watch_id in watch_ids:
             watchlist.remove(watch_id)
         _look_back(watchlist)
-
-
-def show_refused(reasons: list[str]) -> None:
-    from streamer.cli.summary import console, counted, plain
-
-    if reasons:
-        console.print(f"{counted(len(reasons), 'text')} could not be watched:")
-    for reason in reasons[:_REFUSALS_SHOWN]:
-        console.print("  ", plain(reason), soft_wrap=True)
-
-
-def show_leads(tracer: "Tracer") -> None:
-    """For the summary of a job."""
-    from rich.table import Column
-
-    from streamer.cli.summary import console, counted, plain, table
-    from streamer.leads.echoes import all_echoes, coverage
-
-    entries, hits = tracer.watchlist.by_id(), tracer.watchlist.hits
-    if entries:
-        hit = [watch_id for watch_id in hits.most_hit() if watch_id in entries]
-        total = counted(hits.between([(None, None)])[0], "hit")
-        console.print(f"The watchlist has {total}, on {len(hit):,} of {counted(len(entries), 'text')}.")
-        text = Column("Text", no_wrap=True, ratio=1)
-        most = table("Most hits", Column("Hits", justify="right"), Column("Label", no_wrap=True, max_width=24), text)
-        for watch_id, count in hits.counts(hit[:_REFUSALS_SHOWN]).items():
-            most.add_row(f"{count:,}", plain(entries[watch_id].label), plain(entries[watch_id].text))
-        most.expand = True
-        if hit:
-            console.print(most)
-    if covered := coverage(tracer.store):
-        echoing = counted(len({echo.post.id for echo in all_echoes(tracer.store)}), "post")
-        part = "" if covered.share == 1 else f" The model has read about {covered.share:.0%} of the posts."
-        console.print(f"{echoing} may reword or translate an earlier one: see the echoes table.{part}", soft_wrap=True)
 
 
 @contextmanager
