@@ -4,14 +4,15 @@ import asyncio
 import gc
 import logging
 import tempfile
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine, Mapping
 from contextlib import AsyncExitStack, aclosing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from streamer.copies.settings import TraceSettings
 from streamer.copies.warm_up import warm_up
-from streamer.errors import StoreUnavailableError, StreamerError, UsageError
+from streamer.errors import StoreDamagedError, StoreUnavailableError, StreamerError, UsageError
 from streamer.readers.messages import MessageReader
 from streamer.readers.settings import ReadSettings
 from streamer.store.settings import StoreSettings
@@ -24,6 +25,7 @@ from streamer.stream.kafka.delivery import drain_outbox
 from streamer.stream.kafka.history import Extent, History
 from streamer.stream.kafka.messages import Partition
 from streamer.stream.kafka.producer import Producer, open_producer
+from streamer.stream.kafka.topic_ids import TopicReplacedError, adopt, id_name
 from streamer.stream.lease import Lease
 from streamer.stream.ops.endpoints import serve_endpoints
 from streamer.stream.ops.health import Health
@@ -74,11 +76,15 @@ async def run_worker(setup: Setup, url: str, stopping: asyncio.Event) -> None:
         await stack.enter_async_context(serve_endpoints(setup.worker, health, metrics))
         starting = asyncio.create_task(_assemble(setup, url, health, metrics, stack))
         await _first_of(starting, asyncio.create_task(stopping.wait()))
-        if not starting.cancel():
-            await starting.result().run(stopping)
+        while starting.done() and not stopping.is_set():
+            health.troubles = {"start": "not yet in the consumer group"}
+            await starting.result()().run(stopping)
+        starting.cancel()
 
 
-async def _assemble(setup: Setup, url: str, health: Health, metrics: Metrics, stack: AsyncExitStack) -> "Worker":
+async def _assemble(
+    setup: Setup, url: str, health: Health, metrics: Metrics, stack: AsyncExitStack
+) -> Callable[[], "Worker"]:
     async def open_kafka() -> Producer:
         await declare_topics(setup.kafka, [] if setup.worker.topic else setup.inputs, setup.worker.topic)
         return await stack.enter_async_context(open_producer(setup.kafka, setup.store.namespace, for_posts=False))
@@ -88,7 +94,7 @@ async def _assemble(setup: Setup, url: str, health: Health, metrics: Metrics, st
     producer = await health.persist("Kafka", open_kafka)
     await asyncio.to_thread(warm_up)
     gc.freeze()  # the libraries' objects would be walked by every full collection
-    return Worker(setup, shared, producer, health, metrics, stack.enter_context(tempfile.TemporaryDirectory()))
+    return partial(Worker, setup, shared, producer, health, metrics, stack.enter_context(tempfile.TemporaryDirectory()))
 
 
 async def _first_of(*tasks: asyncio.Task[Any]) -> None:
@@ -121,10 +127,13 @@ class Worker:
         self._leads = False
 
     async def run(self, stopping: asyncio.Event) -> None:
+        """Until `stopping` is set, or an input topic is replaced: all that this worker knows of it is then wrong."""
         feeding = asyncio.create_task(self._agent.feed(self._tracing.handle))
         chores = [asyncio.create_task(chore) for chore in self._chores()]
         try:
             await _first_of(feeding, asyncio.create_task(stopping.wait()), *chores)
+        except TopicReplacedError as error:
+            log.warning("%s, so it is read from its start", error)
         finally:
             for chore in chores:
                 chore.cancel()
@@ -149,14 +158,16 @@ class Worker:
         return chores
 
     async def _leave(self, feeding: asyncio.Task[None]) -> None:
-        log.info("stopping")
+        log.info("leaving the consumer group")
         try:
             async with asyncio.timeout(_TICK_SECONDS if self._health.troubles else _LEAVING_SECONDS):
-                await _first_of(feeding, asyncio.create_task(self._agent.leave()))
+                await self._agent.leave(feeding)
                 with suppress(StreamerError):
                     await self._lease.release()
         except TimeoutError:
             log.warning("leaving unfinished messages for Kafka to deliver again")
+        finally:
+            feeding.cancel()
 
     def _own_extents(self) -> dict[Partition, Extent]:
         return {
@@ -166,17 +177,33 @@ class Worker:
     async def _follow_extents(self) -> None:
         async with aclosing(self._history.extents()) as looks:
             while True:
-                progress = None
+                saved = None
                 with suppress(StoreUnavailableError):  # the store's check reports it
-                    progress = Progress(await asyncio.to_thread(self._shared.store.offsets))
+                    saved = await asyncio.to_thread(self._shared.store.offsets)
                 self._extents = await anext(looks)
                 self._health.resolve("the look at Kafka")
                 self._metrics.show_lag(self._own_extents())
-                if progress:
-                    self._clock.observe(self._extents, progress)
+                for partition, extent in self._own_extents().items():
+                    if extent.is_hollow:
+                        await self._agent.pass_over(partition, range(extent.committed, extent.end))
+                if saved is not None:
+                    with suppress(StoreUnavailableError, StoreDamagedError):
+                        await self._adopt_topics(saved)
+                    self._clock.observe(self._extents, Progress(saved))
                 self._tracing.watermark = present = self._clock.present(self._idle_seconds)
                 self._metrics.clock.set((present or 0) / SECOND)
                 await asyncio.sleep(_TICK_SECONDS)
+
+    async def _adopt_topics(self, saved: Mapping[str, int]) -> None:
+        store, progress = self._shared.store, Progress(saved)
+        for topic, topic_id in self._history.ids.items():
+            if saved.get(id_name(topic)) != topic_id and await asyncio.to_thread(adopt, store, topic, topic_id):
+                log.warning("the store's offsets were those of an earlier topic %s, and are forgotten", topic)
+                return
+        for partition, extent in self._extents.items():
+            if progress.done(partition) > extent.end:  # the only sign from a broker that gives no ids
+                await asyncio.to_thread(adopt, store, partition.topic, None)
+                raise TopicReplacedError(partition.topic)
 
     async def _watch(self) -> None:
         self._agent.check()

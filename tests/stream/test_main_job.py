@@ -127,8 +127,7 @@ def test_existing_topics_tombstones_transactions_and_kafka_timestamps(pipeline):
         return [e["origin_id"] for e in pipeline.kafka.events(pipeline.names.cascades) if e["event"] == "rerooted"]
 
     wait_until(lambda: "8" in rerooted())
-    # The last transaction's marker is never committed. As lag, the watchdog would take it for a stall.
-    wait_until(lambda: pipeline.kafka.lag(pipeline.namespace, own) == 1)
+    wait_until(lambda: not pipeline.kafka.lag(pipeline.namespace, own), what="the last transaction's marker")
     wait_until(lambda: f'streamer_lag_messages{{partition="0",topic="{own}"}} 0.0' in worker.get("/metrics")[1])
 
 

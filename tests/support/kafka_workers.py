@@ -100,7 +100,7 @@ class KafkaClient:
 
         return asyncio.run(ask())
 
-    def produce(self, topic, messages, **options):
+    def produce(self, topic, messages, abort=False, **options):
         """Each message is the keyword arguments of `AIOKafkaProducer.send`."""
 
         async def send():
@@ -109,7 +109,7 @@ class KafkaClient:
                     await producer.begin_transaction()
                 await asyncio.gather(*[await producer.send(topic, **message) for message in messages])
                 if "transactional_id" in options:
-                    await producer.commit_transaction()
+                    await (producer.abort_transaction() if abort else producer.commit_transaction())
 
         asyncio.run(send())
 

@@ -3,13 +3,15 @@
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka import AIOKafkaClient, AIOKafkaConsumer, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient
 
 from streamer.stream.kafka.broker import client_options, explained, open_admin
 from streamer.stream.kafka.inbox import BATCH_BYTES
 from streamer.stream.kafka.messages import Message, Partition
+from streamer.stream.kafka.topic_ids import TopicReplacedError, topic_ids
 from streamer.stream.settings import KafkaSettings
 
 log = logging.getLogger(__name__)
@@ -26,6 +28,9 @@ class Extent:
     committed: int
     """How far the group has come."""
     end: int
+    """Open transactions lie beyond it."""
+    is_hollow: bool = False
+    """Whether only markers, aborted or deleted messages lie between the two."""
 
     @property
     def lag(self) -> int:
@@ -37,52 +42,74 @@ class History:
         self._settings = settings
         self._group = group
         self._topics = list(topics)
+        self.ids: dict[str, int] = {}
+        """Of the topics as they were first seen. Every call raises TopicReplacedError once they are others."""
 
     async def extents(self) -> AsyncGenerator[dict[Partition, Extent], None]:
         """Each step looks again, at every partition."""
         with explained(self._settings, "the group's offsets"):
-            async with open_admin(self._settings) as admin, self._consumer() as consumer:
+            async with open_admin(self._settings) as admin, self._consumer() as consumer, self._client() as client:
                 earlier: dict[TopicPartition, Extent] = {}
                 hollow: dict[tuple[TopicPartition, Extent], bool] = {}
                 while True:
-                    places = [
-                        TopicPartition(topic["topic"], partition["partition"])
-                        for topic in await admin.describe_topics(self._topics)
-                        for partition in topic["partitions"]
-                    ]
-                    commits = await admin.list_consumer_group_offsets(self._group, partitions=places)
-                    ends = await consumer.end_offsets(places)
-                    found = {at: Extent(max(0, commits[at].offset if at in commits else 0), ends[at]) for at in places}
-                    # Transaction markers and deleted messages leave offsets that no commit will ever pass.
-                    hollow = {
-                        stuck: hollow[stuck] if stuck in hollow else await _is_hollow(consumer, *stuck)
-                        for stuck in found.items() & earlier.items()
-                        if stuck[1].lag
-                    }
+                    await self._check_ids(client)
+                    found = await self._look(admin, consumer)
+                    stuck = {one for one in found.items() & earlier.items() if one[1].lag}
+                    hollow = {one: hollow[one] if one in hollow else await _is_hollow(consumer, *one) for one in stuck}
                     earlier = found
                     yield {
-                        Partition(*at): Extent(extent.committed, extent.committed)
-                        if hollow.get((at, extent))
-                        else extent
+                        Partition(*at): replace(extent, is_hollow=hollow.get((at, extent), False))
                         for at, extent in found.items()
                     }
 
     async def read(self, wanted: Mapping[Partition, range]) -> AsyncGenerator[Page, None]:
         """What Kafka still has of these offsets."""
         with explained(self._settings, "a replay"):
-            async with self._consumer() as consumer:
-                firsts = await consumer.beginning_offsets([TopicPartition(*partition) for partition in wanted])
-                for partition, offsets in wanted.items():
-                    if offsets.start < (first := firsts[TopicPartition(*partition)]):
+            async with self._consumer() as consumer, self._client() as client:
+                await self._check_ids(client)
+                places = [TopicPartition(*partition) for partition in wanted]
+                firsts, ends = await consumer.beginning_offsets(places), await consumer.end_offsets(places)
+                for place, (partition, offsets) in zip(places, wanted.items(), strict=True):
+                    if offsets.stop > ends[place]:
+                        raise TopicReplacedError(partition.topic)
+                    if offsets.start < (first := firsts[place]):
                         log.warning("Kafka no longer has offsets %d to %d of %s", offsets.start, first - 1, partition)
                 async for page in _read(consumer, wanted):
+                    await self._check_ids(client)
                     yield page
+
+    async def _look(self, admin: AIOKafkaAdminClient, consumer: AIOKafkaConsumer) -> dict[TopicPartition, Extent]:
+        places = [
+            TopicPartition(topic["topic"], partition["partition"])
+            for topic in await admin.describe_topics(self._topics)
+            for partition in topic["partitions"]
+        ]
+        commits = await admin.list_consumer_group_offsets(self._group, partitions=places)
+        ends = await consumer.end_offsets(places)
+        # An offset past the end was committed for an earlier topic of this name.
+        valid = {at: commit.offset for at, commit in commits.items() if 0 <= commit.offset <= ends.get(at, 0)}
+        return {at: Extent(valid.get(at, 0), ends[at]) for at in places}
+
+    async def _check_ids(self, client: AIOKafkaClient) -> None:
+        for topic, topic_id in (await topic_ids(client, self._topics)).items():
+            if self.ids.setdefault(topic, topic_id) != topic_id:
+                raise TopicReplacedError(topic)
+
+    @asynccontextmanager
+    async def _client(self) -> AsyncIterator[AIOKafkaClient]:
+        client = AIOKafkaClient(**client_options(self._settings))
+        try:
+            await client.bootstrap()
+            yield client
+        finally:
+            await client.close()
 
     @asynccontextmanager
     async def _consumer(self) -> AsyncIterator[AIOKafkaConsumer]:
         consumer = AIOKafkaConsumer(
             **client_options(self._settings),
             auto_offset_reset="earliest",
+            isolation_level="read_committed",
             fetch_max_bytes=BATCH_BYTES,
             max_partition_fetch_bytes=BATCH_BYTES // 12,
             fetch_max_wait_ms=_POLL_MILLISECONDS,
