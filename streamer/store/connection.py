@@ -1,48 +1,63 @@
 """Pipelined commands to one Redis server or a cluster."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
-from urllib.parse import urlsplit
 
 import hiredis
 import redis
-from redis.backoff import NoBackoff
-from redis.exceptions import AuthenticationError, NoPermissionError, RedisClusterException, RedisError, ResponseError
-from redis.retry import Retry
+from redis.exceptions import (
+    AuthenticationError,
+    ClusterError,
+    NoPermissionError,
+    ReadOnlyError,
+    RedisClusterException,
+    RedisError,
+    ResponseError,
+    TryAgainError,
+)
 
-from streamer.errors import StoreDamagedError, StoreMismatchError, StoreUnavailableError, UsageError
+from streamer.errors import StoreDamagedError, StoreMismatchError, StoreUnavailableError
+from streamer.store.address import Address
+from streamer.store.clients import open_client
 
 Command = Sequence[bytes | str | int | float]
 
 DAMAGED = "Redis has lost writes: some of its shards are older than others"
 
 _SOCKET_BUFFER_BYTES = 100_000
-_OPTIONS: dict[str, Any] = {
-    "protocol": 2,
-    "socket_connect_timeout": 5,
-    "socket_timeout": 30,
-    "socket_read_size": 1 << 20,
-}
+_MOVING_SECONDS = 30  # how long a command waits for a slot that is on its way to another node
+_PAUSE_SECONDS = 0.05
+_CURE_FOR_FULL = "raise its maxmemory, or keep fewer posts with a shorter --retention"
+
+
+class StoreFullError(StoreUnavailableError):
+    """Redis has reached its `maxmemory`."""
 
 
 class Connection:
     def __init__(self, url: str) -> None:
         self._idle: list[Any] = []
+        self._url, self._address = url, Address.parse(url)
+        self.address = str(self._address)
         try:
-            parts = urlsplit(url)
-            self.address = f"{parts.hostname}:{parts.port or 6379}" if parts.hostname else parts.path
-            # Callers repeat whole batches, which is safe; repeating half a pipeline is not.
-            self._client: Any = redis.Redis.from_url(url, retry=Retry(NoBackoff(), 0), **_OPTIONS)
-        except ValueError:
-            # The library's message could quote part of a password.
-            raise UsageError("--redis takes a URL such as redis://localhost:6379, rediss://… or unix:///path") from None
-        with self._explained():
-            self._clustered = bool(self._client.info("cluster").get("cluster_enabled"))
-            if self._clustered:
-                self._client.close()
-                self._client = redis.RedisCluster.from_url(url, **_OPTIONS)
+            with self._explained():
+                self._client = open_client(self._address)
+        except StoreUnavailableError as error:
+            if len(self._address.nodes) == 1 and not self._address.service:
+                error.args = (f"{error} If it is one node of a cluster, name others too: redis://HOST:PORT,HOST:PORT",)
+            raise
+        self._clustered = isinstance(self._client, redis.RedisCluster)
+
+    @property
+    def url(self) -> str:
+        """For another connection. It names every known node of a cluster, as the one first given may have died."""
+        if not self._clustered:
+            return self._url
+        known = [(node.host, node.port) for node in self._client.get_nodes()]
+        return self._address.at(*dict.fromkeys([*known, *self._address.nodes])).url()
 
     def run(self, commands: Sequence[Command], meanwhile: Callable[[], object] | None = None) -> list[Any]:
         """One round trip to each node that is concerned. `meanwhile` is called once the commands are on their way."""
@@ -79,6 +94,22 @@ class Connection:
         self._client.close()
 
     def _run_on_cluster(self, commands: Sequence[Command]) -> list[Any]:
+        """The library follows redirections afterwards, so a command can fail for having overtaken one of those."""
+        replies, deadline = self._pipeline(commands), time.monotonic() + _MOVING_SECONDS
+        while failed := [place for place, reply in enumerate(replies) if isinstance(reply, Exception)]:
+            for place, reply in zip(failed, self._pipeline([commands[place] for place in failed]), strict=True):
+                replies[place] = reply
+            errors = [reply for reply in replies if isinstance(reply, Exception)]
+            moving = [error for error in errors if isinstance(error, TryAgainError | ClusterError)]
+            if moving and time.monotonic() > deadline:
+                raise moving[0]
+            if moving:
+                time.sleep(_PAUSE_SECONDS)
+            elif len(errors) == len(failed):
+                break
+        return replies
+
+    def _pipeline(self, commands: Sequence[Command]) -> list[Any]:
         pipeline = self._client.pipeline(transaction=False)
         for command in commands:
             pipeline.execute_command(*command)
@@ -129,13 +160,31 @@ class Connection:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (AuthenticationError, NoPermissionError) as error:
+        except AuthenticationError as error:
             raise StoreMismatchError(f"Redis at {self.address} refused the user or password: {error}") from None
+        except NoPermissionError as error:
+            cure = "allow it with ACL SETUSER NAME ~NAMESPACE:* +@all -@dangerous +info"
+            raise StoreMismatchError(f"Redis at {self.address} took the login, but {error}: {cure}") from None
+        except ReadOnlyError:
+            self._hang_up()
+            raise StoreUnavailableError(
+                f"Redis at {self.address} is a read-only replica, as after a failover"
+            ) from None
         except (RedisError, RedisClusterException) as error:
             if "STREAMER_GAP" in str(error):
                 raise StoreDamagedError(DAMAGED) from None
-            state = "is out of memory" if "maxmemory" in str(error) else "is unavailable"
-            raise StoreUnavailableError(f"Redis at {self.address} {state}: {error}") from None
+            if "maxmemory" in str(error):
+                raise StoreFullError(f"Redis at {self.address} is out of memory: {_CURE_FOR_FULL}") from None
+            raise StoreUnavailableError(f"Redis at {self.address} is unavailable: {error}") from None
+
+    def _hang_up(self) -> None:
+        """The same address may now lead to the new primary."""
+        if not self._clustered:
+            self._client.connection_pool.disconnect(inuse_connections=False)
+            with suppress(IndexError):
+                while True:
+                    (connection := self._idle.pop()).disconnect()
+                    self._client.connection_pool.release(connection)
 
 
 def _send_alongside(connection: Any, packed: bytes, meanwhile: Callable[[], object]) -> None:
