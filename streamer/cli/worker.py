@@ -8,8 +8,9 @@ from streamer.cli.options import ReadOptions, StoreOptions, TopicOptions, TraceO
 from streamer.cli.send import KafkaOptions
 from streamer.copies.settings import TraceSettings
 from streamer.errors import UsageError
+from streamer.jobs.webhook_settings import WebhookSettings
 from streamer.readers.settings import ReadSettings
-from streamer.stream.settings import WebhookSettings, WorkerSettings
+from streamer.stream.settings import WorkerSettings
 from streamer.topics.settings import TopicSettings
 
 

@@ -4,18 +4,15 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
-from urllib.parse import urlsplit
 
 from streamer.errors import UsageError
 from streamer.times import SECOND, parse_duration
 
 Mechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
-EventName = Literal["emerged", "updated", "merged", "split", "faded", "grew", "rerooted", "watchlist"]
 
 FIRST_METRICS_PORT = 9464
 POSTS_PER_MESSAGE = 100
 _ADDRESS = re.compile(r"(\[[0-9a-fA-F:]+\]|[\w.-]+)(:\d{1,5})?")
-_SHORTEST_SECRET = 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,33 +88,5 @@ class WorkerSettings:
             raise UsageError("--metrics-port must be from 0 to 65535")
 
 
-@dataclass(frozen=True, kw_only=True)
-class WebhookSettings:
-    webhook: str | None = field(default=None, repr=False)
-    """URL to which chosen events are posted."""
-    webhook_secret: str | None = field(default=None, repr=False)
-    """Key that signs each delivery, of at least 16 characters."""
-    webhook_event: tuple[EventName, ...] = ("emerged", "grew", "watchlist")
-    """An event to deliver. Repeat it for several."""
-    webhook_min_size: int = 16
-    """A cascade's growth is delivered from this many posts on."""
-
-    def __post_init__(self) -> None:
-        if self.webhook is None:
-            return
-        if not _is_http(self.webhook):
-            raise UsageError("--webhook takes an http:// or https:// URL")
-        if len(self.webhook_secret or "") < _SHORTEST_SECRET:
-            raise UsageError(f"--webhook needs STREAMER_WEBHOOK_SECRET, of at least {_SHORTEST_SECRET} characters")
-
-
 def seconds(length: str) -> float:
     return parse_duration(length) / SECOND
-
-
-def _is_http(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
