@@ -3,9 +3,9 @@
 import time
 from collections.abc import Iterator, Sequence
 
-from msgspec import Struct, msgpack, structs
+from msgspec import Struct, field, msgpack, structs
 
-from streamer.events import CascadeEvent, CopyEvent, Event, TopicEvent
+from streamer.events import CascadeEvent, CopyEvent, Event, GroupEvent, TopicEvent
 from streamer.store.connection import Connection
 from streamer.store.keys import Keys, digest
 from streamer.store.tables import Write
@@ -21,10 +21,11 @@ class Parcel(Struct, array_like=True):
     copies: list[CopyEvent]
     cascades: list[CascadeEvent]
     topics: list[TopicEvent]
+    groups: list[GroupEvent] = field(default_factory=list)
 
     @property
     def events(self) -> list[Event]:
-        return [*self.copies, *self.cascades, *self.topics]
+        return [*self.copies, *self.cascades, *self.topics, *self.groups]
 
 
 class News(Struct, array_like=True):
@@ -33,6 +34,7 @@ class News(Struct, array_like=True):
     copies: list[bytes]
     cascades: list[CascadeEvent]
     topics: list[TopicEvent]
+    groups: list[GroupEvent] = field(default_factory=list)
 
 
 class Outbox:
@@ -46,6 +48,7 @@ class Outbox:
             [event for event in events if isinstance(event, CopyEvent)],
             [event for event in events if isinstance(event, CascadeEvent)],
             [event for event in events if isinstance(event, TopicEvent)],
+            [event for event in events if isinstance(event, GroupEvent)],
         )
         return 0, ("HSET", self._name, commit, msgpack.encode(parcel))
 
@@ -60,6 +63,15 @@ class Outbox:
         return {
             key: parcel.events for key, parcel in parcels.items() if not older_than_seconds or parcel.sent_at <= due
         }
+
+    def oldest(self) -> float | None:
+        """When the longest waiting events were made."""
+        first = min(map(int, self._connection.call("HKEYS", self._name)), default=None)
+        raw = None if first is None else self._connection.call("HGET", self._name, first)
+        return msgpack.decode(raw, type=Parcel).sent_at if raw else None
+
+    def removal(self) -> Write:
+        return 0, ("UNLINK", self._name)
 
     def delivered(self, *receipts: int) -> None:
         if receipts:
@@ -84,6 +96,7 @@ class Feed:
                 for event in events
                 if isinstance(event, TopicEvent)
             ],
+            [structs.replace(event, accounts=[], example_ids=[]) for event in events if isinstance(event, GroupEvent)],
         )
         yield 0, ("XADD", self._name, "MAXLEN", "~", _FEED_ENTRIES, "*", "news", msgpack.encode(news))
         yield 0, ("XTRIM", self._name, "MINID", round((time.time() - FEED_SECONDS) * 1000))

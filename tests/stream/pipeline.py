@@ -7,6 +7,7 @@ from zlib import crc32
 
 from streamer.copies.tracer import Tracer
 from streamer.readers.messages import encode_record
+from streamer.store import handover
 from streamer.stream.kafka.broker import TopicNames
 from streamer.stream.kafka.messages import Partition
 from streamer.stream.progress import Progress
@@ -36,6 +37,7 @@ class Pipeline:
         self.names = TopicNames(self.namespace)
         self.kafka = KafkaClient(broker.address)
         self.kafka.create(self.names.posts, *self.names.outputs, partitions=partitions)
+        self.kafka.create(self.names.entered, partitions=1)
         self.url, self.folder, self.workers, self.sent = url, folder, [], []
         self._partitions, self._new_store, self._tracer = partitions, new_store, None
 
@@ -75,7 +77,12 @@ class Pipeline:
         def settled():
             assert any(worker.process.poll() is None for worker in self.workers), "every worker has exited"
             time.sleep(0.2)
-            return not self.lag() and self._store_has_everything() and not self.tracer.store.outbox.pending()
+            return (
+                not self.lag()
+                and not handover.waiting(self.tracer.store)
+                and self._store_has_everything()
+                and not self.tracer.store.outbox.pending()
+            )
 
         wait_until(settled, what="the workers to catch up")
 
@@ -101,7 +108,8 @@ class Pipeline:
     def _store_has_everything(self):
         """Kafka's offsets do not show a replay, and the count of posts moves before the rest of its commit."""
         progress = Progress(self.tracer.store.offsets())
-        return all(progress.done(Partition(*at)) == end for at, end in self.kafka.ends(self.names.posts).items())
+        ends = self.kafka.ends(self.names.posts) | self.kafka.ends(self.names.entered)
+        return all(progress.done(Partition(*at)) == end for at, end in ends.items())
 
 
 _CAPS = ("cap_key_holders", "cap_candidates", "cap_passages")

@@ -1,7 +1,7 @@
 """What every Kafka client here shares: credentials, topic names, and errors that name their cause."""
 
 import ssl
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
@@ -30,8 +30,14 @@ class TopicNames:
         self.copies = f"{namespace}.copies"
         self.cascades = f"{namespace}.cascades"
         self.topics = f"{namespace}.topics"
+        self.groups = f"{namespace}.groups"
         self.rejected = f"{namespace}.rejected"
-        self.outputs = [self.copies, self.cascades, self.topics, self.rejected]
+        self.outputs = [self.copies, self.cascades, self.topics, self.groups, self.rejected]
+        self.entered = f"{namespace}.entered"
+        """Posts and deletions that came by another way than Kafka. Workers read it as an input."""
+        self.kept = f"{namespace}.kept"
+        """The watchlist, and whatever else users enter that is no post."""
+        self.own = [*self.outputs, self.entered, self.kept]
 
 
 def tls_context(settings: KafkaSettings) -> ssl.SSLContext | None:
@@ -100,7 +106,9 @@ async def _connect_again(settings: KafkaSettings) -> None:
         ) from None
 
 
-async def declare_topics(settings: KafkaSettings, own: Iterable[str], required: Iterable[str] = ()) -> None:
+async def declare_topics(
+    settings: KafkaSettings, own: Iterable[str], required: Iterable[str] = (), config: Mapping[str, str] | None = None
+) -> None:
     """Creates only what is missing, so an account that may not create topics can use those made for it."""
     with explained(settings, "the connection"):
         async with open_admin(settings) as admin:
@@ -108,12 +116,16 @@ async def declare_topics(settings: KafkaSettings, own: Iterable[str], required: 
             if absent := sorted(set(required) - existing):
                 raise KafkaRefusedError(f"Kafka at {settings.kafka} has no topic {absent[0]} that this user may read")
             if missing := sorted(set(own) - existing):
-                await _create(admin, settings, missing)
+                await _create(admin, settings, missing, config)
 
 
-async def _create(admin: AIOKafkaAdminClient, settings: KafkaSettings, names: list[str]) -> None:
+async def _create(
+    admin: AIOKafkaAdminClient, settings: KafkaSettings, names: list[str], config: Mapping[str, str] | None
+) -> None:
     replicas = min(_REPLICAS, len((await admin.describe_cluster())["brokers"]))
-    response = await admin.create_topics([NewTopic(name, settings.partitions, replicas) for name in names])
+    response = await admin.create_topics(
+        [NewTopic(name, settings.partitions, replicas, topic_configs=config) for name in names]
+    )
     for name, code, *_ in response.topic_errors:
         if code not in (0, errors.TopicAlreadyExistsError.errno):
             with explained(settings, f"a new topic {name}"):

@@ -4,6 +4,7 @@ Faust's own offset moves past one gap a second, and transactional and compacted 
 """
 
 import asyncio
+import logging
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -16,7 +17,7 @@ _POLL_SECONDS = 0.01
 
 
 class Consumer(aiokafka.Consumer):
-    logger = aiokafka.logger
+    logger = logging.getLogger("faust.consumer")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

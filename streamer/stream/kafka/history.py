@@ -48,7 +48,11 @@ class History:
     async def extents(self) -> AsyncGenerator[dict[Partition, Extent], None]:
         """Each step looks again, at every partition."""
         with explained(self._settings, "the group's offsets"):
-            async with open_admin(self._settings) as admin, self._consumer() as consumer, self._client() as client:
+            async with (
+                open_admin(self._settings) as admin,
+                open_consumer(self._settings) as consumer,
+                self._client() as client,
+            ):
                 earlier: dict[TopicPartition, Extent] = {}
                 hollow: dict[tuple[TopicPartition, Extent], bool] = {}
                 while True:
@@ -65,7 +69,7 @@ class History:
     async def read(self, wanted: Mapping[Partition, range]) -> AsyncGenerator[Page, None]:
         """What Kafka still has of these offsets."""
         with explained(self._settings, "a replay"):
-            async with self._consumer() as consumer, self._client() as client:
+            async with open_consumer(self._settings) as consumer, self._client() as client:
                 await self._check_ids(client)
                 places = [TopicPartition(*partition) for partition in wanted]
                 firsts, ends = await consumer.beginning_offsets(places), await consumer.end_offsets(places)
@@ -74,7 +78,7 @@ class History:
                         raise TopicReplacedError(partition.topic)
                     if offsets.start < (first := firsts[place]):
                         log.warning("Kafka no longer has offsets %d to %d of %s", offsets.start, first - 1, partition)
-                async for page in _read(consumer, wanted):
+                async for page in read_offsets(consumer, wanted):
                     await self._check_ids(client)
                     yield page
 
@@ -104,26 +108,30 @@ class History:
         finally:
             await client.close()
 
-    @asynccontextmanager
-    async def _consumer(self) -> AsyncIterator[AIOKafkaConsumer]:
-        consumer = AIOKafkaConsumer(
-            **client_options(self._settings),
-            auto_offset_reset="earliest",
-            isolation_level="read_committed",
-            fetch_max_bytes=BATCH_BYTES,
-            max_partition_fetch_bytes=BATCH_BYTES // 12,
-            fetch_max_wait_ms=_POLL_MILLISECONDS,
-        )
-        try:
+
+@asynccontextmanager
+async def open_consumer(settings: KafkaSettings) -> AsyncIterator[AIOKafkaConsumer]:
+    """One that is in no group."""
+    consumer = AIOKafkaConsumer(
+        **client_options(settings),
+        auto_offset_reset="earliest",
+        isolation_level="read_committed",
+        fetch_max_bytes=BATCH_BYTES,
+        max_partition_fetch_bytes=BATCH_BYTES // 12,
+        fetch_max_wait_ms=_POLL_MILLISECONDS,
+    )
+    try:
+        with explained(settings, "the connection"):
             await consumer.start()
-            yield consumer
-        finally:
-            await consumer.stop()
+        yield consumer
+    finally:
+        await consumer.stop()
 
 
-async def _read(consumer: AIOKafkaConsumer, wanted: Mapping[Partition, range]) -> AsyncIterator[Page]:
+async def read_offsets(consumer: AIOKafkaConsumer, wanted: Mapping[Partition, range]) -> AsyncIterator[Page]:
     left = {TopicPartition(*partition): offsets for partition, offsets in wanted.items()}
-    consumer.assign(list(left))
+    if left:
+        consumer.assign(list(left))
     for place, offsets in left.items():
         consumer.seek(place, offsets.start)
     while left:
@@ -142,7 +150,7 @@ async def _read(consumer: AIOKafkaConsumer, wanted: Mapping[Partition, range]) -
 
 async def _is_hollow(consumer: AIOKafkaConsumer, place: TopicPartition, extent: Extent) -> bool:
     try:
-        async for messages, _ in _read(consumer, {Partition(*place): range(extent.committed, extent.end)}):
+        async for messages, _ in read_offsets(consumer, {Partition(*place): range(extent.committed, extent.end)}):
             if messages:
                 return False
         return True

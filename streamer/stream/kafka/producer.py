@@ -4,6 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import MessageSizeTooLargeError
@@ -14,12 +15,14 @@ from streamer.records import Delete, Post, Record
 from streamer.stream.kafka.broker import TopicNames, client_options, declare_topics, explained
 from streamer.stream.settings import POSTS_PER_MESSAGE, KafkaSettings
 
-Keyed = tuple[bytes | None, bytes]
+Keyed = tuple[bytes | None, bytes | None]
 """A message's key and value."""
 
 _MESSAGE_BYTES = 100_000
 _BATCH_BYTES = 500_000  # brokers take 1 MB by default
 _CLOSING_SECONDS = 2
+# Within a day, only the last value of each key is left.
+_COMPACTED = {"cleanup.policy": "compact", "max.compaction.lag.ms": str(24 * 3600 * 1000)}
 
 
 class Producer:
@@ -30,14 +33,18 @@ class Producer:
         self._settings = settings
         self.names = names
 
-    async def send_records(self, records: Iterable[Record], per_message: int = POSTS_PER_MESSAGE) -> None:
+    async def send_records(
+        self, records: Iterable[Record], per_message: int = POSTS_PER_MESSAGE, topic: str | None = None
+    ) -> None:
         """To the posts topic, many to a message. A post keeps to one partition, so its edits keep their order."""
-        lines = await self._by_partition(self.names.posts, ((_subject(one), encode_record(one)) for one in records))
-        await self._send(self.names.posts, {at: list(_packed(part, per_message)) for at, part in lines.items()})
+        topic = topic or self.names.posts
+        lines = await self._by_partition(topic, ((_subject(one), encode_record(one)) for one in records))
+        await self._send(topic, {at: list(_packed(part, per_message)) for at, part in lines.items()})
 
-    async def publish(self, topic: str, messages: Sequence[Keyed]) -> None:
+    async def publish(self, topic: str, messages: Sequence[Keyed], partition: int | None = None) -> None:
         if messages:
-            await self._send(topic, await self._by_partition(topic, messages))
+            parts = await self._by_partition(topic, messages) if partition is None else {partition: list(messages)}
+            await self._send(topic, parts)
 
     async def _by_partition(self, topic: str, messages: Iterable[Keyed]) -> dict[int, list[Keyed]]:
         """By the Java client's rule, so that other producers' keys land alike."""
@@ -73,9 +80,12 @@ class Producer:
 
 @asynccontextmanager
 async def open_producer(settings: KafkaSettings, namespace: str, *, for_posts: bool = True) -> AsyncIterator[Producer]:
-    """Creates the posts topic, or else the outputs, where they are missing."""
+    """Creates the posts topic, or else those that workers write, where they are missing."""
     names = TopicNames(namespace)
     await declare_topics(settings, [names.posts] if for_posts else names.outputs)
+    if not for_posts:
+        await declare_topics(replace(settings, partitions=1), [names.entered])
+        await declare_topics(replace(settings, partitions=1), [names.kept], config=_COMPACTED)
     client = AIOKafkaProducer(**client_options(settings), acks="all", max_batch_size=_BATCH_BYTES)
     try:
         with explained(settings, "the connection"):
@@ -98,7 +108,7 @@ def _packed(lines: list[Keyed], per_message: int) -> Iterator[Keyed]:
         return
     message: list[bytes] = []
     size = 0
-    for _, line in lines:
+    for line in (value for _, value in lines if value):
         if message and (len(message) == per_message or size + len(line) > _MESSAGE_BYTES):
             yield None, b"\n".join(message)
             message, size = [], 0

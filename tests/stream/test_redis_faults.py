@@ -1,0 +1,101 @@
+"""Whatever Redis goes through, the store ends like a clean single run, with all that users did to it."""
+
+from contextlib import suppress
+
+import pytest
+
+from streamer.errors import StreamerError
+from streamer.jobs.live import LiveJob
+from streamer.records import Delete, DeleteAuthor
+from streamer.store.handover import workers_run
+from streamer.store.kept import Kept
+from streamer.store.keys import digest
+from tests.stream.pipeline import campaigns
+from tests.support.posts import DAM, post
+from tests.support.redis_servers import (
+    Proxy,
+    RedisServer,
+    cluster,
+    cluster_node,
+    cut_off,
+    meet,
+    redis_cluster,
+    replicate,
+    wait_until,
+)
+
+POSTS = campaigns(1500)
+
+
+def begin(pipeline):
+    worker = pipeline.start()
+    pipeline.send(POSTS[:500], per_message=20)
+    worker.ready()
+    pipeline.settle()
+    wait_until(lambda: workers_run(pipeline.tracer.store))
+    Kept(pipeline.tracer.store, b"notes").write({b"early": b"1", b"withdrawn": b"2"})
+    return worker
+
+
+def act_as_users(pipeline):
+    """What the replica, or the snapshot, will lack."""
+    pipeline.send(POSTS[500:1000], per_message=20)
+    pipeline.settle()
+    records = [post("api1", DAM, 7), post("api2", DAM, 8), Delete("0"), Delete("600"), DeleteAuthor("user7")]
+    LiveJob(pipeline.tracer).process(records)
+    pipeline.sent += records
+    Kept(pipeline.tracer.store, b"notes").write({b"late": b"3", b"withdrawn": None})
+    pipeline.settle()
+
+
+def assert_nothing_is_lost(pipeline):
+    def replayed():
+        with suppress(StreamerError):
+            return pipeline.tracer.store.view().load_posts([digest("last")]) and not pipeline.lag()
+
+    pipeline.send([*POSTS[1000:], post("last", DAM, 2000)], per_message=20)
+    wait_until(replayed)
+    pipeline.assert_like_a_clean_run()
+    assert Kept(pipeline.tracer.store, b"notes").all() == {b"early": b"1", b"late": b"3"}
+    assert all(worker.process.poll() is None for worker in pipeline.workers)
+
+
+def test_a_redis_that_comes_back_empty(pipeline_on, own_redis):
+    pipeline = pipeline_on(own_redis.url)
+    begin(pipeline)
+    act_as_users(pipeline)
+    own_redis.client.flushall()
+    assert_nothing_is_lost(pipeline)
+
+
+def test_a_failover_to_a_lagging_replica_that_leaves_the_old_connections_open(pipeline_on, own_redis, tmp_path):
+    with RedisServer(tmp_path / "replica") as replica, Proxy(own_redis) as proxy:
+        replicate(replica, own_redis)
+        pipeline = pipeline_on(proxy.url)
+        worker = begin(pipeline)
+        cut_off(replica, own_redis)
+        act_as_users(pipeline)
+
+        replica.client.replicaof("NO", "ONE")
+        proxy.target = replica
+        own_redis.client.replicaof("127.0.0.1", replica.port)
+        worker.says("Redis had lost 2 changes that users made")
+        assert_nothing_is_lost(pipeline)
+
+
+@pytest.mark.parametrize("holds_meta", [True, False], ids=["first shard", "another shard"])
+def test_a_clusters_failover_to_a_lagging_replica_of_the_node_in_the_url(pipeline_on, tmp_path, holds_meta):
+    with redis_cluster(tmp_path) as nodes, cluster_node(tmp_path) as replica:
+        primary = nodes[2 if holds_meta else 0]
+        meet(replica, primary)
+        wait_until(lambda: all(cluster(replica, "MYID") in cluster(node, "NODES") for node in nodes))
+        cluster(replica, "REPLICATE", cluster(primary, "MYID"))
+        pipeline = pipeline_on(primary.url)
+        begin(pipeline)
+        assert bool(primary.client.keys("*:meta")) == holds_meta
+        cut_off(replica, primary)
+        act_as_users(pipeline)
+
+        primary.kill()
+        cluster(replica, "FAILOVER", "TAKEOVER")
+        assert_nothing_is_lost(pipeline)
