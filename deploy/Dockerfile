@@ -9,7 +9,7 @@ FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --create-home --no-log-init streamer
 COPY --from=build /opt/streamer /opt/streamer
 COPY deploy/demo_feed.py /opt/streamer/
-ENV PATH=/opt/streamer/bin:$PATH NUMBA_CACHE_DIR=/home/streamer/.cache/numba PYTHONUNBUFFERED=1
+ENV PATH=/opt/streamer/bin:$PATH PYTHONUNBUFFERED=1
 USER 10001
 WORKDIR /home/streamer
 RUN ["python", "-m", "streamer.copies.warm_up"]

@@ -1,5 +1,6 @@
 """`streamer follow`: a platform's live stream."""
 
+import logging
 import sys
 from contextlib import nullcontext, suppress
 from typing import Literal
@@ -17,6 +18,12 @@ from streamer.errors import UsageError
 from streamer.store.settings import StoreSettings
 from streamer.topics.settings import TopicSettings
 from streamer.web.settings import ServeSettings
+
+
+def log_to_terminal() -> None:
+    logging.basicConfig(format="streamer: %(message)s")
+    logging.getLogger("streamer").setLevel(logging.INFO)
+    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
 
 
 def follow(
@@ -48,7 +55,6 @@ def follow(
         Start from this Jetstream cursor, instead of where the store left off, or now.
     """
     import asyncio
-    import logging
     import signal
 
     from streamer.copies.tracer import Tracer
@@ -63,8 +69,7 @@ def follow(
         raise UsageError("with --kafka the workers fill the store: show it with `streamer serve --redis URL`")
     if not (lasting or serve or (kafka and kafka.kafka)):
         raise UsageError("say where the posts should go: --serve, --data DIR, --redis URL or --kafka HOST:PORT")
-    logging.basicConfig(format="streamer: %(message)s")
-    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
+    log_to_terminal()
     print(f"Following {platform}. Ctrl-C stops.", file=sys.stderr)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)

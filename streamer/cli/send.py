@@ -53,6 +53,7 @@ def send(
     async def produce() -> None:
         async with open_producer(kafka or KafkaSettings(), namespace) as producer:
             with read_files(files, reading) as read:
+                read.name_rows_by_content()
                 async for batch in paced(read.batches(_BATCH_RECORDS), pace):
                     await producer.send_records(batch, posts_per_message)
                 show_input(read)

@@ -1,5 +1,6 @@
 """`streamer serve`: the HTTP API and the dashboard."""
 
+from streamer.cli.follow import log_to_terminal
 from streamer.cli.options import (
     CoordinationOptions,
     ReadOptions,
@@ -27,6 +28,7 @@ def serve(
     from streamer.store.store import open_store
     from streamer.web import server
 
+    log_to_terminal()
     with open_store(store or StoreSettings()) as opened:
         server.serve(
             Tracer(opened, tracing),

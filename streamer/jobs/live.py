@@ -3,21 +3,29 @@
 import logging
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
 from streamer.copies.tracer import Outcome, Tracer
-from streamer.copies.watermark import Watermark
-from streamer.errors import StoreUnavailableError
+from streamer.copies.watermark import Clock
+from streamer.errors import StoreDamagedError, StoreUnavailableError, StreamerError
+from streamer.jobs.upkeep import Upkeep
 from streamer.records import Post, Record
+from streamer.store.handover import hand_over, workers_run
+from streamer.store.journal import State
+from streamer.store.store import Store
+from streamer.store.view import Transaction
 from streamer.times import SECOND
 from streamer.topics.monitor import TopicMonitor
 from streamer.topics.settings import TopicSettings
 
 _RETRY_SECONDS = 1.0
-_IDLE_SECONDS = 10.0  # the last deletions must leave the topics even if no batch follows
+_RENEWAL_SECONDS = 60
+_IDLE_SECONDS = 1.0  # deletions, a full Redis and a lost store need seeing to even if no batch follows
+_DESERTED_SECONDS = 7 * 24 * 3600  # after which workers are not expected back for their events
+_DESERTION_CHECK_SECONDS = 3600
 
 log = logging.getLogger(__name__)
 
@@ -33,36 +41,54 @@ Feed = Iterable[Sequence[Record] | Delivery]
 
 
 class LiveJob:
-    """Clustering and expiry run in a thread of their own, woken by each batch, so tracing never waits for a run."""
+    """Clustering and expiry each run in a thread of their own, so tracing never waits for them.
+
+    While Kafka workers run, both are theirs, and so is the clock: ours could expire what they have yet to read.
+    """
 
     def __init__(self, tracer: Tracer, topic_settings: TopicSettings | None = None) -> None:
         self._tracer = tracer
         self._topic_settings = topic_settings
-        self._watermark = Watermark(tracer.store.state().clock)
-        self._one_batch = threading.Lock()
+        self._clock, self._birth = Clock(tracer.store), tracer.store.state().birth
+        self._upkeep = Upkeep(tracer)
+        self._monitor: TopicMonitor | None = None
+        self._clustered: tuple[str, int] | None = None
+        self._next_desertion_check = 0.0
+        self._one_batch, self._one_renewal = threading.Lock(), threading.Lock()
         self._advanced, self._closed = threading.Event(), threading.Event()
-        self._keeper = threading.Thread(target=self._keep_house, name="housekeeping", daemon=True)
+        self._chores = [
+            threading.Thread(target=self._repeat, args=(name, chore, waker), name=name, daemon=True)
+            for name, chore, waker in (
+                ("clustering", self._cluster, self._advanced),
+                ("expiry", self._keep_up, self._closed),
+            )
+        ]
 
     def __enter__(self) -> Self:
-        self._keeper.start()
+        for chore in self._chores:
+            chore.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._closed.set()
         self._advanced.set()
         with self._one_batch:
-            self._keeper.join()
+            for chore in self._chores:
+                chore.join()
 
     def process(self, records: Sequence[Record], offsets: Mapping[str, int] | None = None) -> Outcome:
+        store = self._tracer.store
         with self._one_batch:
-            stamped = _stamped(records)
-            # Where Kafka workers keep the store, its clock is theirs: ours could expire what they have yet to read.
-            if self._tracer.store.state().keeps_outbox:
-                return self._tracer.process(stamped, None, offsets)
-            now = self._watermark.observe(record.time for record in stamped if isinstance(record, Post))
+            stamped, state = _stamped(records), self._state()
+            if state.birth != self._birth:
+                self._clock, self._birth = Clock(store), state.birth
+            times = (record.time for record in stamped if isinstance(record, Post))
+            now = None if state.keeps_outbox and workers_run(store) else self._clock.observe(times)
             outcome = self._tracer.process(stamped, now, offsets)
-            self._advanced.set()
-            return outcome
+        self._advanced.set()
+        if state.keeps_outbox:
+            hand_over(store, stamped)
+        return outcome
 
     def consume(self, feed: Feed) -> None:
         """Until the feed ends or the job is closed. While Redis is away, the feed waits."""
@@ -76,31 +102,73 @@ class LiveJob:
     def _stored(self, records: Sequence[Record], offsets: Mapping[str, int] | None) -> bool:
         try:
             self.process(records, offsets)
-        except StoreUnavailableError as error:
+        except (StoreUnavailableError, StoreDamagedError) as error:
             log.warning("%s; trying again", error)
             return False
         return True
 
-    def _keep_house(self) -> None:
-        monitor = None
-        self._advanced.wait()
-        while True:
-            self._advanced.clear()
-            if self._closed.is_set():
-                return
+    def _state(self) -> State:
+        """Starts a store afresh that Redis has lost, unless a worker is at it."""
+        store = self._tracer.store
+        try:
+            return store.state()
+        except StoreDamagedError as error:
+            with self._one_renewal:
+                if not store.connection.call("SET", store.keys.lease("renewal"), "", "NX", "EX", _RENEWAL_SECONDS):
+                    raise
+                try:
+                    return store.state()
+                except StoreDamagedError:
+                    log.warning("%s; starting it afresh", error)
+                    store.clear()
+                    return store.state()
+                finally:
+                    store.connection.call("DEL", store.keys.lease("renewal"))
+
+    def _repeat(self, name: str, chore: Callable[[], bool], waker: threading.Event) -> None:
+        """A chore returns True if it has more to do."""
+        failure = ""
+        while not self._closed.is_set():
             try:
-                if (now := self._tracer.store.state().clock) is not None:
-                    monitor = monitor or TopicMonitor(self._tracer.store, self._topic_settings)
-                    monitor.advance(now)
-                while self._tracer.sweep() and not self._closed.is_set():
-                    pass
+                more, failure = chore(), ""
             except Exception as error:  # tracing goes on, and this is tried again
-                log.error(
-                    "clustering or expiry failed: %s", error, exc_info=not isinstance(error, StoreUnavailableError)
-                )
+                if failure != str(error):
+                    log.error("%s waits: %s", name, error, exc_info=not isinstance(error, StreamerError))
+                failure = str(error)
                 self._closed.wait(_RETRY_SECONDS)
             else:
-                self._advanced.wait(_IDLE_SECONDS)
+                waker.wait(0 if more else _IDLE_SECONDS)
+
+    def _cluster(self) -> bool:
+        self._advanced.clear()
+        store = self._tracer.store
+        state = store.state()
+        if state.clock is None or self._clustered == (state.birth, state.commits) or workers_run(store):
+            return False
+        if self._monitor is None or self._clustered is None or self._clustered[0] != state.birth:
+            self._monitor = TopicMonitor(store, self._topic_settings)
+        self._monitor.advance(state.clock)
+        self._clustered = state.birth, state.commits
+        return False
+
+    def _keep_up(self) -> bool:
+        state = self._state()
+        if workers_run(self._tracer.store):
+            return False
+        if state.keeps_outbox and time.monotonic() > self._next_desertion_check:
+            self._next_desertion_check = time.monotonic() + _DESERTION_CHECK_SECONDS
+            _close_deserted_outbox(self._tracer.store)
+        return self._upkeep.step()
+
+
+def _close_deserted_outbox(store: Store) -> None:
+    def work(transaction: Transaction) -> None:
+        transaction.state.keeps_outbox = False
+        transaction.other_writes.append(store.outbox.removal())
+
+    if (oldest := store.outbox.oldest()) is not None and time.time() - oldest > _DESERTED_SECONDS:
+        log.warning("no worker has run for a week, so events are no longer kept for Kafka")
+        store.transact(work)
 
 
 def _stamped(records: Sequence[Record]) -> list[Record]:

@@ -13,13 +13,15 @@ UNLIMITED = "unlimited"
 @dataclass(frozen=True, kw_only=True)
 class StoreSettings:
     redis: str | None = field(default=None, repr=False)
-    """URL of a Redis server or of any node of a cluster. Without it, a private server is started."""
+    """URL of a Redis server, of nodes of a cluster, or of Sentinels. Without it, a private server is started."""
     data: Path | None = None
     """Folder in which the private server keeps its data between runs."""
     namespace: str = "streamer"
     """Prefix of every Redis key, the Kafka topics and the consumer group."""
     retention: str | None = None
     """How long posts are kept, by their own time: 12h, 7d, unlimited. A new store gets 7d, or unlimited from files."""
+    confirm_retention: bool = False
+    """Agree to a --retention shorter than the store's, and so to the loss of its older posts."""
     shards: int | None = None
     """Parts that a new store is split into (12). A cluster spreads them over its nodes."""
 

@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 from asyncio.subprocess import PIPE, Process
+from collections.abc import Callable
 from contextlib import suppress
 
 from msgspec import json
@@ -21,7 +22,7 @@ _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
 class Clustering:
-    def __init__(self, assignment: Assignment, metrics: Metrics) -> None:
+    def __init__(self, assignment: Callable[[], Assignment], metrics: Metrics) -> None:
         self._assignment = assignment
         self._metrics = metrics
         self._process: Process | None = None
@@ -55,7 +56,7 @@ class Clustering:
         self._process = None
 
     async def _ask(self, request: Request) -> bytes:
-        lines: list[Assignment | Request] = [request] if self._process else [self._assignment, request]
+        lines: list[Assignment | Request] = [request] if self._process else [self._assignment(), request]
         process = self._process or await self._start()
         assert process.stdin and process.stdout
         if not process.stdin.is_closing():

@@ -12,7 +12,7 @@ from msgspec import Struct, json
 from streamer.copies.watermark import latest_plausible
 from streamer.errors import StoreDamagedError, StoreUnavailableError
 from streamer.store.settings import StoreSettings
-from streamer.store.store import Store
+from streamer.stream.shared_store import reopen
 from streamer.times import HOUR
 from streamer.topics.settings import TopicSettings
 
@@ -42,7 +42,7 @@ class Answer(Struct):
 
 class _Clusterer:
     def __init__(self, assignment: Assignment) -> None:
-        self._store = Store(str(assignment.store.redis), assignment.store)
+        self._store = reopen(assignment.store)
         self._settings = assignment.settings
         self._mode: Mode | None = None
         self._step: Callable[[int], object] = int

@@ -11,6 +11,7 @@ from streamer.web.answers.status import Pulse
 
 _COUNTERS = {
     "received": "New and edited posts taken in.",
+    "expired": "Posts that have expired, or been shed for lack of memory.",
     "too_old": "Posts older than the retention, which were looked up but not kept.",
     "watchlist_hits": "Posts that copied a text on the watchlist.",
 }
@@ -36,6 +37,11 @@ class StoreMetrics(Collector):
                 f"streamer_stored_{name}", f"The {name} in the store.", getattr(status.totals, name)
             )
         yield GaugeMetricFamily("streamer_store_bytes", "Memory that Redis uses.", self._store.used_memory())
+        yield GaugeMetricFamily(
+            "streamer_store_healthy", "0 if the clock stands or Redis is full.", not status.troubles
+        )
+        if (held := status.holding.held_seconds) is not None:
+            yield GaugeMetricFamily("streamer_store_held_seconds", "The retention, or less if memory is short.", held)
         if status.lag_seconds is not None:
             yield GaugeMetricFamily("streamer_newest_post_age_seconds", "Age of the newest post.", status.lag_seconds)
         for name, meaning in _COUNTERS.items():

@@ -8,6 +8,7 @@ import uvloop
 
 from streamer.copies.tracer import Tracer
 from streamer.errors import StreamerError, UsageError
+from streamer.jobs.webhook_settings import WebhookSettings
 from streamer.store.settings import StoreSettings
 from streamer.stream.clock import StreamClock
 from streamer.stream.clustering import Clustering
@@ -19,7 +20,7 @@ from streamer.stream.ops.metrics import Metrics
 from streamer.stream.ops.watchdog import Watchdog
 from streamer.stream.pace import paced
 from streamer.stream.progress import Progress
-from streamer.stream.settings import KafkaSettings, WebhookSettings, WorkerSettings
+from streamer.stream.settings import KafkaSettings, WorkerSettings
 from streamer.times import SECOND
 from streamer.topics.settings import TopicSettings
 from tests.support.posts import DAM, START, gibberish, post
@@ -72,7 +73,7 @@ def test_clustering_keeps_the_workers_settings_and_takes_posts_that_come_between
     settings = StoreSettings(redis=redis_url, namespace="silences", retention="30d")
 
     async def run():
-        clustering = Clustering(Assignment(settings, TopicSettings()), Metrics())
+        clustering = Clustering(lambda: Assignment(settings, TopicSettings()), Metrics())
         await clustering.advance(Request(START, is_quiet=True))  # the first to open the store
         tracer = Tracer(new_store(namespace="silences", retention="30d"))
         for turn in 1, 2:

@@ -7,6 +7,7 @@ from streamer.copies.tracer import Tracer
 from streamer.errors import StreamerError
 from streamer.jobs.live import LiveJob
 from streamer.records import Post
+from streamer.store.handover import WORKERS
 from streamer.store.keys import digest
 from streamer.topics.queries import list_topics
 from streamer.topics.settings import TopicSettings
@@ -36,6 +37,7 @@ def test_old_posts_expire_as_the_stream_moves_on(new_store):
 
 def test_the_clock_of_a_store_that_workers_keep_is_left_to_them(tracer):
     tracer.store.keep_outbox()
+    tracer.store.connection.call("SET", tracer.store.keys.lease(WORKERS), "a worker")
     with LiveJob(tracer) as job:
         job.process([Post("1", DAM), Post("2", VOTE)])
     assert (tracer.store.counts()["posts"], tracer.store.state().clock) == (2, None)

@@ -22,12 +22,12 @@ _PORTS_TRIED = 256
 @asynccontextmanager
 async def serve_endpoints(settings: WorkerSettings, health: Health, metrics: Metrics) -> AsyncIterator[None]:
     async def healthz(_: web.Request) -> web.Response:
-        if health.troubles:
-            return web.json_response({"status": "waiting", "causes": health.troubles}, status=503)
+        if health.causes:
+            return web.json_response({"status": "waiting", "causes": health.causes}, status=503)
         return web.json_response({"status": "ok"})
 
     async def figures(_: web.Request) -> web.Response:
-        metrics.healthy.set(not health.troubles)
+        metrics.healthy.set(not health.causes)
         return web.Response(body=generate_latest(metrics.registry), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     app = web.Application()

@@ -19,13 +19,16 @@ _REMINDER_SECONDS = 30
 
 
 class Health:
-    def __init__(self, *, waits_for_redis: bool = True) -> None:
+    def __init__(self) -> None:
         self.troubles: dict[str, str] = {}
         """By the job that each holds up."""
-        self._transient: tuple[type[Exception], ...] = (StoreDamagedError, KafkaUnavailableError)
-        if waits_for_redis:
-            self._transient += (StoreUnavailableError,)
+        self.ailments: dict[str, str] = {}
+        """What is wrong with the store, but holds no job up."""
         self._logged_at: dict[str, float] = {}
+
+    @property
+    def causes(self) -> dict[str, str]:
+        return self.troubles | self.ailments
 
     async def persist(self, job: str, attempt: Callable[[], Awaitable[Result]]) -> Result:
         """Tries until it succeeds, as long as what fails can be expected to come back."""
@@ -33,7 +36,7 @@ class Health:
         while True:
             try:
                 result = await attempt()
-            except self._transient as error:
+            except (StoreDamagedError, StoreUnavailableError, KafkaUnavailableError) as error:
                 self.report(job, str(error))
                 await asyncio.sleep(pause)
                 pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)

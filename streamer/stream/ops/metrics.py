@@ -1,9 +1,13 @@
 """One worker's figures for Prometheus, counted by the batch."""
 
+import math
 from collections.abc import Mapping
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from streamer.jobs.upkeep import fullness
+from streamer.store.retention import holding
+from streamer.store.store import Store
 from streamer.stream.kafka.history import Extent
 from streamer.stream.kafka.messages import Partition
 
@@ -27,13 +31,17 @@ class Metrics:
         self.reposts = counter("reposts", "Repost events of those posts.")
         self.rejections = counter("rejections", "Records that could not be used.")
         self.replayed = counter("replayed_messages", "Messages read again because Redis lacked them.")
-        self.webhooks = counter("webhooks", "Webhook requests: delivered, failed or abandoned.", "outcome")
+        self.webhooks = counter("webhooks", "Webhook requests: delivered, failed, abandoned or gone.", "outcome")
         self.clustering_failures = counter("clustering_failures", "Times that the clustering process died.")
         self.healthy = gauge("healthy", "0 while the worker starts, replays, or waits for Redis or Kafka.")
         self.clusters = gauge("clustering_lease", "1 on the worker that clusters.")
         self.clock = gauge("watermark_seconds", "Unix time of the slowest active partition.")
-        self.redis_bytes = gauge("redis_used_bytes", "Memory that Redis uses, on all primaries.")
-        self.redis_fullness = gauge("redis_fullness_ratio", "Share of maxmemory in use on the fullest primary.")
+        self._redis_bytes = gauge("redis_used_bytes", "Memory that Redis uses, on all primaries.")
+        self._redis_fullness = gauge("redis_fullness_ratio", "Share of maxmemory in use on the fullest primary.")
+        self._expired = gauge("expired_posts", "Posts that have expired or been shed, in the whole store.")
+        self._too_old = gauge("too_old_posts", "Posts that came too old to be kept, in the whole store.")
+        self._retention = gauge("retention_seconds", "How long posts should be kept.")
+        self._held = gauge("held_seconds", "How long they are kept: less, if Redis is short of memory.")
         self._caps = gauge("caps_hit", "Times that a cap limited the matching, in the whole store.", "cap")
         self._lag = gauge(
             "lag_messages", "Messages not yet committed, in this worker's partitions.", "topic", "partition"
@@ -50,10 +58,14 @@ class Metrics:
         for partition, extent in extents.items():
             self._lag.labels(*partition).set(extent.lag)
 
-    def show_store(self, counts: Mapping[str, int], memory_reports: list[dict[str, int]]) -> None:
+    def show_store(self, store: Store) -> None:
+        counts, held = store.counts(), holding(store)
         for name, count in counts.items():
             if name.startswith("cap_"):
                 self._caps.labels(name.removeprefix("cap_")).set(count)
-        self.redis_bytes.set(sum(report["used_memory"] for report in memory_reports))
-        limited = [report for report in memory_reports if report.get("maxmemory")]
-        self.redis_fullness.set(max((report["used_memory"] / report["maxmemory"] for report in limited), default=0))
+        self._expired.set(counts.get("expired", 0))
+        self._too_old.set(counts.get("too_old", 0))
+        self._retention.set(held.retention_seconds or math.inf)
+        self._held.set(math.inf if held.held_seconds is None else held.held_seconds)
+        self._redis_bytes.set(store.used_memory())
+        self._redis_fullness.set(fullness(store))

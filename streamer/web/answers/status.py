@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from streamer.copies.cascades.reading import Cascades
 from streamer.copies.tracer import Tracer
+from streamer.jobs.upkeep import troubles
+from streamer.store.retention import Holding, holding
 from streamer.times import SECOND, to_datetime
 
 _LIVE_WITHIN_SECONDS = 60
@@ -34,6 +36,14 @@ class Status(Struct):
     version: str
     totals: Totals
     counts: dict[str, int]
+    clock_at: datetime | None
+    """The stream's present time, by which posts expire."""
+    expired: int
+    too_old: int
+    """Posts that came older than the retention, and were not kept."""
+    holding: Holding
+    troubles: list[str]
+    """What makes /healthz answer 503."""
 
 
 def totals(tracer: Tracer) -> Totals:
@@ -56,7 +66,18 @@ class Pulse:
         if counts.get("received", 0) != self._received:
             self._received, self._arrived_at = counts.get("received", 0), time.monotonic()
         lag = round(max(0, time.time() - state.newest / SECOND), 1) if state.timed and state.newest else None
-        return Status(self._stream(held, lag), lag, f"{state.birth}-{state.commits}", held, counts)
+        return Status(
+            stream=self._stream(held, lag),
+            lag_seconds=lag,
+            version=f"{state.birth}-{state.commits}",
+            totals=held,
+            counts=counts,
+            clock_at=None if state.clock is None else to_datetime(state.clock),
+            expired=counts.get("expired", 0),
+            too_old=counts.get("too_old", 0),
+            holding=holding(self._tracer.store),
+            troubles=list(troubles(self._tracer.store).values()),
+        )
 
     def _stream(self, held: Totals, lag: float | None) -> Stream:
         if not held.posts:

@@ -1,0 +1,133 @@
+"""What a store needs besides its batches: expiry, room in Redis, and word of what has gone or is wrong."""
+
+import logging
+import math
+import time
+
+from streamer.copies.tracer import Tracer
+from streamer.copies.watermark import FEW_POSTS
+from streamer.store.retention import SHED, holding
+from streamer.store.store import Store
+from streamer.times import format_duration, to_datetime
+
+log = logging.getLogger(__name__)
+
+STANDSTILL_SECONDS = 60.0
+
+_START_SHEDDING, _STOP_SHEDDING = 0.85, 0.8  # shares of Redis's memory
+_FULL = 0.99
+_SHED_SHARE = 0.02
+_NEVER_SHED = 1000  # with so few posts, something else has filled Redis
+_LOOK_SECONDS = 0.25
+_REPORT_SECONDS = 60
+_STANDSTILL = "standstill"  # as a lease, so that every process can tell, and it lapses by itself
+_STANDSTILL_SHOWN_SECONDS = 15
+
+
+def fullness(store: Store) -> float:
+    """The fullest primary's share of its `maxmemory`, or without one of its machine's memory."""
+    return float(
+        max(
+            (one["used_memory"] - one.get("mem_not_counted_for_evict", 0))
+            / (one.get("maxmemory") or one.get("total_system_memory") or math.inf)
+            for one in store.connection.memory_reports()
+        )
+    )
+
+
+def troubles(store: Store) -> dict[str, str]:
+    """What makes a store that answers unhealthy. No address or post is named."""
+    found = {}
+    if standstill := store.connection.call("GET", store.keys.lease(_STANDSTILL)):
+        found["the clock"] = standstill.decode()
+    if store.retention is None and fullness(store) > _FULL:
+        found["memory"] = (
+            "Redis is full, and a store with unlimited retention drops no post, so it takes none:"
+            " raise maxmemory, or give a --retention"
+        )
+    return found
+
+
+class Upkeep:
+    def __init__(self, tracer: Tracer, standstill_seconds: float = STANDSTILL_SECONDS) -> None:
+        self.tracer, self._store = tracer, tracer.store
+        self._standstill = _Standstill(standstill_seconds)
+        self._reported = tracer.store.counts()
+        self._reported_at = dict.fromkeys(("expired", "too_old", "shed", "clock"), -math.inf)
+        self._looked_at = -math.inf
+        self._shedding_to: int | None = None
+
+    def step(self, watermark: int | None = None) -> bool:
+        """A bounded piece of work. True if there is more."""
+        more = self.tracer.sweep(watermark)
+        if time.monotonic() - self._looked_at > _LOOK_SECONDS or (self._shedding_to is not None and not more):
+            self._looked_at, counts = time.monotonic(), self._store.counts()
+            self._report(counts)
+        return more or self._shedding_to is not None
+
+    def _make_room(self, posts: int) -> None:
+        store, last = self._store, self._shedding_to
+        self._shedding_to = None
+        if store.retention is None or posts <= _NEVER_SHED:
+            return
+        if fullness(store) > (_START_SHEDDING if last is None else _STOP_SHEDDING):
+            entries, _ = store.timeline.between(None, None, most=round(100 / _SHED_SHARE) * 10)
+            times = entries["time"] if last is None else entries["time"][entries["time"] >= last]
+            if len(times):
+                self._shedding_to = horizon = int(times[int(len(times) * _SHED_SHARE)]) + 1
+                self._note_shed(horizon)
+        elif last is not None and self._is_due("shed"):
+            log.warning("%s Raise maxmemory to hold more.", holding(store).note)
+
+    def _note_shed(self, horizon: int) -> None:
+        store, name = self._store, self._store.keys.derived(SHED)
+        noted = max(horizon, int(store.connection.call("GET", name) or horizon))
+        store.transact(lambda transaction: transaction.other_writes.append((0, ("SET", name, str(noted)))))
+
+    def _report(self, counts: dict[str, int]) -> None:
+        store, clock = self._store, self._store.state().clock
+        now = "not set" if clock is None else f"{to_datetime(clock):%Y-%m-%d %H:%M:%S} UTC"
+        rule = f"the clock is {now}, and the retention {format_duration(store.retention or 1)}"
+        if expired := self._news(counts, "expired"):
+            log.info("%s posts expired: %s", f"{expired:,}", rule)
+        if too_old := self._news(counts, "too_old"):
+            log.warning("%s posts came too old to be kept: %s", f"{too_old:,}", rule)
+        if self._standstill.observe(clock, counts.get("received", 0) + counts.get("too_old", 0)):
+            cause = f"posts arrive, but the clock is still {now}, so nothing expires or is clustered: check their times"
+            store.connection.call("SET", store.keys.lease(_STANDSTILL), cause, "EX", _STANDSTILL_SHOWN_SECONDS)
+            if self._is_due("clock"):
+                log.warning("%s", cause)
+
+    def _news(self, counts: dict[str, int], name: str) -> int:
+        count = counts.get(name, 0)
+        if count == self._reported.get(name, 0) or not self._is_due(name):
+            return 0
+        news, self._reported[name] = max(0, count - self._reported.get(name, 0)), count
+        return news
+
+    def _is_due(self, subject: str) -> bool:
+        if due := time.monotonic() - self._reported_at[subject] > _REPORT_SECONDS:
+            self._reported_at[subject] = time.monotonic()
+        return due
+
+
+class _Standstill:
+    def __init__(self, patience_seconds: float) -> None:
+        self._patience_seconds = patience_seconds
+        self._clock: int | None = None
+        self._arrived: int | None = None
+        self._first: tuple[float, int] | None = None
+        """When posts first came without moving the clock, and how many had come before."""
+        self._last_at = 0.0
+
+    def observe(self, clock: int | None, arrived: int) -> bool:
+        """True if posts have kept coming for some time, and the clock has not moved."""
+        now = time.monotonic()
+        if clock != self._clock or now - self._last_at > self._patience_seconds:
+            self._first = None
+        if clock == self._clock and self._arrived is not None and arrived > self._arrived:
+            self._first, self._last_at = self._first or (now, self._arrived), now
+        self._clock, self._arrived = clock, arrived
+        if self._first is None:
+            return False
+        return self._last_at - self._first[0] > self._patience_seconds and arrived - self._first[1] > FEW_POSTS
