@@ -4,8 +4,6 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Callable
-from typing import Literal
 
 from msgspec import Struct, json
 
@@ -16,10 +14,7 @@ from streamer.stream.shared_store import reopen
 from streamer.times import HOUR
 from streamer.topics.settings import TopicSettings
 
-Mode = Literal["live", "replay", "quiet"]
-
-_NICENESS = 10  # copies are wanted within milliseconds, topics within minutes
-_MOST_POSTS_REPLAYED = 500_000  # a replay reads every post, where a live run samples
+_NICENESS = 10  # copies are wanted within milliseconds, topics within seconds
 
 
 class Assignment(Struct):
@@ -42,40 +37,27 @@ class Answer(Struct):
 
 class _Clusterer:
     def __init__(self, assignment: Assignment) -> None:
+        from streamer.topics.monitor import TopicMonitor  # the worker imports this module too, and needs no SciPy
+
         self._store = reopen(assignment.store)
-        self._settings = assignment.settings
-        self._mode: Mode | None = None
-        self._step: Callable[[int], object] = int
-        self._last_seen: tuple[int, int, int] | None = None
+        self._monitor = TopicMonitor(self._store, assignment.settings)
+        self._last_seen: tuple[Request, int] | None = None
 
     def answer(self, request: Request) -> Answer:
         started, before = time.perf_counter(), self._store.counts()
-        posts = before.get("posts", 0)
-        mode, seen = self._choose_mode(request, posts), (request.now, posts, before.get("received", 0))
-        # Posts and deletions can come, and the stream fall silent again, between two requests.
-        if mode != self._mode or (mode == "quiet" and seen != self._last_seen):
-            self._mode, self._step, self._last_seen = mode, self._start(mode), seen
-        elif mode == "quiet":
-            return Answer()
-        self._step(request.now)
+        seen = request, before.get("received", 0)
+        is_settled, self._last_seen = seen == self._last_seen, seen
+        if request.is_quiet and (self._store.state().newest or 0) - request.now < HOUR:
+            if not is_settled:  # a stream that falls silent gets one run for its end
+                self._monitor.finish()
+        elif latest_plausible() - request.now > HOUR:  # an archive, of which no post may be skipped
+            self._monitor.catch_up(request.now)
+        elif is_settled:
+            self._monitor.keep_up(request.now)
+        else:
+            self._monitor.advance(request.now)
         runs = self._store.counts().get("topic_runs", 0) - before.get("topic_runs", 0)
         return Answer(runs, time.perf_counter() - started)
-
-    def _choose_mode(self, request: Request, posts: int) -> Mode:
-        """An archive gets every run that its times call for, and a stream that falls silent gets one for its end."""
-        if posts > _MOST_POSTS_REPLAYED:
-            return "live"
-        if request.is_quiet and (self._store.state().newest or 0) - request.now < HOUR:
-            return "quiet"
-        return "replay" if latest_plausible() - request.now > HOUR else "live"
-
-    def _start(self, mode: Mode) -> Callable[[int], object]:
-        from streamer.topics.monitor import TopicMonitor  # the worker imports this module too, and needs no SciPy
-
-        monitor = TopicMonitor(self._store, self._settings)
-        if mode == "quiet":
-            return lambda _: monitor.finish()
-        return monitor.advance if mode == "live" else monitor.catch_up
 
 
 def main() -> None:

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
+from zlib import crc32
 
+import numpy as np
 from msgspec import Struct
 
 from streamer.records import Delete, DeleteAuthor, Post, Record
+from streamer.topics.method.accounts import hashed, is_crowd, voices
 from streamer.topics.method.clusterer import Cluster, divide, find_clusters
+from streamer.topics.method.collection import collection_terms
 from streamer.topics.method.terms import Vocabulary
 from streamer.topics.method.window import Window
 from streamer.topics.settings import TopicSettings
@@ -29,8 +33,11 @@ class Topic(Struct):
 def find_topics(posts: Sequence[Post], settings: TopicSettings | None = None) -> list[Topic]:
     """The largest first. A post is in at most one, and chatter is in none."""
     settings = settings or TopicSettings()
-    window = _window(posts, settings)
-    return _topics(find_clusters(window.corpus, settings), window, posts, settings, settings.topic_depth)
+    posts = sorted(posts, key=_place)
+    window, authors = _window(posts, settings), voices(np.array([hashed(post.author) for post in posts], np.uint32))
+    clusters = find_clusters(window.corpus, settings)
+    clusters = [cluster for cluster in clusters if is_crowd(authors[window.first_posts_of(cluster.texts)])]
+    return _topics(clusters, window, posts, settings, settings.topic_depth)
 
 
 def find_subtopics(posts: Sequence[Post], settings: TopicSettings | None, most: int) -> list[Topic]:
@@ -55,11 +62,16 @@ def standing_posts(records: Iterable[Record]) -> list[Post]:
     return [post for post in posts.values() if post.id not in deleted and post.author not in silenced]
 
 
+def _place(post: Post) -> tuple[int, int, str, str]:
+    """An order that does not depend on the rows' own."""
+    return post.time or 0, crc32(post.text.encode()), post.author or "", post.id
+
+
 def _window(posts: Sequence[Post], settings: TopicSettings) -> Window:
     vocabulary = Vocabulary()
     terms, spellings = vocabulary.read([post.text for post in posts]), vocabulary.spellings
     del vocabulary  # its cache of tokens is the largest thing here
-    return Window(terms, spellings, settings)
+    return Window(terms.ignoring(collection_terms(terms)), spellings, settings)
 
 
 def _topics(

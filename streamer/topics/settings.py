@@ -13,11 +13,11 @@ Matrix = Literal["frequency", "log-product", "product"]
 @dataclass(frozen=True, kw_only=True)
 class TopicSettings:
     topic_window: str | None = None
-    """How far back each clustering run looks, such as 30m. By default 12h, shrinking to 5m as a feed gets busier."""
+    """How far back each clustering run looks, such as 30m. By default about 2,000 posts, from 5m to 12h."""
     topic_interval: str | None = None
-    """Time between regular runs; a burst brings one forward. By default half the window."""
+    """Time between regular runs. By default half the window. A burst is announced without waiting for one."""
     topic_max_posts: int = 50_000
-    """Most posts in one run on a stream. A window that holds more is sampled."""
+    """Most posts in a window. A run on one that must hold more clusters a sample."""
     topic_min_texts: int = 5
     """Fewest distinct texts that make a topic. A pasted text counts once."""
     topic_burst: float = 4.0

@@ -21,7 +21,7 @@ def gossip(write, start, end):
 def everything_stored(store):
     storage = TopicStorage(store)
     rows = list(storage.ordered_rows("size"))
-    return repr([storage.state().live, rows, [storage.steps(row.key) for row in rows]])
+    return repr([storage.state(), rows])
 
 
 @pytest.mark.on_server_and_cluster
@@ -37,16 +37,16 @@ def test_words_and_counts_of_deleted_posts_leave_answers_at_once_and_the_store_w
     (after,) = list_topics(store)
     history = topic_history(store, after.topic_id)
     assert after.terms == [term for term in before.terms if term != NAME]
-    assert after.posts == after.size == after.distinct_texts == max(after.sizes) == 80
+    assert after.posts == after.size == after.distinct_texts == sum(after.sizes) == 80
     assert after.distinct_authors == len({post.author for post in kept})
-    assert (history.summary, max(point.size for point in history.timeline)) == (after, 80)
+    assert (history.summary, len(history.members)) == (after, 80)
     assert {post.id for post in topic_members(store, after.topic_id)} == {post.id for post in kept}
     assert list_topics(store, min_size=100) == []
 
     assert NAME in everything_stored(store)
     assert TopicMonitor(store).finish() == []
     assert NAME not in everything_stored(store)
-    assert topic_history(store, after.topic_id) == history
+    assert topic_history(store, after.topic_id).summary == after
 
 
 def test_a_word_stays_until_its_last_post_is_deleted(tracer, write):
@@ -73,9 +73,11 @@ def test_a_topic_goes_with_its_last_post_and_fades_once(tracer, write):
     (faded,) = monitor.advance(START + HOUR)
     assert (faded.event, faded.topic_id, faded.terms, faded.size) == ("faded", gone.topic_id, [], 0)
     assert (
-        count_topics(store) == len([key for key in store.connection.scan(store.keys.everything) if b"}:t:" in key]) == 1
+        count_topics(store)
+        == len([key for key in store.connection.scan(store.keys.everything) if b"+roll:" in key])
+        == 1
     )
-    later = [event for hours in range(7, 40, 6) for event in monitor.advance(START + hours * HOUR)]
+    later = [event for hours in range(7, 200, 6) for event in monitor.advance(START + hours * HOUR)]
     assert {event.topic_id for event in later} == {other.topic_id}
 
 
@@ -83,7 +85,7 @@ def test_a_replay_forgets_the_deleted_posts_that_it_has_read(new_store, write):
     named, tracer = gossip(write, 0, 1), Tracer(new_store())
     tracer.process([Delete("before any post"), *in_order(write.story(DAM, 80), named)])
     monitor = TopicMonitor(tracer.store)
-    monitor.catch_up(START + 50 * MINUTE)
+    assert NAME in repr(monitor.catch_up(START + 50 * MINUTE))
     tracer.process([DeleteAuthor("gossip")])
     events = monitor.finish()
     assert max(topic.seen_at for topic in list_topics(tracer.store)).minute == 59

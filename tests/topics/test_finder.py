@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from streamer.errors import UsageError
 from streamer.records import Delete, DeleteAuthor, Post
@@ -74,10 +75,33 @@ def test_a_large_topic_is_divided_into_its_angles(write):
     assert find_topics(posts, TopicSettings(topic_depth=0))[0].subtopics == []
 
 
+@pytest.mark.parametrize("queries", [["#TownHall"], ["vote town hall"], ["vote", "#TownHall", "council"]])
+def test_the_words_that_a_file_was_collected_by_are_background(write, queries):
+    dam, strike = write.story(DAM, 100), write.story(STRIKE, 30)
+    posts = dam + strike + write.chatter(1000)
+    topics = find_topics([replace(post, text=f"{post.text} {write.pick.choice(queries)}") for post in posts])
+    assert_found(topics, dam, strike)
+    assert set(topics[0].terms[:8]) == set(DAM)
+
+
+def test_a_crisis_alone_keeps_its_name(write):
+    story = write.story(DAM, 170, always=["alder"]) + write.story(DAM, 30)
+    (topic,) = find_topics(story)
+    assert topic.terms[0] == "alder"
+
+
+def test_one_account_makes_no_topic_but_in_its_own_archive(write):
+    chatter, alone = write.chatter(500), [replace(post, author="loud") for post in write.story(DAM, 30)]
+    assert find_topics(chatter + alone) == []
+    assert_found(find_topics([replace(post, author="loud") for post in chatter] + alone), alone)
+
+
 def test_terms_above_the_frequency_cut_off_are_ignored(write):
-    posts = in_order(write.story(DAM, 100, always=["sponsored"]), write.story(STRIKE, 60, always=["sponsored"]))
+    posts = (
+        write.story(DAM, 100, always=["sponsored"]) + write.story(STRIKE, 60, always=["sponsored"]) + write.chatter(60)
+    )
     assert "sponsored" in find_topics(posts)[0].terms
-    cut = find_topics(posts, TopicSettings(topic_max_share=0.9))
+    cut = find_topics(posts, TopicSettings(topic_max_share=0.6))
     assert [set(topic.terms[:8]) for topic in cut] == [set(DAM), set(STRIKE)]
 
 
@@ -119,11 +143,11 @@ def test_chinese_terms_are_whole_words_that_some_post_has(write):
     st.sampled_from([2, 5]),
     st.sampled_from([0.3, 1]),
 )
-def test_any_window_gives_the_same_disjoint_topics_each_time(texts, model, matrix, least, share):
+def test_any_window_gives_the_same_disjoint_topics_in_any_order(texts, model, matrix, least, share):
     posts = Writer().posts(texts)
     settings = TopicSettings(topic_model=model, topic_matrix=matrix, topic_min_texts=least, topic_max_share=share)
     topics = find_topics(posts, settings)
-    assert topics == find_topics(posts, settings)
+    assert topics == find_topics(posts[::-1], settings)
     members = [post_id for topic in topics for post_id in topic.post_ids]
     assert len(members) == len(set(members))
     assert all(topic.terms and least <= topic.distinct_texts <= topic.size for topic in topics)

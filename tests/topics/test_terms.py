@@ -59,5 +59,5 @@ def test_a_texts_terms_do_not_depend_on_its_neighbours(texts):
 
 
 def test_a_piece_that_only_comes_in_a_hashtag_gives_way_to_it():
-    candidates = [Label("Boston", (1,), 90), Label("Strong", (2,), 20), Label("BostonStrong", (3,), 19)]
+    candidates = [Label("Boston", 90, 0), Label("Strong", 20, 0), Label("BostonStrong", 19, 0)]
     assert [label.text for label in readable(candidates)] == ["Boston", "BostonStrong"]

@@ -6,10 +6,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from streamer.store.store import Store
+from streamer.store.tables import in_parts
 from streamer.store.timeline import unpack
 from streamer.topics.arrays import Ints, Mask, is_among
-from streamer.topics.live.rolls import as_bytes, members_of, portray
-from streamer.topics.live.schema import Mark, Step, TopicRow
+from streamer.topics.live.rolls import as_bytes, in_time_order, tally
+from streamer.topics.live.schema import Mark, Roll, TopicRow, Word
+
+_MOST_POSTS_SEARCHED = 2_000
+_POSTS_PER_SEARCH = 100
 
 
 class Deletions:
@@ -24,39 +28,42 @@ class Deletions:
 
     def spare(self, keys: Ints) -> Mask:
         """Which of these posts stand."""
-        return ~is_among(keys, self._keys)
+        return ~is_among(keys, self.keys)
 
-    def from_topic(self, row: TopicRow, steps: list[Step]) -> tuple[TopicRow | None, list[Step]]:
-        """The same objects if it has no deleted post, and no row if it has no other."""
-        left = [kept for step in steps if (kept := self._from_step(step))]
-        if left == steps:
-            return row, steps
-        if not left:
-            return None, []
-        row = replace(row, peak=left[0].portrait, sizes=[0], posts=len(members_of(left)))
-        for step in left:
-            row.note(step)
-        return row, left
-
-    def _from_step(self, step: Step) -> Step | None:
-        """The same object if it has no deleted post, and None if it has no other."""
-        roll, seen = step.roll, step.portrait
-        if (standing := self.spare(roll["key"])).all():
-            return step
-        if not standing.any():
-            return None
-        examples = np.frombuffer(b"".join(seen.examples), "<u8")
-        portrait, members = portray(
-            roll[standing], seen.size / len(roll), seen.words, seen.burst, as_bytes(examples[self.spare(examples)])
-        )
-        return replace(step, portrait=portrait, members=members)
+    def from_topic(self, row: TopicRow, roll: Roll) -> tuple[TopicRow, Roll]:
+        """The same objects if it has no deleted post. With no post left, it has no words either."""
+        witnesses = np.frombuffer(b"".join(word.witness for word in row.name + row.latest), "<u8")
+        if (standing := self.spare(roll["key"])).all() and self.spare(witnesses).all():
+            return row, roll
+        left = in_time_order(roll[standing])
+        name, latest = self._attested(row.name, left["key"]), self._attested(row.latest, left["key"][::-1])
+        return replace(row, name=name, latest=latest, tally=tally(left), lost_posts=True), roll[standing]
 
     @cached_property
-    def _keys(self) -> Ints:
+    def keys(self) -> Ints:
+        """In ascending order."""
         if self.mark is None or not self:
             return np.zeros(0, "<u8")
         entries, _ = self._store.deletions.between(self._after[0] - 1 if self._after else None, self.mark[0])
         return np.sort(entries["key"].view("<u8"))
+
+    def _attested(self, words: list[Word], members: Ints) -> list[Word]:
+        """The words that some member still has."""
+        standing = self.spare(np.frombuffer(b"".join(word.witness for word in words), "<u8"))
+        lost = [word.text for word, stands in zip(words, standing, strict=True) if not stands or not len(members)]
+        found = find_witnesses(self._store, lost, members)
+        return [found.get(word.text, word) for word in words if word.text in found or word.text not in lost]
+
+
+def find_witnesses(store: Store, words: list[str], members: Ints) -> dict[str, Word]:
+    """For each word, the first post that has it, if one of the first few thousand does."""
+    found: dict[str, Word] = {}
+    for part in in_parts(as_bytes(members[:_MOST_POSTS_SEARCHED]), _POSTS_PER_SEARCH):
+        if len(found) == len(words):
+            break
+        for key, post in store.view().load_posts(part).items():
+            found |= {word: Word(word, key) for word in words if word not in found and word in post.text}
+    return found
 
 
 def _last_mark(store: Store) -> Mark | None:

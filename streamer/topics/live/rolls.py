@@ -1,31 +1,47 @@
-"""Counts a topic from its members: when a run finds it, and again when some of them are deleted."""
-
-from collections.abc import Sequence
-from itertools import compress
+"""Counts a topic from its members: as it grows, and again when some of them are deleted."""
 
 import numpy as np
 
 from streamer.arrays import distinct
-from streamer.topics.arrays import Ints, first_places
-from streamer.topics.live.schema import Portrait, Roll, Step
+from streamer.topics.arrays import Ints, first_equal, first_places
+from streamer.topics.live.schema import Roll, Tally
+from streamer.topics.method.window import EXAMPLES
+
+SPARKLINE_PARTS = 24
 
 
-def portray(roll: Roll, weight: float, words: list[str], burst: float, examples: list[bytes]) -> tuple[Portrait, bytes]:
-    """A portrait without the words that no member holds, and the roll to store with it. Each member has `weight`."""
-    holds = roll["words"][:, None] >> np.arange(len(words)) & 1
-    held, roll = holds.any(axis=0), roll.copy()
-    roll["words"] = holds[:, held] @ (1 << np.arange(held.sum()))
-    texts, authors = len(distinct(roll["text"])), int(np.count_nonzero(distinct(roll["author"])))
-    portrait = Portrait(list(compress(words, held)), round(weight * len(roll)), texts, authors, burst, examples)
-    return portrait, roll.tobytes()
+def in_time_order(roll: Roll) -> Roll:
+    """Each post once: one that is edited may join again."""
+    once = roll[first_places(roll["key"])]
+    return once[np.argsort(once["time"], kind="stable")]
 
 
-def members_of(steps: Sequence[Step]) -> Ints:
-    """The keys of the posts that were in a topic in any run, in the order in which they joined."""
-    keys = np.concatenate([np.zeros(0, "<u8"), *(step.roll["key"] for step in steps)])
-    return keys[first_places(keys)]
+def tally(roll: Roll) -> Tally:
+    """Of a roll in time order."""
+    if not len(roll):
+        return Tally()
+    times, texts = roll["time"], roll[first_places(roll["text"])]
+    first_at, seen_at = int(times[0]), int(times[-1])
+    typical = texts[np.argsort(-texts["score"], kind="stable")]
+    typical = typical[(typical["author"] == 0) | (first_equal(typical["author"]) == np.arange(len(typical)))]
+    parts = min(SPARKLINE_PARTS, 1 + len(roll) // 4)
+    return Tally(
+        posts=len(roll),
+        texts=len(texts),
+        authors=_accounts(roll),
+        first=as_bytes(roll["key"][:1])[0],
+        first_at=first_at,
+        tied_first=_accounts(roll[times == first_at]),
+        seen_at=seen_at,
+        sizes=[0, *np.bincount((times - first_at) * parts // (seen_at - first_at + 1), minlength=parts).tolist()],
+        examples=as_bytes(typical["key"][:EXAMPLES]),
+    )
 
 
 def as_bytes(keys: Ints) -> list[bytes]:
     """Keys as the store takes them."""
     return list(keys.astype("<u8").view("V8").tolist())
+
+
+def _accounts(roll: Roll) -> int:
+    return int(np.count_nonzero(distinct(roll["author"])))

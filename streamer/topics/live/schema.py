@@ -1,12 +1,13 @@
-"""What is stored about topics. The only text in it is each portrait's words: posts and authors are named by hash."""
+"""What is stored about topics. The only text in it is each topic's words: posts and authors are named by hash."""
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-MEMBER = np.dtype([("key", "<u8"), ("text", "<u4"), ("author", "<u4"), ("words", "<u2")])
-"""A post of a topic: a number for its text, a hash of its author or 0, and a bit for each word that it holds."""
-SPARKLINE_RUNS = 24
+MEMBER = np.dtype(
+    [("key", "<u8"), ("time", "<i8"), ("wording", "<u8"), ("text", "<u4"), ("author", "<u4"), ("score", "<f2")]
+)
+"""A post of a topic. Copies share a `text`, an unknown `author` is 0, and `score` is its commonality when it joined."""
 
 Roll = NDArray[np.void]
 """Entries of `MEMBER`."""
@@ -18,90 +19,96 @@ class _Row(Struct, array_like=True, omit_defaults=True):
     """A MessagePack array, so fields may only be added at the end, with a default."""
 
 
-class Portrait(_Row):
-    """A topic as one run saw it."""
-
-    words: list[str]
-    size: int
-    """Posts in the window; an estimate where the window was sampled."""
-    distinct_texts: int
-    distinct_authors: int
-    burst: float
-    examples: list[bytes]
+class Word(_Row):
+    text: str
+    witness: bytes
+    """A member that spells it so. When the last such member is deleted, the word goes."""
 
 
-NO_PORTRAIT = Portrait([], 0, 0, 0, 0.0, [])
+class Tally(_Row):
+    """All that is counted from a topic's members."""
 
-
-class Step(_Row):
-    """One run in a topic's history. It goes with its topic, or after one retention period."""
-
-    run_at: int
-    at: int
-    """The time of the window's newest post."""
-    portrait: Portrait
-    members: bytes
-    """All that the portrait counts, so that it can be counted again without those that are deleted."""
-
-    @property
-    def roll(self) -> Roll:
-        return np.frombuffer(self.members, MEMBER)
+    posts: int = 0
+    texts: int = 0
+    authors: int = 0
+    first: bytes = b""
+    first_at: int = 0
+    tied_first: int = 0
+    """The accounts that posted at the instant of its first post."""
+    seen_at: int = 0
+    sizes: list[int] = []
+    """Its posts in each of some equal parts of its life."""
+    examples: list[bytes] = []
 
 
 class TopicRow(_Row):
-    """What lists show. It goes one retention period after the topic was last seen."""
+    """What lists show."""
 
     key: bytes
     emerged_at: int
-    seen_at: int
     timed: bool
     burst: float
-    """At its emergence."""
-    latest: Portrait
-    peak: Portrait
-    sizes: list[int]
-    """In its last few runs, for a sparkline. They begin with 0, for the time before it emerged."""
-    posts: int = 0
+    name: list[Word]
+    """From the posts that it had when it emerged."""
+    latest: list[Word]
+    tally: Tally
     parent: bytes | None = None
-    """The topic that this one split from, or that it is a new turn of."""
+    children: list[bytes] = []
     merged_into: bytes | None = None
     live: bool = True
-
-    def note(self, step: Step) -> None:
-        self.seen_at, self.latest = step.at, step.portrait
-        self.peak = max(self.peak, step.portrait, key=lambda seen: seen.size)
-        self.sizes = [*self.sizes, step.portrait.size][-SPARKLINE_RUNS:]
+    lost_posts: bool = False
+    """Whether a member has been deleted, so that its past events must be counted again."""
 
 
-class Tracked(_Row):
-    """A live topic, with what the next run needs in order to know it again."""
+class Profile(_Row):
+    """What the texts of a live topic have in common."""
 
-    row: TopicRow
-    signature: dict[int, float]
-    """Terms and their weights, a unit vector."""
-    keywords: list[int]
-    """The terms that have been announced, and that cannot be news again while the topic lives."""
-    turn_terms: list[int]
-    """For a new turn in a story, the terms that mark its posts."""
-    counted: bytes = b""
-    """The keys of the posts in the last window that it has counted."""
-    reported_size: int = 0
-    reported_words: list[int] = []
-    """Hashes of those in its last event."""
-    missed: int = 0
-    """Runs in a row that did not find it."""
-    absorbed_by: bytes | None = None
-    """The topic whose cluster held it in the last run."""
+    core: dict[int, float]
+    """The terms that mark the story, each with the share of texts that held it before.
+
+    Only texts that hold one of them teach the topic, so that it cannot drift to another story.
+    """
+    opens_at: int
+    """No earlier post can join it."""
+    born: int
+    """The position of its first text. A position counts the stream's texts."""
+    texts: int = 0
+    frequencies: dict[int, int] = {}
+    """U: how many of those `texts` hold each term."""
+    recent: list[int] = []
+    """The positions of the last few of them."""
+    weighed: int = 0
+    """How many `texts` it had when the weights were last worked out."""
+    weights: dict[int, tuple[float, float]] = {}
+    """For each term, what it adds to a text's commonality and to its log odds."""
+    anchors: list[int] = []
+    """A member must hold one of these."""
+    parent_pace: float | None = None
+    """For a turn in another topic, the share of the stream's texts that the other had just before."""
+
+
+class Followed(_Row):
+    """Beside the row of a topic that is live, or that has ended and still has posts in the window."""
+
+    profile: Profile
+    reported: int = 0
+    """Its posts at its last event."""
+    named: int = 0
+    """Its posts when its latest words were chosen."""
 
 
 class MonitorState(_Row):
     version: int = 0
-    """Rises with each run and each purge."""
+    """Rises with each commit."""
+    read_until: int | None = None
     ran_at: int | None = None
-    window_posts: int = 0
-    taught_until: int | None = None
+    window_start: int | None = None
     """The baseline has counted the posts up to this time."""
-    baseline: tuple[int, float, bytes, bytes] = (0, 0.0, b"", b"")
-    live: list[Tracked] = []
+    texts: int = 0
+    """The position that the stream has reached."""
+    background: list[int] = []
+    """The terms by which the posts were collected."""
+    followed: list[bytes] = []
+    """The oldest first."""
     purged: Mark | None = None
     """The stored topics hold nothing of the posts deleted up to here."""

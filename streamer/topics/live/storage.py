@@ -4,148 +4,167 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Literal
 
+import numpy as np
 from msgspec import msgpack
 
 from streamer.events import TopicEvent
-from streamer.store.keys import TOPIC_STEPS
 from streamer.store.store import Store
 from streamer.store.tables import Write, in_parts
 from streamer.store.view import Transaction, View
 from streamer.times import to_datetime
-from streamer.topics.live.findings import Findings, Notice
-from streamer.topics.live.schema import Mark, MonitorState, Step, TopicRow
+from streamer.topics.live.baseline import Baseline
+from streamer.topics.live.keys import TopicKeys
+from streamer.topics.live.schema import MEMBER, Followed, Mark, MonitorState, Roll, TopicRow
+from streamer.topics.live.story import Notice, Story
 
 Order = Literal["latest", "size"]
 
 _PRUNED_PER_COMMIT = 1_000
 _ROWS_PER_READ = 200
-_STEPS_PER_READ = 50
 
 _decode_row = msgpack.Decoder(TopicRow).decode
-_decode_step = msgpack.Decoder(Step).decode
 
 
 class TopicStorage:
-    """What readers need of the monitor's state is also kept beside it, since the whole is large."""
+    """Its `*_writes` methods only prepare what `commit` saves."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._keys, self._call = store, store.keys, store.connection.call
+        self._store, self._keys, self._call = store, TopicKeys(store.keys), store.connection.call
 
     def version(self) -> int:
-        return int(self._field("version") or 0)
+        return int(self._field(b"version") or 0)
 
     def state(self) -> MonitorState:
-        return msgpack.decode(stored, type=MonitorState) if (stored := self._field("state")) else MonitorState()
+        return msgpack.decode(stored, type=MonitorState) if (stored := self._field(b"state")) else MonitorState()
 
     def purged(self) -> Mark | None:
-        mark: Mark | None = msgpack.decode(stored, type=Mark | None) if (stored := self._field("purged")) else None
-        return mark
+        return self.state().purged
+
+    def baseline(self) -> Baseline:
+        return Baseline.decode(stored) if (stored := self._field(b"baseline")) else Baseline()
+
+    def stories(self, keys: list[bytes]) -> list[Story]:
+        return [
+            Story(row, msgpack.decode(stored, type=Followed), self.roll(row.key).tobytes())
+            for row in self.rows(keys)
+            if (stored := self._field(b"topic:" + row.key))
+        ]
+
+    def count(self) -> int:
+        return int(self._call("HLEN", self._keys.rows))
 
     def rows(self, keys: Sequence[bytes]) -> list[TopicRow]:
-        replies = self._store.connection.run([("HMGET", self._keys.topics, *part) for part in in_parts(list(keys))])
+        replies = self._store.connection.run([("HMGET", self._keys.rows, *part) for part in in_parts(list(keys))])
         return [_decode_row(row) for reply in replies for row in reply if row]
 
     def live_rows(self, order: Order) -> list[TopicRow]:
-        rows = self.rows(msgpack.decode(stored) if (stored := self._field("live")) else [])
-        return sorted(rows, key=lambda row: (row.posts if order == "size" else row.seen_at, row.key), reverse=True)
+        rows = [row for row in self.rows(self.state().followed) if row.live]
+        return sorted(rows, key=lambda row: (_score(row, order), row.key), reverse=True)
 
     def ordered_rows(self, order: Order, least: int | None = None) -> Iterator[TopicRow]:
         """The largest or the last seen first, down to the size or the time `least`."""
-        name = self._keys.topics_by_size if order == "size" else self._keys.topics_by_latest
         for skip in count(0, _ROWS_PER_READ):
             page = "LIMIT", skip, _ROWS_PER_READ
-            keys = self._call("ZREVRANGEBYSCORE", name, "+inf", "-inf" if least is None else least, *page)
+            keys = self._call("ZREVRANGEBYSCORE", self._list(order), "+inf", "-inf" if least is None else least, *page)
             yield from self.rows(keys)
             if len(keys) < _ROWS_PER_READ:
                 return
 
-    def steps(self, key: bytes) -> list[Step]:
-        steps: list[Step] = []
-        while True:
-            after = f"({steps[-1].run_at}" if steps else "-inf"
-            name = self._keys.group(TOPIC_STEPS, key)
-            page = self._call("ZRANGEBYSCORE", name, after, "+inf", "LIMIT", 0, _STEPS_PER_READ)
-            steps += map(_decode_step, page)
-            if len(page) < _STEPS_PER_READ:
-                return steps
+    def roll(self, key: bytes) -> Roll:
+        return np.frombuffer(self._call("GET", self._keys.roll(key)) or b"", MEMBER)
 
-    def commit(self, after_version: int, state: MonitorState, findings: Findings) -> list[TopicEvent] | None:
-        """Saves findings and their events in one step. None if another monitor has committed since `after_version`."""
-        writes = [self._state_write(state), *self._topic_writes(findings), *self._expiry(state, findings)]
+    def last_seen_before(self, time: int) -> list[bytes]:
+        return list(
+            self._call("ZRANGEBYSCORE", self._keys.by_latest, "-inf", f"({time}", "LIMIT", 0, _PRUNED_PER_COMMIT)
+        )
+
+    def commit(
+        self, state: MonitorState, writes: list[Write], notices: list[Notice], counts: dict[str, int]
+    ) -> list[TopicEvent] | None:
+        """Saves a state with its writes and events, in one step. None if another monitor has saved this version."""
+        own: Write = 0, ("HSET", self._keys.monitor, "version", state.version, "state", msgpack.encode(state))
+        events = _events(self._store.view(), notices)
 
         def work(transaction: Transaction) -> list[TopicEvent] | None:
-            if self.version() != after_version:
+            if self.version() != state.version - 1:
                 return None
-            events = _events(transaction, findings.notices)
-            transaction.other_writes += writes
+            transaction.other_writes += [own, *writes]
             transaction.events += events
-            transaction.counts.update(findings.counts)
+            transaction.counts.update(counts)
             return events
 
         return self._store.transact(work)
 
-    def _field(self, name: str) -> bytes | None:
+    def baseline_writes(self, baseline: Baseline) -> Iterator[Write]:
+        yield 0, ("HSET", self._keys.monitor, "baseline", baseline.encode())
+
+    def story_writes(self, story: Story) -> Iterator[Write]:
+        """A live topic's new members are appended. An ended one's are written anew, which frees their spare room."""
+        row, key = story.counted(), story.row.key
+        yield 0, ("HSET", self._keys.monitor, b"topic:" + key, msgpack.encode(story.followed))
+        if story.stored and row.live:
+            fresh = bytes(story.members[story.stored :])
+            yield self._keys.shard(key), ("SETRANGE", self._keys.roll(key), story.stored, fresh)
+            yield from self._row_writes(row)
+        else:
+            yield from self.topic_writes(row, story.roll)
+
+    def topic_writes(self, row: TopicRow, roll: Roll) -> Iterator[Write]:
+        if len(roll):
+            yield self._keys.shard(row.key), ("SET", self._keys.roll(row.key), roll.tobytes())
+            yield from self._row_writes(row)
+        else:
+            yield from self.removal_writes(row.key)
+
+    def unfollowing_writes(self, key: bytes) -> Iterator[Write]:
+        yield 0, ("HDEL", self._keys.monitor, b"topic:" + key)
+
+    def removal_writes(self, key: bytes) -> Iterator[Write]:
+        yield self._keys.shard(key), ("UNLINK", self._keys.roll(key))
+        yield 0, ("HDEL", self._keys.rows, key)
+        yield 0, ("ZREM", self._keys.by_latest, key)
+        yield 0, ("ZREM", self._keys.by_size, key)
+
+    def _row_writes(self, row: TopicRow) -> Iterator[Write]:
+        yield 0, ("HSET", self._keys.rows, row.key, msgpack.encode(row))
+        yield 0, ("ZADD", self._keys.by_latest, str(row.tally.seen_at), row.key)
+        yield 0, ("ZADD", self._keys.by_size, row.tally.posts, row.key)
+
+    def _list(self, order: Order) -> bytes:
+        return self._keys.by_size if order == "size" else self._keys.by_latest
+
+    def _field(self, name: bytes) -> bytes | None:
         stored: bytes | None = self._call("HGET", self._keys.monitor, name)
         return stored
 
-    def _state_write(self, state: MonitorState) -> Write:
-        fields = {"state": state, "live": [topic.row.key for topic in state.live], "purged": state.purged}
-        encoded = [part for name, value in fields.items() for part in (name.encode(), msgpack.encode(value))]
-        return 0, ("HSET", self._keys.monitor, "version", state.version, *encoded)
 
-    def _topic_writes(self, findings: Findings) -> Iterator[Write]:
-        for (key, run_at), step in findings.steps.items():
-            yield self._on_steps("ZREMRANGEBYSCORE", key, str(run_at), str(run_at))
-            if step:
-                yield self._on_steps("ZADD", key, str(run_at), msgpack.encode(step))
-        for key, row in findings.rows.items():
-            if row is None:
-                yield from self._removal(key)
-            else:
-                yield 0, ("HSET", self._keys.topics, key, msgpack.encode(row))
-                yield 0, ("ZADD", self._keys.topics_by_latest, str(row.seen_at), key)
-                yield 0, ("ZADD", self._keys.topics_by_size, row.posts, key)
-
-    def _expiry(self, state: MonitorState, findings: Findings) -> Iterator[Write]:
-        if self._store.retention is None or state.ran_at is None:
-            return
-        too_old = "-inf", f"({state.ran_at - self._store.retention}"
-        for key in findings.rows:
-            yield self._on_steps("ZREMRANGEBYSCORE", key, *too_old)
-        for key in self._call("ZRANGEBYSCORE", self._keys.topics_by_latest, *too_old, "LIMIT", 0, _PRUNED_PER_COMMIT):
-            if key not in findings.rows:
-                yield from self._removal(key)
-
-    def _removal(self, key: bytes) -> Iterator[Write]:
-        yield self._on_steps("UNLINK", key)
-        yield 0, ("HDEL", self._keys.topics, key)
-        yield 0, ("ZREM", self._keys.topics_by_latest, key)
-        yield 0, ("ZREM", self._keys.topics_by_size, key)
-
-    def _on_steps(self, command: str, key: bytes, *arguments: str | bytes) -> Write:
-        return self._keys.shard_of[key[0]], (command, self._keys.group(TOPIC_STEPS, key), *arguments)
+def event_time(event: TopicEvent) -> int:
+    """Also where the posts have no times of their own."""
+    return int(event.event_id.removeprefix(f"{event.topic_id}-").rsplit("-", 2)[0])
 
 
-def run_time(event: TopicEvent) -> int:
-    """Of the run that an event came from."""
-    return int(event.event_id.removeprefix(f"{event.topic_id}-").removesuffix(f"-{event.event}"))
+def _score(row: TopicRow, order: Order) -> int:
+    return row.tally.posts if order == "size" else row.tally.seen_at
 
 
 def _events(view: View, notices: list[Notice]) -> list[TopicEvent]:
-    posts = view.load_posts(key for notice in notices for key in notice.portrait.examples)
-    return [
-        TopicEvent(
-            event=notice.change,
-            event_id=f"{notice.topic.hex()}-{notice.run_at}-{notice.change}",
-            at=None if notice.at is None else to_datetime(notice.at),
-            topic_id=notice.topic.hex(),
-            terms=notice.portrait.words,
-            size=notice.portrait.size,
-            distinct_texts=notice.portrait.distinct_texts,
-            distinct_authors=notice.portrait.distinct_authors,
-            burst=notice.portrait.burst,
-            example_ids=[posts[key].id for key in notice.portrait.examples if key in posts],
-            related_ids=[key.hex() for key in notice.related],
-        )
-        for notice in notices
-    ]
+    posts = view.load_posts(key for notice in notices for key in notice.row.tally.examples)
+    return [_event(notice, [posts[key].id for key in notice.row.tally.examples if key in posts]) for notice in notices]
+
+
+def _event(notice: Notice, example_ids: list[str]) -> TopicEvent:
+    row, tally = notice.row, notice.row.tally
+    return TopicEvent(
+        event=notice.change,
+        event_id=f"{row.key.hex()}-{notice.at}-{tally.posts}.{len(row.children)}-{notice.change}",
+        at=to_datetime(notice.at) if row.timed else None,
+        topic_id=row.key.hex(),
+        terms=[word.text for word in row.name],
+        size=tally.posts,
+        distinct_texts=tally.texts,
+        distinct_authors=tally.authors,
+        burst=row.burst,
+        example_ids=example_ids,
+        related_ids=[key.hex() for key in notice.related],
+        latest_terms=[word.text for word in row.latest],
+    )

@@ -1,136 +1,185 @@
-"""Carries topics from run to run, and decides what to announce. It changes nothing in the store."""
+"""Follows a stream post by post: gives each to its topic, and starts a topic where a story begins."""
 
-from hashlib import blake2b
-from zlib import crc32
+from itertools import chain
 
 import numpy as np
+from msgspec.structs import replace
 
-from streamer.topics.arrays import Ints, is_among
-from streamer.topics.live.findings import Change, Findings, Notice
-from streamer.topics.live.matching import blend, signature, similarities
-from streamer.topics.live.schema import NO_PORTRAIT, Step, TopicRow, Tracked
-from streamer.topics.live.survey import Survey
-from streamer.topics.method.clusterer import Cluster
+from streamer.topics.arrays import Ints
+from streamer.topics.live import growth, identity, profiles
+from streamer.topics.live.deletions import Deletions
+from streamer.topics.live.naming import words_of
+from streamer.topics.live.recent import Posts
+from streamer.topics.live.schema import MonitorState
+from streamer.topics.live.sparks import Spark, confirmed, find_sparks
+from streamer.topics.live.story import Change, Notice, Story
+from streamer.topics.live.window import RecentWindow
+from streamer.topics.method.accounts import is_crowd
+from streamer.topics.settings import TopicSettings
 
-PATIENCE = 2
-"""Runs in a row that must agree before a topic merges or fades."""
-MERGE_SIMILARITY = 0.4
-UPDATE_RATIO = 1.5
+UPDATE_RATIO = 2
+NAMING_TEXTS = 100
+LATEST_TEXTS = 40
 
 
 class Tracking:
-    """One run. `live` holds the topics that are live after it."""
+    """Each post is judged by the posts before it alone, so batches and restarts change nothing. It writes nothing."""
 
-    def __init__(self, survey: Survey, live: list[Tracked], now: int, grace: int, findings: Findings) -> None:
-        """No topic fades until it has been missing for the time `grace`."""
-        self._survey, self._now, self._grace, self._findings = survey, now, grace, findings
-        facts = survey.posts.facts
-        self._newest = int(facts["time"][-1]) if len(facts) else now
-        self._timed = bool(facts["timed"][-1]) if len(facts) else True
-        self._announced = {term for topic in live for term in topic.keywords}
-        self._found: dict[bytes, Cluster] = {}
-        self.live = list(live)
-        self._follow_stories([topic for topic in live if not topic.turn_terms])
-        for turn in live:
-            if turn.turn_terms:
-                self._follow_turn(turn)
-        self.live = [topic for topic in self.live if topic.row.live]
+    def __init__(
+        self,
+        state: MonitorState,
+        window: RecentWindow,
+        stories: list[Story],
+        spellings: list[str],
+        settings: TopicSettings,
+    ) -> None:
+        self.state, self.window, self.stories, self.settings = state, window, stories, settings
+        self.notices: list[Notice] = []
+        self.changed: dict[Story, None] = {}
+        self._spellings = spellings
+        self._by_anchor: dict[int, list[Story]] = {}
+        self._index_anchors()
 
-    def _follow_stories(self, stories: list[Tracked]) -> None:
-        clusters = self._survey.clusters(self._announced)
-        cosines = similarities([signature(cluster) for cluster in clusters], [story.signature for story in stories])
-        owners = [stories[row.argmax()] if row.any() else None for row in cosines]
-        for story, column in zip(stories, cosines.T, strict=True):
-            own = [number for number, owner in enumerate(owners) if owner is story]
-            if own:
-                own.sort(key=lambda number: -column[number] * len(clusters[number].texts))
-                self._continue(story, [clusters[number] for number in own])
-            else:
-                self._miss(story, owners[column.argmax()] if column.max(initial=0) >= MERGE_SIMILARITY else None)
-        for cluster, owner in zip(clusters, owners, strict=True):
-            if owner is None and (news := self._news(cluster)):
-                self._emerge(cluster, news)
+    @property
+    def live(self) -> list[Story]:
+        return [story for story in self.stories if story.row.live]
 
-    def _continue(self, story: Tracked, clusters: list[Cluster]) -> None:
-        """A loose piece stays in the story unless it is news itself, so a story cannot split and merge by turns."""
-        kept, split, texts = clusters[:1], [], np.concatenate([cluster.texts for cluster in clusters])
-        for piece in clusters[1:]:
-            if news := self._news_in(piece, texts):
-                split.append(self._emerge(piece, news, story.row.key).row.key)
-            else:
-                kept.append(piece)
-        cluster = self._found[story.row.key] = self._survey.union(kept)
-        story.signature = blend(story.signature, signature(cluster))
-        self._record(story, cluster)
-        if split:
-            self._notify("split", story, split)
+    @property
+    def claimed(self) -> set[int]:
+        """The core terms of the live topics, which cannot be news."""
+        return {term for story in self.live for term in story.profile.core}
+
+    def follow(self, posts: Posts) -> None:
+        window, start = self.window, self.window.seen
+        window.extend(posts)
+        usage, state, anchors = window.usage, self.state, self._by_anchor.keys()
+        sparks = find_sparks(usage, window.baseline, usage.texts_before[start], self.settings.topic_burst)
+        firsts = usage.first_copies[start:].tolist()
+        for post, (first, terms) in enumerate(zip(firsts, usage.term_lists(start), strict=True), start):
+            window.seen = post + 1
+            if first == post:
+                state.texts += 1
+                if not anchors.isdisjoint(terms):
+                    self._place(post, set(terms))
+                for spark in sparks.get(post, ()):
+                    self._examine(spark)
+            elif (story := window.owners[first]) is not None and story.row.live:  # a copy follows its text
+                window.give(post, story, profiles.fit(story.profile, set(terms), state.texts)[0])
+                self._note_growth(story)
+
+    def emerge(self, seeds: Ints, lead: int, parent: Story | None = None) -> None:
+        """Grows some texts into a topic, and announces it if it then has enough texts, from a crowd."""
+        window = self.window
+        story = growth.seeded(window, seeds, lead, self.claimed if parent else ())
+        texts = growth.grown(window, story.profile, seeds)
+        if len(texts) < self.settings.topic_min_texts or not is_crowd(window.usage.authors[texts]):
+            return
+        if not (name := words_of(window, texts[:: 1 + len(texts) // NAMING_TEXTS], self._spellings)):
+            return
+        self.changed |= dict.fromkeys(growth.gather(window, story, texts))
+        row = story.counted()
+        row.name = row.latest = name
+        row.emerged_at, story.followed.named = max(row.emerged_at, row.tally.seen_at), story.size
+        self.stories.append(story)
+        self._index_anchors()
+        if parent is None:
+            self._notify("emerged", story)
         else:
-            self._notify_if_changed(story)
-        if (news := self._news_in(cluster, texts)) and (part := self._survey.part(cluster, news)):
-            self._emerge(part, news, story.row.key, is_turn=True)
+            row.parent, parent.row.children = parent.row.key, [*parent.row.children, row.key]
+            story.profile.parent_pace = identity.pace_before(window, parent, int(seeds[0]))
+            self._notify("emerged", story, parent)
+            self._notify("split", parent, story)
 
-    def _follow_turn(self, turn: Tracked) -> None:
-        """A turn is the part of its story that uses its terms."""
-        story = self._found.get(turn.row.parent or b"")
-        if story and (part := self._survey.part(story, turn.turn_terms)):
-            self._record(turn, part)
-            self._notify_if_changed(turn)
-        else:
-            self._miss(turn, None)
+    def fade(self, story: Story, at: int | None = None) -> None:
+        story.row.live = False
+        self._notify("faded", story, at=at)
+        self._index_anchors()
 
-    def _miss(self, topic: Tracked, absorber: Tracked | None) -> None:
-        row = topic.row
-        topic.missed += 1
-        if absorber and topic.absorbed_by == absorber.row.key:
-            row.live, row.merged_into = False, absorber.row.key
-            absorber.keywords += topic.keywords
-            self._notify("merged", topic, [absorber.row.key])
-        elif topic.missed >= PATIENCE and self._now - row.seen_at >= self._grace:
-            row.live = False
-            self._notify("faded", topic, [])
-        topic.absorbed_by = absorber.row.key if absorber else None
-        self._findings.rows[row.key] = row
+    def merge(self, story: Story, absorber: Story) -> None:
+        """It keeps the posts that it has, and the other takes those that are to come."""
+        story.row.live, story.row.merged_into = False, absorber.row.key
+        self._inherit(absorber, story.profile.core)
+        self._notify("merged", story, absorber)
 
-    def _news(self, cluster: Cluster) -> list[int]:
-        return [term for term in self._survey.news(cluster) if term not in self._announced]
+    def forget(self, deletions: Deletions) -> None:
+        """A live topic that has no post left fades, so that those who follow events know."""
+        self.window.keep(deletions.spare(self.window.posts.facts["key"]))
+        for story in list(self.stories):
+            revised, left = deletions.from_topic(story.row, story.roll)
+            if revised is not story.row:
+                story.row, self.changed[story] = revised, None
+                story.release(deletions.keys)
+            if not len(left):
+                self.stories.remove(story)
+                if story.row.live:
+                    self.fade(story)
 
-    def _news_in(self, cluster: Cluster, story: Ints) -> list[int]:
-        return [term for term in self._news(cluster) if self._survey.is_recent(term, story)]
+    def rename(self, story: Story) -> None:
+        """Its name stays. Only the words of its latest posts change."""
+        texts = self.window.texts_in(story)[-LATEST_TEXTS:]
+        if len(texts) >= self.settings.topic_min_texts and (words := words_of(self.window, texts, self._spellings)):
+            story.row.latest, story.followed.named, self.changed[story] = words, story.size, None
 
-    def _emerge(self, cluster: Cluster, news: list[int], parent: bytes | None = None, is_turn: bool = False) -> Tracked:
-        key = blake2b(b"%d %d" % (self._now, news[0]), digest_size=8).digest()
-        row = TopicRow(key, self._newest, self._newest, self._timed, 0, NO_PORTRAIT, NO_PORTRAIT, [0], parent=parent)
-        keywords = list(dict.fromkeys(news + self._survey.named_by(cluster)))
-        topic = Tracked(row, signature(cluster), keywords, news if is_turn else [])
-        self._announced.update(keywords)
-        self.live.append(topic)
-        self._record(topic, cluster)
-        row.burst = row.latest.burst
-        self._notify("emerged", topic, [parent] if parent else [])
-        return topic
+    def _place(self, post: int, terms: set[int]) -> None:
+        """The text joins the topic that it is likeliest to come from, among those that admit it."""
+        best, best_odds, score, position = None, -np.inf, 0.0, self.state.texts
+        for story in dict.fromkeys(chain.from_iterable([self._by_anchor.get(term, ()) for term in terms])):
+            commonality, odds = profiles.fit(story.profile, terms, position)
+            if odds > best_odds and profiles.admits(commonality, odds):
+                best, best_odds, score = story, odds, commonality
+        if best is not None and self.window.time(post) >= best.profile.opens_at:
+            self.window.give(post, best, score)
+            profiles.teach(best.profile, terms, position)
+            if profiles.is_stale(best.profile):
+                self._grow(best)
+            self._note_growth(best)
 
-    def _record(self, topic: Tracked, cluster: Cluster) -> None:
-        row, step = topic.row, Step(self._now, self._newest, *self._survey.portray(cluster))
-        counted, members = np.frombuffer(topic.counted, "<u8"), step.roll["key"]
-        joined = members[~is_among(members, np.sort(counted))]
-        # A post that has left the topic is remembered while it is in the window, since it may come back.
-        topic.counted = counted[self._survey.has(counted)].tobytes() + joined.tobytes()
-        topic.missed, topic.absorbed_by = 0, None
-        row.posts += len(joined)
-        row.note(step)
-        self._findings.rows[row.key], self._findings.steps[row.key, self._now] = row, step
+    def _examine(self, spark: Spark) -> None:
+        window = self.window
+        if any(spark.term in story.profile.core for story in self._by_anchor.get(spark.term, ())):
+            return
+        if not (seed := confirmed(spark, window.usage, window.baseline)):
+            return
+        texts = np.array(seed.texts)
+        if (host := identity.host_of(window, seed, self._by_anchor)) is None:
+            if len(free := texts[window.free_texts()[texts]]) > len(texts) / 2:
+                self.emerge(free, seed.term)
+        elif identity.is_turn(window, host, seed):
+            owners = window.owners[window.usage.first_posts[texts]].tolist()
+            if len(own := texts[[owner in (None, host) for owner in owners]]) > len(texts) / 2:
+                self.emerge(own, seed.term, host)
 
-    def _notify_if_changed(self, topic: Tracked) -> None:
-        sizes, words = (topic.reported_size, topic.row.latest.size), _word_hashes(topic.row)
-        if max(sizes) >= UPDATE_RATIO * min(sizes) or 2 * len(set(words) - set(topic.reported_words)) > len(words):
-            self._notify("updated", topic, [])
+    def _grow(self, story: Story) -> None:
+        """With what it has learnt, a topic may admit texts that it passed over, or take its parent's place."""
+        window, profile = self.window, story.profile
+        if len(texts := growth.grow(window, profile, window.free_texts())):
+            self.changed |= dict.fromkeys(growth.gather(window, story, texts))
+        for parent in self.live:
+            if parent.row.key == story.row.parent and identity.has_succeeded(window, story, parent):
+                shared = {term: share for term, share in parent.profile.core.items() if term in profile.weights}
+                self._inherit(story, shared)
+                self.fade(parent)
+        self._index_anchors()
 
-    def _notify(self, change: Change, topic: Tracked, related: list[bytes]) -> None:
-        row = topic.row
-        topic.reported_size, topic.reported_words = row.latest.size, _word_hashes(row)
-        at = self._newest if row.timed else None
-        self._findings.notices.append(Notice(change, at, self._now, row.key, row.latest, related))
+    def _inherit(self, heir: Story, core: dict[int, float]) -> None:
+        heir.profile.core, self.changed[heir] = core | heir.profile.core, None
+        growth.weigh(self.window, heir.profile)
+        self._index_anchors()
 
+    def _note_growth(self, story: Story) -> None:
+        self.changed[story] = None
+        if story.size >= UPDATE_RATIO * story.followed.reported:
+            self.rename(story)
+            self._notify("updated", story)
 
-def _word_hashes(row: TopicRow) -> list[int]:
-    return [crc32(word.casefold().encode()) for word in row.latest.words]
+    def _notify(self, change: Change, story: Story, related: Story | None = None, at: int | None = None) -> None:
+        row, seen = story.counted(), self.window.seen
+        story.followed.reported, self.changed[story] = story.size, None
+        at = max(at or row.emerged_at, row.tally.seen_at, self.window.time(seen - 1) if seen else row.emerged_at)
+        self.notices.append(Notice(change, at, replace(row), [related.row.key] if related else []))
+
+    def _index_anchors(self) -> None:
+        self._by_anchor.clear()  # in place, since `follow` holds its keys
+        for story in self.live:
+            for term in story.profile.anchors:
+                self._by_anchor.setdefault(term, []).append(story)

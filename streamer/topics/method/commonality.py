@@ -96,12 +96,16 @@ def profile(corpus: Corpus, members: Members, matrix: Matrix) -> Profiles:
     # Less one, so that a rare term which two members share by chance is not the most distinctive.
     ratios = (frequencies - 1) / corpus.frequencies[features]
     kinds = 2 * clusters + (features >= len(corpus.terms))  # terms and pairs are each measured against their own kind
-    distinctiveness = np.minimum(1, ratios / _typical_ratios(kinds, frequencies, ratios, 2 * members.count)[kinds])
+    kept, distinctiveness = distinctive(kinds, frequencies, ratios, common)
+    return Profiles(members.count, clusters[kept], features[kept], frequencies[kept], common[kept], distinctiveness)
+
+
+def distinctive(clusters: Ints, frequencies: Ints, ratios: Floats, common: Floats) -> tuple[Ints, Floats]:
+    """The entries of each cluster's profile, and their z. A ratio is the cluster's share of a feature's texts."""
+    distinctiveness = np.minimum(1, ratios / _typical_ratios(clusters, frequencies, ratios)[clusters])
     kept = np.flatnonzero((distinctiveness >= MIN_DISTINCTIVENESS) & (common > 0))
-    kept = kept[largest(kinds[kept], (distinctiveness * common)[kept], PROFILE_FEATURES)]
-    return Profiles(
-        members.count, clusters[kept], features[kept], frequencies[kept], common[kept], distinctiveness[kept]
-    )
+    kept = kept[largest(clusters[kept], (distinctiveness * common)[kept], PROFILE_FEATURES)]
+    return kept, distinctiveness[kept]
 
 
 def commonalities(corpus: Corpus, profiles: Profiles, threshold: float) -> tuple[Members, Floats]:
@@ -118,10 +122,8 @@ def commonalities(corpus: Corpus, profiles: Profiles, threshold: float) -> tuple
     return Members(clusters, products.indices[kept], profiles.count), values[kept]
 
 
-def _typical_ratios(clusters: Ints, frequencies: Ints, ratios: Floats, count: int) -> Floats:
+def _typical_ratios(clusters: Ints, frequencies: Ints, ratios: Floats) -> Floats:
     """For each cluster, the mean share that it holds of its most distinctive common features."""
     commonest = largest(clusters, frequencies, COMMONEST)
     best = commonest[largest(clusters[commonest], ratios[commonest], MOST_DISTINCTIVE)]
-    return np.bincount(clusters[best], ratios[best], count) / np.maximum(
-        1, np.bincount(clusters[best], minlength=count)
-    )
+    return np.bincount(clusters[best], ratios[best]) / np.maximum(1, np.bincount(clusters[best]))

@@ -1,5 +1,7 @@
 """Groups the posts that are one text, pasted with small changes, so that a campaign counts once."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -27,10 +29,15 @@ def first_copies(holds: csr_array, terms: Ints) -> Ints:
         holds, terms, np.flatnonzero((first == np.arange(len(first))) & (lengths >= MIN_SHARED_TERMS))
     )
     shared = _shared_terms(holds, later, earlier)
-    overlap = shared / (lengths[later] + lengths[earlier] - shared)
-    same = ((shared >= MIN_SHARED_TERMS) & (overlap >= MIN_OVERLAP)) | ((shared >= MANY_TERMS) & (overlap >= 0.5))
+    same = is_one_text(shared, lengths[later] + lengths[earlier] - shared)
     np.minimum.at(first, later[same], earlier[same])
     return roots(first)
+
+
+def is_one_text(shared: Any, in_all: Any) -> Any:
+    """From the terms that two posts share, and those that either has: numbers, or arrays of them."""
+    mostly_shared = (shared >= MIN_SHARED_TERMS) & (shared >= MIN_OVERLAP * in_all)
+    return (shared == in_all) | mostly_shared | ((shared >= MANY_TERMS) & (2 * shared >= in_all))
 
 
 def _offers(holds: csr_array, terms: Ints, posts: Ints) -> tuple[Ints, Ints]:

@@ -48,9 +48,14 @@ def is_likely(corpus: Corpus, members: Members, joining: Members, sizes: Ints) -
     known, inside = repeated(entries_of(corpus.term_matrix, members)[2], 1)
     _, bounds, keys = entries_of(corpus.term_matrix, joining)
     lifts = look_up(keys, known, _lifts(corpus, members, known, inside))
-    evidence = np.bincount(row_numbers(bounds), np.log(1 - TOPICAL_SHARE + TOPICAL_SHARE * lifts), len(joining.texts))
+    evidence = np.bincount(row_numbers(bounds), log_odds(lifts), len(joining.texts))
     chatter = np.count_nonzero(np.bincount(members.texts, minlength=len(corpus)) == 0) + MIN_CHATTER_SHARE * len(corpus)
     return np.asarray(evidence + np.log(sizes / chatter)[joining.clusters] > MIN_LOG_ODDS)
+
+
+def log_odds(lifts: Floats) -> Floats:
+    """What each term of a text adds to the odds that it is a member."""
+    return np.log(1 - TOPICAL_SHARE + TOPICAL_SHARE * lifts)
 
 
 def _lifts(corpus: Corpus, members: Members, keys: Ints, inside: Ints) -> Floats:

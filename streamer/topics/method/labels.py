@@ -1,11 +1,13 @@
 """Names a topic in words that people wrote."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from streamer.topics.arrays import Ints, row_numbers
+from streamer.topics.arrays import Floats, Ints, first_equal, is_among, largest, row_numbers
+from streamer.topics.method.clusterer import Cluster
+from streamer.topics.method.phrases import Phrases
 from streamer.topics.method.terms import TermLists
 from streamer.topics.method.words import is_fragment
 
@@ -16,36 +18,56 @@ _SAME_POSTS = 0.7
 
 class Label(NamedTuple):
     text: str
-    words: tuple[int, ...]
-    """The spelling that it is, or the fragments that it is joined from."""
     frequency: int
+    source: int
+    """The first of the texts that has it so."""
+
+
+def name(
+    cluster: Cluster, written: TermLists, spellings: list[str], frequencies_of: Callable[[Ints], Floats]
+) -> list[Label]:
+    """A cluster's terms as some of its texts spell them. `frequencies_of` counts terms in the whole window."""
+    return readable(_labels(cluster, written, spellings, frequencies_of))
+
+
+def uses_of(cluster: Cluster, written: TermLists) -> tuple[Ints, Ints]:
+    """The entries that are terms of a cluster, and the rank of each in it."""
+    by_term = np.argsort(cluster.terms)
+    found = np.flatnonzero(is_among(written.terms, cluster.terms[by_term]))
+    return found, by_term[cluster.terms[by_term].searchsorted(written.terms[found])]
 
 
 def readable(candidates: Iterable[Label]) -> list[Label]:
     """From the strongest first: without the pieces that only ever come in a whole, such as a hashtag."""
     labels: dict[str, Label] = {}
     for label in candidates:
-        name = label.text.casefold()
-        related = [other for known, other in labels.items() if known in name or name in known]
+        folded = label.text.casefold()
+        related = [other for known, other in labels.items() if known in folded or folded in known]
         if any(_repeats(label, other) for other in related):
             continue
         if pieces := [other for other in related if _is_piece(other, label)]:
             whole = [label if other in pieces else other for other in labels.values()]
             labels = {other.text.casefold(): other for other in whole}
         else:
-            labels.setdefault(name, label)
+            labels.setdefault(folded, label)
     return list(labels.values())[:MAX_LABELS]
 
 
-def held_labels(labels: list[Label], texts: TermLists) -> Ints:
-    """For each text, a bit for every label that it holds as it is spelt."""
-    rows, held = row_numbers(texts.bounds), np.zeros(len(texts), np.intp)
-    for bit, label in enumerate(labels):
-        has = np.zeros((len(label.words), len(texts)), bool)
-        for row, word in zip(has, label.words, strict=True):
-            row[rows[texts.words == word]] = True
-        held |= has.all(axis=0) << bit
-    return held
+def _labels(
+    cluster: Cluster, written: TermLists, spellings: list[str], frequencies_of: Callable[[Ints], Floats]
+) -> Iterator[Label]:
+    """Each term in its commonest spelling, the strongest first."""
+    found, ranks = uses_of(cluster, written)
+    words, texts, phrases = written.words[found], row_numbers(written.bounds)[found], None
+    first = first_equal(words)
+    best = largest(ranks, np.bincount(first)[first], 1)
+    for word, frequency, text in np.array([words[best], cluster.frequencies[ranks[best]], texts[best]]).T.tolist():
+        if not is_fragment(spellings[word]):
+            yield Label(spellings[word], frequency, text)
+            continue
+        phrases = phrases or Phrases(written, spellings, frequencies_of(written.terms))
+        if phrase := phrases.around(word):
+            yield Label(phrase[0], frequency, phrase[1])
 
 
 def _repeats(label: Label, stronger: Label) -> bool:

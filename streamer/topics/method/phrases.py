@@ -5,7 +5,7 @@ from collections import Counter
 from streamer.topics.arrays import Floats, row_numbers
 from streamer.topics.method.stopwords import languages_by_word
 from streamer.topics.method.terms import TermLists
-from streamer.topics.method.words import continues
+from streamer.topics.method.words import continues, join_fragments
 
 AGREEMENT = 0.6
 """A word goes on while this share of its uses go on in the same way."""
@@ -24,18 +24,18 @@ class Phrases:
         self._frequencies: list[float] = frequencies.tolist()
         self._spelt = [spellings[word] for word in self._words]
 
-    def around(self, word: int) -> tuple[int, ...]:
-        """The fragments of the word that this one is part of, as some text has it. None if it straddles two words."""
+    def around(self, word: int) -> tuple[str, int] | None:
+        """The word that this fragment is part of, and a text that has it. None if the fragment straddles two words."""
         uses = [place for place, other in enumerate(self._words) if other == word]
         starts = [place for place in uses if not self._straddles(place)]
         if len(starts) < AGREEMENT * len(uses):
-            return ()
+            return None
         length = 1
         while length < MAX_FRAGMENTS and (ends := self._go_on([start + length - 1 for start in starts], 1)):
             starts, length = [end - length for end in ends], length + 1
         while length < MAX_FRAGMENTS and (earlier := self._go_on(starts, -1)):
             starts, length = earlier, length + 1
-        return tuple(self._words[starts[0] : starts[0] + length])
+        return join_fragments(self._spelt[starts[0] : starts[0] + length]), self._rows[starts[0]]
 
     def _go_on(self, places: list[int], step: int) -> list[int]:
         """The next places in one direction that have the fragment on which most agree, if there is one."""

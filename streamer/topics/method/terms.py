@@ -4,7 +4,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, chain, count, islice, repeat
 from typing import Any, Self
 from zlib import crc32
@@ -12,7 +12,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from streamer.topics.arrays import Ints, Mask, bounds_of, gather, row_numbers
+from streamer.topics.arrays import Ints, Mask, bounds_of, gather, is_among, row_numbers
 from streamer.topics.method.stopwords import ENGLISH, in_own_language, languages_by_word
 from streamer.topics.method.words import MAX_WORD_CHARACTERS, SENTENCE_END, fold, split_words
 
@@ -45,6 +45,15 @@ class TermLists:
     def take(self, texts: Ints) -> Self:
         entries, bounds = gather(self.bounds, texts)
         return type(self)(bounds, *(column[entries] for column in self._columns()))
+
+    def fingerprints(self) -> Ints:
+        """The same for texts that have the same terms."""
+        totals = np.append(np.uint64(0), np.cumsum(self.terms.astype(np.uint64) ** 2))
+        return np.diff(totals[self.bounds])
+
+    def ignoring(self, terms: Ints) -> Self:
+        """With some terms, in ascending order, taken for stop words."""
+        return replace(self, is_filler=self.is_filler | is_among(self.terms, terms)) if len(terms) else self
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

@@ -1,20 +1,46 @@
 """Topics in the report."""
 
+from datetime import datetime
+
 from streamer.copies.tracer import Tracer
-from streamer.topics.queries import list_topics
-from streamer.web.answers.overview import SHOWN
-from streamer.web.answers.topics import TopicPage, topic_detail
+from streamer.topics.queries import History, topic_histories
+from streamer.web.answers.topics import TopicCascades, TopicPage, member_page, topic_detail
 from streamer.web.report.contents import Contents
 
-_MOST_TOPICS = 30
-_CASCADES_PER_TOPIC = 2
+_MOST_LISTED = 300
+"""In each order."""
+_LARGEST_OPENED = 40
+_LATEST_OPENED = 8
+_FIRST_POSTS = 10
+_FEATURED_CASCADES = 2
+_MOST_BYTES = 1_500_000
+
+
+class _Listing(TopicPage):
+    leading: int
+    """How many come first in each order without a gap."""
 
 
 def add_topics(contents: Contents, tracer: Tracer) -> None:
-    largest = list_topics(tracer.store, order="size", limit=_MOST_TOPICS)
-    shown = {one.topic_id: one for one in [*largest, *list_topics(tracer.store, limit=SHOWN)]}
-    contents.add("topics", TopicPage(list(shown.values()), None))
-    for topic_id in shown:
-        if detail := topic_detail(tracer, topic_id):
-            contents.add(f"topics/{topic_id}", detail)
-            contents.featured += detail.cascades[:_CASCADES_PER_TOPIC]
+    largest = topic_histories(tracer.store, contents.scope.since, contents.scope.until)
+    latest = sorted(largest, key=lambda topic: topic.summary.seen_at or datetime.min, reverse=True)
+    floor, listed = contents.room - _MOST_BYTES, _each_once(largest[:_MOST_LISTED] + latest[:_MOST_LISTED])
+    contents.add("topics", _Listing([topic.summary for topic in listed], None, len(largest), _MOST_LISTED))
+    for topic in _each_once(latest[:_LATEST_OPENED] + largest[:_LARGEST_OPENED]):
+        if contents.room > floor:
+            _add_topic(contents, tracer, topic)
+
+
+def _add_topic(contents: Contents, tracer: Tracer, topic: History) -> None:
+    detail, path = topic_detail(tracer, topic), f"topics/{topic.summary.topic_id}"
+    cascades, detail.cascades = detail.cascades, []
+    contents.add(path, detail)
+    contents.add(f"{path}/cascades", TopicCascades(cascades, None, detail.cascade_count))
+    posts = member_page(tracer.store.view(), topic.members, 0, _FIRST_POSTS)
+    posts.next = None
+    contents.add(f"{path}/posts", posts)
+    contents.featured += cascades[:_FEATURED_CASCADES]
+
+
+def _each_once(topics: list[History]) -> list[History]:
+    return list({topic.summary.topic_id: topic for topic in topics}.values())

@@ -1,0 +1,91 @@
+"""Seeds a topic from a few texts of the window, and grows it by commonality."""
+
+from collections import Counter
+from collections.abc import Collection
+from hashlib import blake2b
+from itertools import chain
+
+import numpy as np
+
+from streamer.topics.arrays import Ints, Mask
+from streamer.topics.live import profiles
+from streamer.topics.live.schema import Followed, Profile, Tally, TopicRow
+from streamer.topics.live.story import Story
+from streamer.topics.live.window import RecentWindow
+from streamer.topics.method.evidence import MAX_NORMAL_SHARE
+from streamer.topics.method.growth import MAX_ROUNDS
+
+MIN_CORE_SHARE = 0.3
+MIN_CORE_LIFT = 10
+LOOK_BACK = 1.0
+"""A topic can take posts from before its seeds, this many times as far back as the seeds span."""
+MIN_EARLIER_LOG_ODDS = 4.0
+"""It asks more of those, since one of them will be called its first post."""
+
+
+def seeded(window: RecentWindow, seeds: Ints, lead: int, claimed: Collection[int]) -> Story:
+    """It has no members yet. Its core is the `lead` and the rare terms that come with it, but for those `claimed`."""
+    held = [window.usage.terms_of(text) for text in seeds.tolist()]
+    counts = Counter(chain(*held))
+    common = sorted({lead, *(term for term, count in counts.items() if count >= MIN_CORE_SHARE * len(seeds))})
+    first, last = window.usage.first_posts[seeds[[0, -1]]].tolist()
+    normal = dict(zip(common, window.normal(np.array(common), first).tolist(), strict=True))
+    core = {
+        term: min(share, MAX_NORMAL_SHARE)
+        for term, share in normal.items()
+        if term == lead or (counts[term] >= MIN_CORE_LIFT * share * len(seeds) and term not in claimed)
+    }
+    opens_at = window.time(max(0, round(first - LOOK_BACK * (last - first))))
+    profile = Profile(core, opens_at, window.position(seeds[0]))
+    for text, terms in zip(seeds.tolist(), held, strict=True):
+        profiles.learn(profile, terms, window.position(text))
+    now, timed = window.time(window.seen - 1), bool(window.posts.facts["timed"][last])
+    burst = round(counts[lead] / int(seeds[-1] - seeds[0] + 1) / normal[lead], 1)
+    key = blake2b(b"%d %d %d" % (now, lead, window.reached), digest_size=8).digest()
+    return Story(TopicRow(key, now, timed, burst, [], [], Tally()), Followed(profile))
+
+
+def grown(window: RecentWindow, profile: Profile, seeds: Ints) -> Ints:
+    """The seeds and the free texts that the topic admits, round after round until there are no more."""
+    free, texts = window.free_texts(), [seeds]
+    for _ in range(MAX_ROUNDS):
+        free[texts[-1]] = False
+        texts.append(grow(window, profile, free))
+        if not len(texts[-1]):
+            break
+    return np.sort(np.concatenate(texts))
+
+
+def grow(window: RecentWindow, profile: Profile, free: Mask) -> Ints:
+    """One round: weighs the profile anew, and teaches it those of some texts that it then admits."""
+    weigh(window, profile)
+    is_late_enough = window.posts.facts["time"][window.usage.first_posts] >= profile.opens_at
+    admitted = {}
+    for text in np.flatnonzero(window.holding(profile.anchors) & free & is_late_enough).tolist():
+        commonality, odds = profiles.fit(profile, terms := window.usage.terms_of(text), window.reached)
+        if profiles.admits(commonality, odds) and (
+            odds > MIN_EARLIER_LOG_ODDS or window.position(text) >= profile.born
+        ):
+            admitted[text] = terms
+    for text, terms in admitted.items():
+        profiles.teach(profile, terms, window.position(text))
+    return np.array(list(admitted), np.intp)
+
+
+def weigh(window: RecentWindow, profile: Profile) -> None:
+    terms, frequencies = profiles.common_terms(profile)
+    profiles.weigh(profile, terms, frequencies, window.outside(terms), window.reached)
+
+
+def gather(window: RecentWindow, story: Story, texts: Ints) -> list[Story]:
+    """Gives a topic the posts of some texts, and returns the topics that have lost any of them to it."""
+    usage = window.usage
+    posts = usage.posts_of(texts)
+    posts = posts[posts < window.seen]
+    losers: list[Story] = list(dict.fromkeys(window.owners[posts[window.taken[posts]]].tolist()))
+    for loser in losers:
+        loser.release(window.posts.facts["key"][posts])
+    scores = {text: profiles.fit(story.profile, usage.terms_of(text), window.reached)[0] for text in texts.tolist()}
+    for post, text in zip(posts.tolist(), usage.texts_before[usage.first_copies[posts]].tolist(), strict=True):
+        window.give(post, story, scores[text])
+    return losers

@@ -1,0 +1,111 @@
+"""A topic is one story. Decides when a burst inside it is another story, when two are one, and when it is over."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+
+from streamer.times import DAY
+from streamer.topics.live.profiles import pace
+from streamer.topics.live.schema import Profile
+from streamer.topics.live.sparks import UNSEEN_USES, Spark, surprise
+from streamer.topics.live.story import Story
+from streamer.topics.live.window import RecentWindow
+
+MIN_HOST_SHARE = 0.3
+"""A burst is inside a topic that has this share of its texts."""
+NEAR_VOTE = 0.5
+"""What a text counts for that is in no topic, but holds one of this topic's anchors."""
+
+MIN_TEXTS_BEFORE_TURN = 12
+MIN_TURN_SHARE = 0.4
+MIN_TURN_SURPRISE = 12.0
+QUICKENING = 2.0
+MIN_QUICK_TURN_SURPRISE = 5.0
+"""Enough where the topic's pace has also grown by `QUICKENING`."""
+MIN_HEADLINE_TERMS = 4
+HEADLINE_OVERLAP = 0.75
+
+MIN_SUCCESSOR_TEXTS = 8
+MAX_SUCCESSOR_TEXTS = 40
+MIN_SUCCESSOR_SHARE = 0.25
+MIN_MERGE_SHARE = 0.35
+
+FADED_PACE = 1.5
+"""A topic is over when it has no more than this many times the texts that a core term had before it."""
+QUIET_TEXTS = 100
+LONGEST_SILENCE = 3 * DAY
+LONGEST_LIFE = 14 * DAY
+"""By then it is part of the normal."""
+
+
+def host_of(window: RecentWindow, spark: Spark, by_anchor: Mapping[int, list[Story]]) -> Story | None:
+    """The live topic that a burst is inside."""
+    votes: Counter[Story] = Counter()
+    for text, owner in zip(spark.texts, window.owners[window.usage.first_posts[spark.texts]], strict=True):
+        if owner is None:
+            near = (story for term in sorted(window.usage.terms_of(text)) for story in by_anchor.get(term, ()))
+            votes.update(dict.fromkeys(near, NEAR_VOTE))
+        elif owner.row.live:
+            votes[owner] += 1
+    return next((host for host, count in votes.most_common(1) if count >= MIN_HOST_SHARE * len(spark.texts)), None)
+
+
+def is_turn(window: RecentWindow, host: Story, spark: Spark) -> bool:
+    """Whether a burst inside a topic is a story of its own: its term is new to the topic, and dominates it."""
+    own, first, last = window.texts_in(host), spark.texts[0], spark.texts[-1]
+    since = set(own[own >= first].tolist())
+    before, during = host.profile.texts - len(since), len(since.union(spark.texts))
+    if before < MIN_TEXTS_BEFORE_TURN or len(spark.texts) < MIN_TURN_SHARE * during:
+        return False
+    earlier_uses = max(0, host.profile.frequencies.get(spark.term, 0) - len(since.intersection(spark.texts)))
+    novelty = surprise(_independent_texts(window, spark) + 1, during, (earlier_uses + UNSEEN_USES) / before, before)
+    has_quickened = during - 1 >= QUICKENING * pace_before(window, host, first) * (last - first)
+    return bool(novelty >= (MIN_QUICK_TURN_SURPRISE if has_quickened else MIN_TURN_SURPRISE))
+
+
+def pace_before(window: RecentWindow, story: Story, text: int) -> float:
+    """The share of the texts just before some text that a topic had."""
+    own = window.texts_in(story)
+    earlier = own[own < text][-2 * MIN_TEXTS_BEFORE_TURN :]
+    return len(earlier) / (text - int(earlier[0])) if len(earlier) else 0
+
+
+def has_succeeded(window: RecentWindow, turn: Story, parent: Story) -> bool:
+    """Whether a turn has changed its whole story, as when a race becomes a bombing: the two have gathered pace."""
+    own, earlier_pace = window.texts_in(turn), turn.profile.parent_pace
+    if earlier_pace is None or len(own) < MIN_SUCCESSOR_TEXTS or turn.profile.texts > MAX_SUCCESSOR_TEXTS:
+        return False
+    together = len(own) + np.count_nonzero(window.texts_in(parent) > own[0])
+    has_quickened = together >= QUICKENING * earlier_pace * (own[-1] - own[0])
+    return bool(has_quickened and len(own) >= MIN_SUCCESSOR_SHARE * together)
+
+
+def are_one(earlier: Story, later: Story) -> bool:
+    """Whether the texts of each have come to hold a core term of the other."""
+    if later.row.parent == earlier.row.key:
+        return False
+    return min(_share(earlier.profile, later.profile), _share(later.profile, earlier.profile)) >= MIN_MERGE_SHARE
+
+
+def is_over(window: RecentWindow, story: Story, now: int, retention: int | None) -> bool:
+    row, profile, position = story.counted(), story.profile, window.reached
+    if now - row.emerged_at > min(LONGEST_LIFE, retention or LONGEST_LIFE) or now - row.tally.seen_at > LONGEST_SILENCE:
+        return True
+    long_ago = position - max(QUIET_TEXTS, len(window.usage.first_posts) // 3)
+    has_slowed = pace(profile, position) < FADED_PACE * max(profile.core.values())
+    return profile.recent[0 if has_slowed else -1] < long_ago
+
+
+def _independent_texts(window: RecentWindow, spark: Spark) -> int:
+    """The texts of a burst that are not one headline with different remarks."""
+    kept: list[set[int]] = []
+    for terms in map(window.usage.terms_of, spark.texts):
+        least = (max(MIN_HEADLINE_TERMS, HEADLINE_OVERLAP * min(len(terms), len(other))) for other in kept)
+        if all(len(terms & other) < shared for other, shared in zip(kept, least, strict=True)):
+            kept.append(terms)
+    return len(kept)
+
+
+def _share(profile: Profile, other: Profile) -> float:
+    return max(profile.frequencies.get(term, 0) for term in other.core) / profile.texts

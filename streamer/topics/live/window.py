@@ -1,0 +1,85 @@
+"""The recent posts, the topic that each is in, and what is normal beside them."""
+
+import numpy as np
+
+from streamer.topics.arrays import Floats, Ints, Mask
+from streamer.topics.live.baseline import PRIOR_TEXTS, Baseline
+from streamer.topics.live.recent import Posts
+from streamer.topics.live.schema import MonitorState
+from streamer.topics.live.story import Story
+from streamer.topics.live.usage import Usage
+
+
+class RecentWindow:
+    """Posts are numbered as they came. The first `seen` of them have had their turn, and nothing looks past those."""
+
+    def __init__(self, posts: Posts, state: MonitorState, baseline: Baseline, stories: list[Story]) -> None:
+        self.posts, self.baseline, self._state = posts, baseline, state
+        self.seen = len(posts)
+        self.owners = np.full(len(posts), None, object)
+        self.taken = np.zeros(len(posts), bool)
+        for story in stories:
+            members = np.isin(posts.facts["key"], story.roll["key"])
+            self.owners[members], self.taken[members] = [story], True
+        self._usage: Usage | None = None
+
+    @property
+    def usage(self) -> Usage:
+        self._usage = self._usage or Usage(self.posts, self._state.background)
+        return self._usage
+
+    def extend(self, posts: Posts) -> None:
+        self.posts, self._usage = Posts.join([self.posts, posts]), None
+        self.owners = np.concatenate([self.owners, np.full(len(posts), None, object)])
+        self.taken = np.concatenate([self.taken, np.zeros(len(posts), bool)])
+
+    def keep(self, wanted: Mask) -> None:
+        self.posts, self._usage = self.posts.take(np.flatnonzero(wanted)), None
+        self.owners, self.taken, self.seen = self.owners[wanted], self.taken[wanted], len(self.posts)
+
+    def reindex(self) -> None:
+        """After a change of the background."""
+        self._usage = None
+
+    def give(self, post: int, story: Story, score: float) -> None:
+        self.owners[post], self.taken[post] = story, True
+        story.admit(self.posts.facts[post], score)
+
+    def time(self, post: int) -> int:
+        return int(self.posts.facts["time"][post])
+
+    @property
+    def reached(self) -> int:
+        return self._state.texts
+
+    def position(self, text: int) -> int:
+        """How many texts the whole stream had when this one had come."""
+        return self.reached - int(self.usage.texts_before[self.seen] - text - 1)
+
+    def free_texts(self) -> Mask:
+        """Those that have had their turn, and are in no topic."""
+        free = ~self.taken[self.usage.first_posts]
+        free[self.usage.texts_before[self.seen] :] = False
+        return free
+
+    def texts_in(self, story: Story) -> Ints:
+        return np.flatnonzero(self.owners[self.usage.first_posts] == story)
+
+    def holding(self, terms: list[int]) -> Mask:
+        """Which texts hold any of some terms."""
+        holds = np.zeros(len(self.usage.first_posts), bool)
+        holds[self.usage.uses_of(np.array(terms, np.int64))[1]] = True
+        return holds
+
+    def normal(self, terms: Ints, post: int) -> Floats:
+        """Each term's share of the texts before a post, whether they are in a topic or not."""
+        places, texts = self.usage.uses_of(terms)
+        before = int(self.usage.texts_before[post])
+        uses = self.baseline.of(terms)[0] + np.bincount(places[texts < before], minlength=len(terms))
+        return np.asarray((uses + 0.5) / (self.baseline.texts + before + PRIOR_TEXTS))
+
+    def outside(self, terms: Ints) -> Floats:
+        """Each term's share of the texts that are in no topic, here and before. It has one more use, for chance."""
+        chatter, (places, texts) = self.free_texts(), self.usage.uses_of(terms)
+        uses = self.baseline.of(terms)[0] + np.bincount(places[chatter[texts]], minlength=len(terms))
+        return np.asarray((uses + 1) / (self.baseline.texts + np.count_nonzero(chatter) + PRIOR_TEXTS))
