@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from streamer.copies.settings import CoordinationSettings, TraceSettings
 from streamer.errors import StreamerError
+from streamer.leads.settings import MeaningSettings
 from streamer.readers.settings import ReadSettings
 from streamer.store.settings import StoreSettings
 from streamer.topics.settings import TopicSettings
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CoordinationSettings",
     "Index",
+    "MeaningSettings",
     "ReadSettings",
     "RejectedWarning",
     "StoreSettings",

@@ -19,8 +19,8 @@ from msgspec import Struct
 from streamer.copies.cascades.reading import Cascade, Cascades
 from streamer.copies.settings import CoordinationSettings, TraceSettings
 from streamer.copies.tracer import Tracer
-from streamer.copies.watermark import Watermark
-from streamer.errors import StreamerError
+from streamer.copies.watermark import Clock
+from streamer.errors import StreamerError, UsageError
 from streamer.events import CascadeEvent, CopyEvent, Match
 from streamer.exports.frames import Library, Records, Tables, library_for
 from streamer.exports.notebook import ROWS_SHOWN, copies_beside_sources
@@ -28,6 +28,10 @@ from streamer.groups.network import Edge, coordination_network
 from streamer.groups.reading import Group
 from streamer.groups.refresh import refresh_groups
 from streamer.jobs.files import FileJob, file_job
+from streamer.jobs.leads import FileLeads
+from streamer.leads.background import Leads
+from streamer.leads.meaning.meaning import Similar
+from streamer.leads.settings import MeaningSettings
 from streamer.readers.files import read_files
 from streamer.readers.messages import MessageReader, encode_record
 from streamer.readers.settings import ReadSettings, in_python_terms
@@ -99,6 +103,8 @@ def find_tables(
     tracing: TraceSettings | None = None,
     coordination: CoordinationSettings | None = None,
     clustering: TopicSettings | None = None,
+    watch: Iterable[Path | str] = (),
+    meaning: MeaningSettings | None = None,
     store: StoreSettings | None = None,
     **columns: Any,
 ) -> Tables:
@@ -107,7 +113,8 @@ def find_tables(
 
     library, reading = library_for(source, library), _settings(reading, columns)
     with _job(source, reading, tracing, store) as job, TemporaryDirectory(prefix="streamer-") as folder:
-        results = run_job(job, Path(folder), reading, clustering, coordination, only_tables=True)
+        leads = FileLeads(job.tracer, watch, meaning)
+        results = run_job(job, Path(folder), reading, clustering, coordination, leads, only_tables=True)
         return Tables(Path(folder), library, results.coverage.description)
 
 
@@ -125,6 +132,8 @@ def run(
     tracing: TraceSettings | None = None,
     coordination: CoordinationSettings | None = None,
     clustering: TopicSettings | None = None,
+    watch: Iterable[Path | str] = (),
+    meaning: MeaningSettings | None = None,
     store: StoreSettings | None = None,
     **columns: Any,
 ) -> Path:
@@ -134,7 +143,7 @@ def run(
 
     reading = _settings(reading, columns)
     with _python_errors(), result_folder(Path(out), overwrite) as folder, _job(source, reading, tracing, store) as job:
-        run_job(job, folder, reading, clustering, coordination)
+        run_job(job, folder, reading, clustering, coordination, FileLeads(job.tracer, watch, meaning))
     return Path(out)
 
 
@@ -147,13 +156,15 @@ class Index:
         *,
         reading: ReadSettings | None = None,
         tracing: TraceSettings | None = None,
+        meaning: MeaningSettings | None = None,
         **columns: Any,
     ) -> None:
         self._reader = MessageReader(_settings(reading, columns))
         with _python_errors(), ExitStack() as stack:
             self._tracer = Tracer(stack.enter_context(open_store(store or StoreSettings(), UNLIMITED)), tracing)
+            self._leads = stack.enter_context(Leads(self._tracer, meaning))
             self._resources = stack.pop_all()
-        self._watermark = Watermark()
+        self._clock = Clock(self._tracer.store)
         self._next_sweep = -math.inf
         self.watchlist = self._tracer.watchlist
 
@@ -165,7 +176,7 @@ class Index:
         events: Records[CopyEvent | CascadeEvent] = Records()
         with _python_errors():
             for part in self._batches(_items(records)):
-                now = self._watermark.observe(record.time for record in part if isinstance(record, Post))
+                now = self._clock.observe(record.time for record in part if isinstance(record, Post))
                 outcome = self._tracer.process(part, now)
                 events += [*outcome.copies, *outcome.revisions, *outcome.cascades]
                 self._expire(now)
@@ -174,6 +185,12 @@ class Index:
     def search(self, text: str) -> Records[Match]:
         """Where each passage of this text was seen first. Nothing is stored."""
         return Records(self._tracer.search(text))
+
+    def similar(self, text: str, limit: int = 20) -> list[Similar]:
+        """Stored posts that say much the same, in any words or language. The model reads posts in the background."""
+        if not self._leads.meaning:
+            raise UsageError("open the Index with meaning=MeaningSettings(meaning=True)")
+        return self._leads.meaning.similar(text, limit)
 
     def cascades(self, limit: int | None = None) -> Records[Cascade]:
         """The largest first, and templates last."""
@@ -196,14 +213,13 @@ class Index:
         library: Library | None = None,
     ) -> Tables:
         """Every table that `streamer export` writes."""
-        from streamer.exports.described import Described
         from streamer.results import Wanted, export_store, period
 
         library, reading = library_for(None, library), self._reader.settings
         with _python_errors(), TemporaryDirectory(prefix="streamer-") as folder:
             scope = period(*(None if bound is None else str(bound) for bound in (since, until)))
-            wanted = Wanted(group_by=group_by or reading.group_by, only_tables=True)
-            results = export_store(Described(self._tracer, scope), Path(folder), wanted)
+            wanted = Wanted(scope=scope, group_by=group_by or reading.group_by, only_tables=True)
+            results = export_store(self._tracer, Path(folder), wanted, {})
             return Tables(Path(folder), library, results.coverage.description)
 
     def close(self) -> None:

@@ -42,7 +42,7 @@ class CopyEvent(Struct, gc=False):
 
 
 class CascadeEvent(Struct, omit_defaults=True):
-    """A cascade doubled or has a new origin, or a post copied a text on the watchlist."""
+    """A cascade doubled or has a new origin, or a post is a hit of the watchlist."""
 
     event: Literal["grew", "rerooted", "watchlist"]
     event_id: str
@@ -56,6 +56,8 @@ class CascadeEvent(Struct, omit_defaults=True):
     label: str | None = None
     start: int | None = None
     end: int | None = None
+    kind: Literal["copy", "claim"] | None = None
+    score: float | None = None
 
 
 class TopicEvent(Struct, omit_defaults=True):

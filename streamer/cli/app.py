@@ -21,7 +21,7 @@ COMMANDS = {
     "follow": "Read a platform's live stream.",
     "worker": "Trace and cluster the posts on Kafka.",
     "serve": "Serve the HTTP API and the dashboard.",
-    "watch": "Keep the watchlist of known texts.",
+    "watch": "Keep the watchlist of known texts and claims.",
 }
 
 
@@ -47,6 +47,8 @@ for position, (name, summary) in enumerate(COMMANDS.items()):
 def main() -> None:
     # No step multiplies dense matrices, and a pool of idle threads takes time to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator could not use the memory that tracing has freed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Imports and batches make many objects and few cycles, so looking for cycles is mostly wasted, at exit wholly.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

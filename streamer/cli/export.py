@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from streamer.cli.options import CoordinationOptions, Out, Overwrite, StoreOptions
+from streamer.cli.options import CoordinationOptions, MeaningOptions, Out, Overwrite, StoreOptions
 from streamer.errors import StreamerError, UsageError
 
 
@@ -17,13 +17,15 @@ def export(
     timezone: Annotated[str | None, Parameter(help="Zone of those two, where they name none (UTC).")] = None,
     group_by: Annotated[str | None, Parameter(help="Count how text flows between this kept column's values.")] = None,
     coordination: CoordinationOptions = None,
+    meaning: MeaningOptions = None,
     store: StoreOptions = None,
 ) -> None:
     """Write the tables, graphs and report of what a store holds now."""
     from streamer.cli import summary
+    from streamer.cli.leads import show_leads
     from streamer.copies.tracer import Tracer
-    from streamer.exports.described import Described
     from streamer.exports.folder import result_folder
+    from streamer.jobs.leads import FileLeads
     from streamer.results import Wanted, export_store, period
     from streamer.store.store import open_store
 
@@ -35,10 +37,14 @@ def export(
     with open_store(store, default_retention=None) as opened:
         if not opened.counts().get("posts"):
             raise StreamerError(f"the namespace {store.namespace} holds no posts: is --namespace right?")
-        with result_folder(out, overwrite) as folder:
-            wanted = Wanted(group_by=group_by, coordination=coordination)
-            results = export_store(Described(Tracer(opened), scope), folder, wanted)
+        with summary.progress_bar() as report, result_folder(out, overwrite) as folder:
+            leads = FileLeads(Tracer(opened), (), meaning, report)
+            leads.finish()
+            report("Writing", 0, None)
+            wanted = Wanted(scope=scope, group_by=group_by, coordination=coordination)
+            results = export_store(leads.tracer, folder, wanted, leads.facts())
         summary.show_store(opened)
         summary.show_totals(results.totals)
+        show_leads(leads)
         summary.show_results(results)
     summary.show_folder(out)

@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from streamer.copies.settings import CoordinationSettings, TraceSettings
+from streamer.leads.settings import MeaningSettings
 from streamer.readers.settings import ReadSettings
 from streamer.store.settings import StoreSettings
 from streamer.topics.settings import TopicSettings
@@ -23,3 +24,7 @@ TopicOptions = Annotated[TopicSettings | None, Parameter(name="*", group="Topics
 ServeOptions = Annotated[ServeSettings | None, Parameter(name="*", group="Server")]
 Out = Annotated[Path, Parameter(help="The folder for the results.")]
 Overwrite = Annotated[bool, Parameter(help="Replace the results that the folder already holds.")]
+MeaningOptions = Annotated[MeaningSettings | None, Parameter(name="*", group="Leads")]
+Watch = Annotated[
+    tuple[Path, ...], Parameter(help="A file of known texts or claims to find among the posts.", group="Leads")
+]

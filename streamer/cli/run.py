@@ -5,12 +5,14 @@ import sys
 from streamer.cli.options import (
     CoordinationOptions,
     Files,
+    MeaningOptions,
     Out,
     Overwrite,
     ReadOptions,
     StoreOptions,
     TopicOptions,
     TraceOptions,
+    Watch,
 )
 
 
@@ -24,12 +26,16 @@ def run(
     tracing: TraceOptions = None,
     coordination: CoordinationOptions = None,
     clustering: TopicOptions = None,
+    watch: Watch = (),
+    meaning: MeaningOptions = None,
     store: StoreOptions = None,
 ) -> None:
     """Find copies, cascades and topics in files, and write tables, graphs and a report."""
     from streamer.cli import summary
+    from streamer.cli.leads import show_leads
     from streamer.exports.folder import result_folder
     from streamer.jobs.files import file_job
+    from streamer.jobs.leads import FileLeads
     from streamer.results import run_job
 
     # The summary is printed last, so that a reader who has stopped reading cannot cost the results.
@@ -38,10 +44,12 @@ def run(
         result_folder(out, overwrite) as folder,
         file_job(files, reading, tracing, store, report) as job,
     ):
-        results = run_job(job, folder, reading, clustering, coordination)
+        leads = FileLeads(job.tracer, watch, meaning, report)
+        results = run_job(job, folder, reading, clustering, coordination, leads)
         with summary.console.capture() as shown:
             summary.show_job(job)
             summary.show_topics(job.tracer.store, results)
+            show_leads(leads)
             summary.show_results(results)
     print(shown.get(), end="", file=sys.stderr)
     summary.show_folder(out)

@@ -14,6 +14,7 @@ from rich.text import Text
 from streamer.copies.cascades.reading import Cascade, Cascades
 from streamer.jobs.files import FileJob, Report, unreported
 from streamer.readers.files import Reading
+from streamer.store.retention import holding
 from streamer.store.store import Store
 from streamer.times import format_duration
 
@@ -85,8 +86,8 @@ def show_store(store: Store) -> None:
         console.print(kept, f"{counted(counts.get('too_old', 0), 'post')} came too late to keep.", soft_wrap=True)
     if caps := [f"{meaning}, {counts[name]:,}" for name, meaning in _CAPS.items() if counts.get(name)]:
         console.print(f"Caps hit: {'; '.join(caps)}.", style="dim", soft_wrap=True)
-    if hits := counts.get("watchlist_hits"):
-        console.print(f"{counted(hits, 'post')} copied a text on the watchlist.")
+    if note := holding(store).note:
+        console.print(note, soft_wrap=True)
 
 
 def show_totals(counts: Mapping[str, int], opening: str = "Found") -> None:

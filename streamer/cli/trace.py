@@ -20,3 +20,8 @@ def trace(
             sys.stdout.buffer.write(Encoder().encode_lines(events))
         sys.stdout.buffer.flush()
         summary.show_job(job)
+        if job.tracer.watchlist.by_id():
+            from streamer.cli.leads import show_leads
+            from streamer.jobs.leads import FileLeads
+
+            show_leads(FileLeads(job.tracer))

@@ -38,7 +38,17 @@ class Described:
         return taken(self._ids, posts)
 
     def texts(self, posts: Ints) -> pa.Array:
-        return taken(self._texts, posts)
+        """Part by part, since Arrow would first copy all the parts into one."""
+        parts = self.study.posts.table["text"].chunks
+        starts = np.cumsum([0, *map(len, parts)])
+        order = np.argsort(posts)
+        _, *wanted = np.split(posts[order], posts[order].searchsorted(starts[:-1]))
+        found = [
+            part.take(rows - start).cast(pa.large_string())
+            for part, rows, start in zip(parts, wanted, starts, strict=False)
+            if len(rows)
+        ]
+        return pa.concat_arrays([pa.nulls(int((posts == NONE).sum()), pa.large_string()), *found]).take(np.argsort(order))
 
     def authors(self, posts: Ints) -> pa.Array:
         authors = self.study.posts.authors
@@ -75,10 +85,6 @@ class Described:
     @cached_property
     def _ids(self) -> pa.Array:
         return self.study.posts.table["id"].combine_chunks()
-
-    @cached_property
-    def _texts(self) -> pa.Array:
-        return self.study.posts.table["text"].cast(pa.large_string()).combine_chunks()
 
     @cached_property
     def _cascade_ids(self) -> pa.Array:

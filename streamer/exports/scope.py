@@ -5,7 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from streamer.errors import StreamerError
 from streamer.exports.described import Described
+from streamer.store.retention import holding
 from streamer.times import format_duration, to_datetime
 
 
@@ -23,6 +25,10 @@ def coverage_of(described: Described, read: tuple[int | None, int | None] | None
     posts, scope, retention = described.study.posts, described.scope, described.tracer.store.retention
     since, until = (None if bound is None else to_datetime(bound) for bound in read or (scope.since, scope.until))
     times = posts.times[described.chosen & posts.is_timed]
+    if len(posts) and not described.chosen.any():
+        ends = [f"{to_datetime(int(end())):%Y-%m-%d %H:%M}" for end in (posts.times.min, posts.times.max)]
+        held = f"are from {ends[0]} to {ends[1]} UTC" if posts.is_timed.any() else "have no times"
+        raise StreamerError(f"no post is in this time range: the store's posts {held}")
     first_at, last_at = (to_datetime(int(end())) if len(times) else None for end in (times.min, times.max))
     bounds = ("from", since), ("until before" if since else "before", until)
     period = "".join(f" {word} {bound:%Y-%m-%d %H:%M:%S} UTC" for word, bound in bounds if bound)
@@ -33,4 +39,6 @@ def coverage_of(described: Described, read: tuple[int | None, int | None] | None
     if retention:
         description += f" Only those of the last {format_duration(retention)} are held."
         description += " The copies and the event files also have the older ones." if read else ""
+    if shed := holding(described.tracer.store).note:
+        description += f" {shed}"
     return Coverage("input" if read else "store", since, until, first_at, last_at, description)

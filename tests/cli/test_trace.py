@@ -111,7 +111,7 @@ def test_the_watchlist_from_the_command_line(tmp_path):
     (entry,) = json_lines(streamer("watch", "add", CURE, "--label", "quackery", *store).stdout)
     path = write_records(tmp_path / "posts.jsonl", [post(1, f"Try this! {CURE}")])
     summary = streamer("trace", path, "--model", "idf", *store).stderr
-    assert "1 post copied a text on the watchlist" in summary
+    assert "The watchlist has 1 hit" in summary
     assert "Posts are kept for" not in summary
     assert json_lines(streamer("watch", "list", *store).stdout) == [entry]
     streamer("watch", "remove", entry["watch_id"], *store)
