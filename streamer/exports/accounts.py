@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from streamer.exports.graphs import write_graph, write_network
-from streamer.exports.tables import COUNT, FLAG, NUMBER, TEXT, TIME, as_table, write_arrow, write_table
+from streamer.exports.graphs import write_graph
+from streamer.exports.tables import COUNT, FLAG, NUMBER, TEXT, TIME, as_table, write_arrow
 from streamer.groups.network import Edge, Networks
 
 _STEMS = {"passage": "accounts", "repost": "co_reposts"}
@@ -32,12 +32,3 @@ def write_networks(
         edges = edges.append_column("surprise", pa.array([surprises.get(row[:2]) for row in rows], NUMBER))
         names = pa.array(sorted({name for row in rows for name in row[:2]}), TEXT)
         write_graph(folder / _STEMS[signal], described(names), edges, directed=False)
-
-
-def write_accounts(folder: Path, edges: list[Edge]) -> None:
-    rows = [
-        (e.source, e.target, e.weight, e.lower_bound, e.first_at, e.last_at, " ".join(sum(e.example_ids, ())))
-        for e in edges
-    ]
-    write_table(folder / "accounts", {"author": TEXT, "other_author": TEXT} | _EDGE, rows)
-    write_network(folder / "accounts", dict(list(_EDGE.items())[1:]), rows, directed=False)

@@ -104,7 +104,7 @@ function GroupPage({ route, path, group, version }) {
   const bursts = useList(`${path}/bursts`, "bursts", {}, version, 10);
   const posts = useList(`${path}/posts`, "posts", { burst }, version, 20);
   const burstLink = (chosen) => linkWith(route, { burst: chosen });
-  const accountLink = (name) => (isReport ? undefined : linkTo("authors", name));
+  const accountLink = (name) => (canOpen(`authors/${name}`) ? linkTo("authors", name) : undefined);
   const marks = group.timeline.rows.length;
   const share =
     marks < group.posts
@@ -159,7 +159,7 @@ const BurstRows = ({ bursts, chosen, burstLink }) =>
 
 const MemberRows = ({ members, accountLink }) =>
   html`<ol class="rows">${members.map(
-    (one) => html`<li key=${one.author}><${isReport ? "div" : "a"} class="row" href=${accountLink(one.author)}>
+    (one) => html`<li key=${one.author}><${accountLink(one.author) ? "a" : "div"} class="row" href=${accountLink(one.author)}>
     <span class="amount"><b>${number(one.posts)}</b><small>posts</small></span>
     <span class="about">
       <${Author} name=${one.author} />
@@ -193,5 +193,5 @@ function GroupPosts({ list, burst, allLink }) {
 
 export const GROUP_PAGES = [
   { view: "groups", label: "Groups", list: GroupsView, one: GroupView },
-  { view: "accounts", label: "Accounts", list: AccountsView },
+  { view: "accounts", label: "Network", list: AccountsView },
 ];
