@@ -108,7 +108,7 @@ class TopicMonitor:
     def _follow(self, now: int, most: int | None = None) -> list[TopicEvent]:
         entries, state, events = self._unread(now), self._state, []
         if most is not None and len(entries) > most:
-            self._counts["topic_posts_skipped"] += len(entries) - most
+            self._counts["cap_topic_backlog"] += len(entries) - most
             entries, state.window_start = entries[-most:], int(entries["time"][-most]) - 1
         times = entries["time"]
         cuts = set(times.searchsorted(times[_POSTS_PER_COMMIT::_POSTS_PER_COMMIT]).tolist()) - {0}  # between instants

@@ -122,7 +122,7 @@ def test_a_live_monitor_that_is_far_behind_skips_ahead_and_counts_what_it_missed
     monitor = TopicMonitor(tracer.store)
     (emerged,) = only("emerged", monitor.advance(START + 2 * HOUR) + monitor.advance(START + 3 * HOUR))
     assert emerged.terms[0] in STRIKE
-    assert tracer.store.counts()["topic_posts_skipped"] == 50
+    assert tracer.store.counts()["cap_topic_backlog"] == 50
 
 
 def test_old_topics_leave_no_keys_behind(new_store, write):

@@ -120,7 +120,8 @@ const Life = ({ topic, status }) => html`
   ${
     topic.child_ids.length > 0 &&
     html`Led to ${topic.child_ids.map(
-      (id, at) => html`${at > 0 && ", "}<${TopicLink} id=${id}>${topic.child_ids.length > 1 ? `turn ${at + 1}` : "a later topic"}<//>`,
+      (id, at) =>
+        html`${at > 0 && ", "}<${TopicLink} id=${id}>${topic.child_ids.length > 1 ? `turn ${at + 1}` : "a later topic"}<//>`,
     )}.`
   }`;
 
@@ -143,7 +144,11 @@ function Growth({ topic }) {
       points.length > 1 &&
       html`<${TimeChart} label="The topic's posts over time" times=${points.map((point) => unixTime(point.at))}
       series=${[
-        { label: `Posts in ${duration(topic.interval_seconds)}`, tone: "posts", values: points.map((point) => point.size) },
+        {
+          label: `Posts in ${duration(topic.interval_seconds)}`,
+          tone: "posts",
+          values: points.map((point) => point.size),
+        },
         { label: "New texts", tone: "reposts", values: points.map((point) => point.distinct_texts) },
       ]} />`
     }
