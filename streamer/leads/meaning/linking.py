@@ -10,9 +10,10 @@ from streamer.leads.meaning.vectors import VectorStore, unpacked
 from streamer.store.store import Store
 from streamer.store.view import Transaction, View
 
-_LEAST_SIMILARITY = 0.75
-_MARGIN = 0.2
+_LEAST_SIMILARITY = 0.71
 _CROWD = 20  # the neighbour that the margin is measured from
+_MARGIN = 0.27
+_MARGIN_IN_A_THRONG = 0.63  # of the way from the crowd to 1, where that is less
 _SHORT_WORDS = 20
 _MORE_PER_WORD_SHORT = 0.005
 _MOST_SOURCES = 3
@@ -58,7 +59,8 @@ class Linker:
 
 def _standing_out(neighbours: list[Neighbour]) -> list[Neighbour]:
     crowd = neighbours[_CROWD].similarity if len(neighbours) > _CROWD else 0.0
-    return [one for one in neighbours if one.similarity >= max(_LEAST_SIMILARITY, crowd + _MARGIN)]
+    least = max(_LEAST_SIMILARITY, crowd + min(_MARGIN, _MARGIN_IN_A_THRONG * (1 - crowd)))
+    return [one for one in neighbours if one.similarity >= least]
 
 
 def _echoed(view: View, wording: bytes, close: list[Neighbour], linked: set[bytes]) -> list[Neighbour]:

@@ -4,6 +4,7 @@ import hashlib
 import html
 import os
 import tempfile
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,10 +19,12 @@ from tokenizers import Tokenizer, Truncation
 
 from streamer.errors import StreamerError
 from streamer.leads.meaning.vectors import Vectors, unit
-from streamer.leads.meaning.weights import Shape, convert
+from streamer.leads.meaning.weights import LAYOUT, Shape, convert
+from streamer.store.tables import in_parts
 
 _FILES = CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
 _MOST_TOKENS = 128
+_TOKENS_AT_ONCE = 160  # more would share one 8-bit scale, and gain no speed
 _MOST_CHARACTERS = 2000
 _FINGERPRINT_BYTES = 1 << 20
 
@@ -50,18 +53,23 @@ class SentenceModel:
         tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MOST_TOKENS)
         self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # a thread for each text wastes less
+        options.intra_op_num_threads = 1  # a thread for each batch wastes less
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
     def embed(self, texts: Sequence[str], threads: int = 1) -> Vectors:
-        with ThreadPoolExecutor(threads, "embedder") as pool:
-            return unit(np.array(list(pool.map(self._vector, texts)), np.float32).reshape(-1, self.dimensions))
+        tokens, by_length = [self._tokenizer.encode(plain(text)).ids for text in texts], defaultdict(list)
+        for position, own in enumerate(tokens):
+            by_length[len(own)].append(position)
+        batches = [part for length, same in by_length.items() for part in in_parts(same, _TOKENS_AT_ONCE // length)]
+        vectors = np.empty((len(texts), self.dimensions), np.float32)
 
-    def _vector(self, text: str) -> Vectors:
-        """One text at a time: in a batch, the 8-bit scale would make a vector depend on its neighbours."""
-        tokens = np.array([self._tokenizer.encode(plain(text)).ids], np.int64)
-        mean: Vectors = self._session.run(None, {"tokens": tokens})[0][0].mean(axis=0)
-        return mean
+        def fill(batch: list[int]) -> None:
+            (states,) = self._session.run(None, {"tokens": np.array([tokens[at] for at in batch], np.int64)})
+            vectors[batch] = states.mean(axis=1)
+
+        with ThreadPoolExecutor(threads, "embedder") as pool:
+            list(pool.map(fill, batches))
+        return unit(vectors)
 
 
 def plain(text: str) -> str:
@@ -98,7 +106,7 @@ def _fingerprint(weights: Path) -> str:
 
 
 def _converted(shape: Shape, weights: Path, fingerprint: str) -> Path:
-    graph = huggingface_hub.cached_assets_path("streamer", "encoders") / f"{fingerprint}.onnx"
+    graph = huggingface_hub.cached_assets_path("streamer", "encoders") / f"{fingerprint}-{LAYOUT}.onnx"
     if not graph.exists():
         with tempfile.TemporaryDirectory(dir=graph.parent) as scratch:
             convert(shape, weights, unfinished := Path(scratch) / graph.name)

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
+LAYOUT = 1  # in the names of saved graphs: raise it when the graph changes
+
 _FUSED = "com.microsoft"  # ONNX Runtime's own operators
 _LARGEST_WEIGHT = 63  # with 127, sums of products overflow on processors without VNNI
 _LARGEST_BYTE = 127
@@ -27,13 +29,13 @@ class Shape(Struct):
 
 
 def convert(shape: Shape, published: Path, target: Path) -> None:
-    """The graph takes one text's `tokens`, and gives a vector for each."""
+    """The graph takes the `tokens` of texts of one length, and gives a vector for each token."""
     graph = _Graph(shape, {name: held.astype(np.float32, copy=False) for name, held in load_file(published).items()})
     state = graph.embeddings()
     for layer in range(shape.num_hidden_layers):
         state = graph.layer(f"encoder.layer.{layer}", state)
-    tokens = helper.make_tensor_value_info("tokens", TensorProto.INT64, [1, "length"])
-    vectors = helper.make_tensor_value_info(state, TensorProto.FLOAT, [1, "length", shape.hidden_size])
+    tokens = helper.make_tensor_value_info("tokens", TensorProto.INT64, ["texts", "length"])
+    vectors = helper.make_tensor_value_info(state, TensorProto.FLOAT, ["texts", "length", shape.hidden_size])
     whole = helper.make_graph(graph.nodes, "encoder", [tokens], [vectors], graph.constants)
     operators = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
     onnx.save(helper.make_model(whole, opset_imports=operators, ir_version=8), target)
@@ -62,7 +64,7 @@ class _Graph:
         attended = self._node("MultiHeadAttention", *parts, domain=_FUSED, num_heads=self._shape.num_attention_heads)
         attended = self._linear(f"{name}.attention.output.dense", attended)
         state = self._normed(f"{name}.attention.output.LayerNorm", state, attended)
-        inner = self._node("Gelu", self._linear(f"{name}.intermediate.dense", state), domain=_FUSED)
+        inner = self._node("FastGelu", self._linear(f"{name}.intermediate.dense", state), domain=_FUSED)
         return self._normed(f"{name}.output.LayerNorm", state, self._linear(f"{name}.output.dense", inner))
 
     def _linear(self, name: str, state: str) -> str:
