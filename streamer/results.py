@@ -117,7 +117,7 @@ def _write(
         write_flows(folder, described, wanted.group_by)
     write_copies(folder, described, _copies(described, job))
     write_cascades(folder, described)
-    write_topics(folder, store)
+    write_topics(folder, store, since=scope.since, until=scope.until)
     write_posts(folder, described)
     write_coordination(folder, together, authors.nodes())
     write_authors(folder, authors)

@@ -27,7 +27,8 @@ _ROWS_SHOWN = 8
 _CAPS = {
     "cap_key_holders": "index entries dropped from full keys",
     "cap_candidates": "texts with more candidates than were compared",
-    "topic_runs_sampled": "clustering runs on a sample of their window",
+    "topic_runs_sampled": "clustering runs that looked for slow stories in a sample",
+    "cap_topic_backlog": "posts skipped by topics, which had fallen behind",
     "cap_passages": "texts with more passages than are reported",
 }
 

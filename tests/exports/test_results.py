@@ -32,7 +32,7 @@ def out(stream, tmp_path_factory, redis_server):
 def test_run_writes_the_events_that_trace_prints_and_the_story_as_a_topic(stream, out):
     assert (out / "copies.jsonl").read_text() == streamer("trace", stream).stdout
     emerged = [event for event in json_lines((out / "topics.jsonl").read_text()) if event["event"] == "emerged"]
-    assert any("dam" in event["terms"] for event in emerged)
+    assert any("dam" in map(str.lower, event["terms"]) for event in emerged)
     assert (out / "rejected.jsonl").read_text() == ""
 
 
