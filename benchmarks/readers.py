@@ -1,4 +1,4 @@
-"""Each reader's rate beside that of tracing, and the memory taken by a large file that is out of order.
+"""Each reader's rate and its time for a small file, and the memory taken by a large file that is out of order.
 
 python -m benchmarks.readers [--posts 50000] [--only csv,reddit] [--texts POSTS.jsonl[.gz]]
 python -m benchmarks.readers --large 5000000
@@ -16,10 +16,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.compare import streamer
 from benchmarks.streams import read_posts
 from streamer.readers.files import read_files
 from streamer.readers.messages import MessageReader
+
+_SMALL = 100
 
 
 class Generated(NamedTuple):
@@ -153,6 +154,62 @@ def meta(post: Generated) -> dict[str, Any]:
     }
 
 
+def x_archive(post: Generated) -> dict[str, Any]:
+    return {
+        "tweet": {
+            "id_str": post.id,
+            "created_at": f"{post.at:%a %b %d %X +0000 %Y}",
+            "full_text": post.text,
+            **unused(500),
+        }
+    }
+
+
+def fourcat_ndjson(post: Generated) -> dict[str, Any]:
+    legacy = {"full_text": post.text, "created_at": f"{post.at:%a %b %d %X +0000 %Y}", **unused(700)}
+    core = {"user_results": {"result": {"core": {"screen_name": post.author}, **unused(1_400)}}}
+    return {"rest_id": post.id, "legacy": legacy, "core": core, "__import_meta": {"source_platform": "twitter.com"}}
+
+
+def bluesky_api(post: Generated) -> dict[str, Any]:
+    did, record = f"did:plc:{post.author}", bluesky(post)["commit"]["record"]
+    author = {"did": did, "handle": f"{post.author}.example", **unused(300)}
+    uri = f"at://{did}/app.bsky.feed.post/{post.id}"
+    return {"uri": uri, "author": author, "record": record, "indexedAt": post.at.isoformat()}
+
+
+def telethon(post: Generated) -> dict[str, Any]:
+    peer = {"_": "PeerChannel", "channel_id": int(post.author[4:]) + 1}
+    return {
+        "_": "Message",
+        "id": int(post.id),
+        "peer_id": peer,
+        "date": post.at.isoformat(),
+        "message": post.text,
+        **unused(700),
+    }
+
+
+def tiktok(post: Generated) -> dict[str, Any]:
+    fields = {"create_time": int(post.at.timestamp()), "username": post.author, "video_description": post.text}
+    return {"id": int(post.id), **fields, **unused(200)}
+
+
+def youtube(post: Generated) -> dict[str, Any]:
+    fields = {"videoTitle": post.text[:40], "videoDescription": post.text[40:], "publishedAt": post.at.isoformat()}
+    return {"videoId": post.id, "channelId": post.author, **fields, **unused(20 * 27)}
+
+
+def academictwitter(post: Generated) -> dict[str, Any]:
+    fields = {"tweet_id": post.id, "user_username": post.author, "text": post.text, "created_at": post.at.isoformat()}
+    return {**fields, "sourcetweet_type": "NA", "sourcetweet_id": "NA", **unused(25 * 27)}
+
+
+def twitwi(post: Generated) -> dict[str, Any]:
+    fields = {"user_did": post.author, "timestamp_utc": int(post.at.timestamp()), "original_text": post.text}
+    return {"uri": bluesky_api(post)["uri"], "text": post.text, **fields, **unused(50 * 27)}
+
+
 Rows = Iterable[dict[str, Any]]
 
 
@@ -167,6 +224,10 @@ def write_array(rows: Rows, path: Path) -> None:
 
 def write_chat(rows: Rows, path: Path) -> None:
     path.write_text(json.dumps({"type": "public_channel", "id": 1, "messages": list(rows)}, indent=1))
+
+
+def write_script(rows: Rows, path: Path) -> None:
+    path.write_text(f"window.YTD.tweets.part0 = {json.dumps(list(rows), indent=2)}")
 
 
 def write_csv(rows: Rows, path: Path) -> None:
@@ -197,6 +258,11 @@ FORMATS: dict[str, tuple[Callable[[Generated], dict[str, Any]], Callable[[Rows, 
     "mastodon": (mastodon, write_lines),
     "reddit": (reddit, write_lines),
     "telegram": (telegram, write_chat),
+    "telethon": (telethon, write_lines),
+    "x-archive": (x_archive, write_script),
+    "zeeschuimer": (fourcat_ndjson, write_lines),
+    "bluesky-api": (bluesky_api, write_lines),
+    "tiktok": (tiktok, write_lines),
     "json-array": (native, write_array),
     "json-table": (spreadsheet, write_lines),
     "csv": (native, write_csv),
@@ -206,6 +272,9 @@ FORMATS: dict[str, tuple[Callable[[Generated], dict[str, Any]], Callable[[Rows, 
     "cnt": (cnt, write_csv),
     "crowdtangle": (crowdtangle, write_csv),
     "meta": (meta, write_csv),
+    "youtube": (youtube, write_csv),
+    "academictwitter": (academictwitter, write_csv),
+    "twitwi": (twitwi, write_csv),
     "parquet": (native, write_parquet),
     "xlsx": (native, write_workbook),
 }
@@ -221,14 +290,16 @@ def seconds_to_read(path: Path, expected_posts: int) -> float:
 
 
 def measure_rates(names: list[str], posts: list[Generated], path: Path) -> None:
-    print(f"{'format':15}{'bytes a post':>14}{'posts a second':>16}{'times trace':>13}")
+    print(f"{'format':15}{'bytes a post':>14}{'posts a second':>16}{'ms for 100':>12}")
     count = len(posts)
     for name in names:
         shape, write = FORMATS[name]
         write(map(shape, posts), path)
         seconds = min(seconds_to_read(path, count) for _ in range(3))
-        tracing, _ = streamer("trace", path)
-        print(f"{name:15}{path.stat().st_size // count:14,}{count / seconds:16,.0f}{tracing / seconds:13.1f}")
+        size = path.stat().st_size // count
+        write(map(shape, posts[:_SMALL]), path)
+        small = seconds_to_read(path, min(count, _SMALL))
+        print(f"{name:15}{size:14,}{count / seconds:16,.0f}{small * 1e3:12.1f}")
     messages, reader = [json.dumps(native(post)).encode() for post in posts], MessageReader()
     start = time.process_time()
     size = sum(len(message) for message in messages if reader.read(message)[0])

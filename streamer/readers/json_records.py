@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -13,6 +14,9 @@ from streamer.readers.json_values import NumberedValue, split_values
 from streamer.readers.native import PlainPostReader
 from streamer.readers.numbering import RowNumbers
 from streamer.records import Record
+
+if TYPE_CHECKING:
+    from streamer.readers.shapes import ShapeReader
 
 _WHOLE_LINE = re.compile(rb'^\{ ?"[^\n]*\},?[ \t\r]*$', re.MULTILINE)
 _ARRAY_OF_OBJECTS = re.compile(rb"\[(?:\s*\]|.{0,200}\{)")
@@ -32,22 +36,26 @@ class JsonReader:
         self._sample = sample
 
     def read_lines(self, lines: bytes, first_line: int = 1) -> list[Record]:
-        records = self.plain.read(lines)
+        records = self._read_together(lines)
         if records is None:
             each_line = io.BytesIO(lines) if b"\n" in lines else lines.splitlines()  # the first is far quicker
             records = self._read_numbered(enumerate(each_line, first_line), self._read_line)
         return records
 
     def read_values(self, values: Sequence[NumberedValue]) -> list[Record]:
-        records = self.plain.read(b"\n".join([value for _, value in values]))
-        return self._read_numbered(values, self._read_object) if records is None else records
+        records = self._read_together(b"\n".join([value for _, value in values]))
+        return self._read_numbered(values, self._shapes.read) if records is None else records
+
+    def _read_together(self, lines: bytes) -> list[Record] | None:
+        records = self.plain.read(lines)
+        return self._shapes.read_together(lines) if records is None else records
 
     @cached_property
-    def _read_object(self) -> Callable[[bytes], list[Record]]:
+    def _shapes(self) -> "ShapeReader":
         """Plain posts never need the other formats, which take a while to import."""
         from streamer.readers.shapes import ShapeReader
 
-        return ShapeReader(self._context, self.plain, self._numbers, self._sample).read
+        return ShapeReader(self._context, self.plain, self._numbers, self._sample)
 
     def _read_numbered(self, values: Iterable[NumberedValue], read: Callable[[bytes], list[Record]]) -> list[Record]:
         def sources() -> Iterable[bytes]:
@@ -65,7 +73,7 @@ class JsonReader:
             if _ARRAY_OF_OBJECTS.match(line):
                 return self._read_several(line)
         try:
-            return self._read_object(line)
+            return self._shapes.read(line)
         except msgspec.DecodeError as fault:
             if "trailing characters" not in str(fault):
                 raise

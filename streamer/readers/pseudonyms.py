@@ -43,7 +43,22 @@ _SITES_OF_PLAIN_NAMES = ("tiktok.com", "youtube.com", "threads.net", "threads.co
 _OPAQUE_ID = re.compile(r"[A-Za-z]?\d+|t[13]_[a-z0-9]+")
 _NUMBERED_ID = re.compile(r"(.+)(:\d{1,9})", re.DOTALL)
 _BARE_RETWEET = re.compile(r"(?<!\w)RT:? +(\w(?:[\w.]{0,28}\w)?):(?!//)")
-_NOT_NAMES = {"this", "that", "please", "breaking", "update", "news", "video", "watch", "read", "today", "now", "if"}
+_NOT_NAMES = {
+    "this",
+    "that",
+    "please",
+    "breaking",
+    "update",
+    "news",
+    "video",
+    "watch",
+    "read",
+    "today",
+    "now",
+    "if",
+    "pls",
+}
+_SHORTEST_GUESSED_NAME = 5  # a shorter one may be a word, and is replaced only after RT
 _DISGUISED = re.compile(r"u[0-9a-f]{14}")
 # Percent signs, entities, and invisible, full-width or mathematical characters.
 _ENCODING = re.compile(r"%[0-9A-Fa-f]{2}|&#?\w+;|[\xad\u200b-\u200f\u2060\ufeff\uff01-\uff5e\U0001d400-\U0001d7ff]")
@@ -111,7 +126,7 @@ class Pseudonyms:
         if post.author_alias:
             self.learn(post.author_alias, of=post.author or post.author_alias)
         for name in _BARE_RETWEET.findall(post.text) if "RT" in post.text else ():
-            if name.lower() not in _NOT_NAMES:
+            if len(name) >= _SHORTEST_GUESSED_NAME and name.lower() not in _NOT_NAMES:
                 self._author(name)
         post.id = self._post_id(post.id)
         post.author = post.author and self._author(post.author)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Protocol
 
 import msgspec
@@ -87,11 +88,25 @@ class ShapeReader:
             source = _STRING_OR_NAN.sub(lambda found: found[1] or b"null", source)
         return self._context.with_fields(self._read_afresh(source), source)
 
+    def read_together(self, lines: bytes) -> list[Record] | None:
+        """The quick way, for records that are rows like the last. Where it declines, `read` must take each."""
+        is_row = self._read_like_last == self._rows.read_like_last
+        if is_row and b"\n" in lines.strip() and not self._context.kept.names:
+            with suppress(*FAULTS):
+                return self._rows.read_lines_like_last(lines)
+        return None
+
+    def _read_wrapped(self, wrapped: list[Raw]) -> list[Record]:
+        sources = list(map(bytes, wrapped))
+        first = self._context.read_each(sources[:1], self.read)
+        rest = self.read_together(b"\n".join(sources[1:]))
+        return first + (self._context.read_each(sources[1:], self.read) if rest is None else rest)
+
     def _read_afresh(self, source: bytes) -> list[Record]:
         if self._stated:
             fields = _decode_fields(source)
             if "id" not in fields and not self._stated.recognises(fields) and (wrapped := _wrapped_records(fields)):
-                return self._context.read_each(map(bytes, wrapped), self.read)
+                return self._read_wrapped(wrapped)
             self._read_like_last = self._stated.read
             return self._stated.read(source, self._context)
         if not source.startswith(b"{"):
@@ -106,7 +121,7 @@ class ShapeReader:
                     self._read_like_last, context.formats[name] = platform.read, None
                     return platform.read(source, context)
         if "text" not in fields and "id" not in fields and (wrapped := _wrapped_records(fields)) is not None:
-            return context.read_each(map(bytes, wrapped), self.read)
+            return self._read_wrapped(wrapped)
         is_deletion = "delete" in fields or "delete_author" in fields
         if is_deletion or settings.format == "streamer" or (self._plain.applies and self._rows.is_native(fields)):
             context.formats["streamer"] = None

@@ -14,7 +14,7 @@ NumberedRow = tuple[int, Row, str | None]
 
 
 def delimited_rows(source: Iterable[str], separator: str) -> Iterator[NumberedRow]:
-    """A line without quotes is just split, which is several times as quick as the `csv` module."""
+    """A line without quotes is just split. The others go to the `csv` module, and are put back if it fails."""
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL_CHARACTERS))
     fresh = iter(source)
     unread: list[str] = []  # lines that were put back, the next one last

@@ -1,6 +1,7 @@
 """What the columns of a kind of table mean."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 from streamer.records import Post
@@ -50,5 +51,10 @@ class Layout(NamedTuple):
     no_reference: tuple[str, ...] = ()
     """What it writes where a row refers to no post."""
 
-    def fits(self, names: Collection[str]) -> bool:
-        return any(all(name in names for name in group.split()) for group in self.marks)
+    def fits(self, names: Mapping[str, int]) -> bool:
+        return any(names.keys() >= group for group in _sets(self.marks))
+
+
+@cache
+def _sets(marks: tuple[str, ...]) -> list[set[str]]:
+    return [set(group.split()) for group in marks]
