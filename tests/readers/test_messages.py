@@ -143,3 +143,10 @@ def test_pandas_rows_with_missing_values(rows):
         [Post(LONG_ID, "a", NOON, "ana"), Post("2", "b", reply_to="1")],
         [],
     )
+
+
+def test_json_after_a_schema_registry_header_is_read_and_other_encodings_are_named():
+    reader, header = MessageReader(), b"\0\0\0\0\x07"
+    assert reader.read(header + b'{"id": "1", "text": "a"}') == ([Post("1", "a")], [])
+    assert reader.read_tombstone(header + b'"1"') == ([Delete("1")], [])
+    assert "Avro or Protobuf" in reader.read(header + b"\x02\x31")[1][0].reason

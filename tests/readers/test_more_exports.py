@@ -122,6 +122,10 @@ def test_youtube_data_tools(read):
     ]
 
 
+def test_an_export_whose_times_a_spreadsheet_saved_as_days(read):
+    assert read("id,publishedAt,authorName,text,isReply\nc1,45352.5,@bo,late,0\n").posts[0].time == NOON
+
+
 def test_academictwitters_retweets_have_their_sources_id_and_text(read):
     table = (
         "tweet_id,user_username,text,created_at,lang,sourcetweet_type,sourcetweet_id,sourcetweet_text\n"

@@ -38,8 +38,8 @@ class Columns:
         self.missing: list[ChosenRole] = []
         """Roles whose flag names a column that is not there."""
         self.no_reference = set(self.layout.no_reference)
-        self.shows_tweets = False
-        """Whether the cells are plainly tweets and their ids, whatever the columns are called."""
+        self.shows_tweets = self.shows_tweet_ids = False
+        """Whether the cells are plainly tweets, and their ids, whatever the columns are called."""
         self._consulted: dict[int, None] = {}
         for role, name in self.chosen.items():
             self._choose(role, name)
@@ -57,7 +57,7 @@ class Columns:
         if self.layout is not generic.LAYOUT or "id" not in self.roles or self.chosen.get("time") == NO_COLUMN:
             return False
         names = {plain_name(self.name("id")), plain_name(self.name("text"))}
-        return self.shows_tweets or not generic.OF_TWEETS.isdisjoint(names)
+        return self.shows_tweet_ids or not generic.OF_TWEETS.isdisjoint(names)
 
     @property
     def written_by_r(self) -> bool:

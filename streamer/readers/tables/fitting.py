@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from streamer.errors import StreamerError
 from streamer.readers.context import Context
 from streamer.readers.ids import is_ruined
-from streamer.readers.tables import generic
+from streamer.readers.tables import cnt, generic
 from streamer.readers.tables.columns import Columns
 from streamer.readers.tables.header import check_columns
 from streamer.readers.tables.layout import NO, NO_VALUE, YES, Role, Row, plain_name
@@ -42,9 +42,11 @@ def fit_to_cells(columns: Columns, rows: Sequence[Row], context: Context) -> Non
     if columns.layout is generic.LAYOUT:
         _check_guesses(columns, sample, context)
         columns.no_reference -= set(sample.of("id"))
-        columns.shows_tweets = any(map(_SIGNS_OF_X.search, sample.of("text"))) and _are_long_numbers(sample.of("id"))
+        columns.shows_tweets = any(map(_SIGNS_OF_X.search, sample.of("text")))
+        columns.shows_tweet_ids = columns.shows_tweets and _are_long_numbers(sample.of("id"))
         if "time" not in roles and "time" not in columns.chosen and "observed" not in roles:
             _find_time_by_content(columns, sample)
+    if columns.layout is not cnt.LAYOUT:  # whose times are seconds from any origin
         context.dates.fit_numbers(sample.of("time"))
     references = {cell for role in ("repost", "quote", "reply") for cell in sample.of(role)} - columns.no_reference
     if "id" not in columns.chosen and not references and any(map(is_ruined, sample.of("id"))):

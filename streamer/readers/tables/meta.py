@@ -23,4 +23,5 @@ LAYOUT = Layout(
         "url": "mclurl",
     },
     finish=_finish,
+    has_html=True,
 )
