@@ -143,7 +143,7 @@ def test_academictwitters_retweets_have_their_sources_id_and_text(read):
 
 
 LINK = "https://news.example/a?b=1&c=2"
-ENTITIES = {"urls": [{"expanded_url": LINK}, {"expanded_url": "https://x.com/ana/status/1/photo/1", "media_key": "3"}]}
+ENTITIES = {"urls": [{"expanded_url": LINK}, {"expanded_url": "https://x.com/ana/status/1/photo/1"}]}
 
 
 @pytest.mark.parametrize(

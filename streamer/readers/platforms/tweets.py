@@ -1,5 +1,7 @@
 """What all the forms of a post on X have in common."""
 
+import re
+
 from msgspec import Struct
 
 from streamer.readers.links import distinct_links
@@ -9,11 +11,11 @@ PLATFORM = "twitter"
 
 _EPOCH_MILLISECONDS = 1_288_834_974_657
 _IDS_WITH_TIME = range(2**40, 2**63)
+_OWN_PART = re.compile(r"//(?:twitter|x)\.com/(?:i/web/status/|\w+/status/\d+/(?:photo|video)/)")
 
 
 class _Url(Struct, gc=False):
     expanded_url: str | None = None
-    media_key: str | None = None
 
 
 class Entities(Struct, gc=False):
@@ -21,9 +23,9 @@ class Entities(Struct, gc=False):
 
 
 def expanded_links(*listed: Entities | None) -> tuple[str, ...]:
-    """A tweet's own picture is listed among its links, and is none."""
-    urls = [url for entities in listed if entities for url in entities.urls or ()]
-    return distinct_links([url.expanded_url for url in urls if not url.media_key]) if urls else ()
+    """A tweet's own picture, and the rest of its cut text, are listed among its links."""
+    urls = [url.expanded_url for entities in listed if entities for url in entities.urls or ()]
+    return distinct_links([url for url in urls if url and not _OWN_PART.search(url)]) if urls else ()
 
 
 def time_in_id(tweet_id: str) -> int | None:
