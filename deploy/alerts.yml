@@ -13,7 +13,7 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.instance }} waits for Redis or Kafka, or replays. Its /healthz names the cause."
+          summary: "{{ $labels.instance }} waits or replays, or the clock stands. Its /healthz names the cause."
       - alert: StreamerWorkerKeepsExiting
         expr: changes(process_start_time_seconds[30m]) > 3 and max_over_time(streamer_healthy[30m]) >= 0
         labels: {severity: critical}
@@ -26,11 +26,22 @@ groups:
         annotations:
           summary: Lag keeps growing. See docs/sizing.md.
       - alert: StreamerRedisNearlyFull
-        expr: max(streamer_redis_fullness_ratio) > 0.8
+        expr: max(streamer_redis_fullness_ratio) > 0.88
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: Redis is past 80% of maxmemory. When it is full, the workers stop until it is given more.
+          summary: Redis is nearly full, and nothing is being shed. When it is full, the workers stop.
+      - alert: StreamerHoldsLessThanItsRetention
+        expr: min(streamer_held_seconds) < min(streamer_retention_seconds)
+        labels: {severity: warning}
+        annotations:
+          summary: The oldest posts are being shed for lack of memory. Raise maxmemory, or shorten --retention.
+      - alert: StreamerPostsComeTooOld
+        expr: max(delta(streamer_too_old_posts[10m])) > 0.01 * sum(increase(streamer_posts_total[10m]))
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 1% of posts are older than the retention, and are not kept.
       - alert: StreamerRejectsMany
         expr: sum(rate(streamer_rejections_total[10m])) > 0.01 * sum(rate(streamer_posts_total[10m]))
         for: 10m
@@ -49,3 +60,8 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The webhook's receiver fails. An event is given up when it is a day old.
+      - alert: StreamerWebhookIsGone
+        expr: sum(streamer_webhooks_total{outcome="gone"}) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The webhook's receiver answered 410, and gets nothing more until the workers restart.

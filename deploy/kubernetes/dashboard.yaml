@@ -34,9 +34,9 @@ spec:
           resources:
             requests: {cpu: 250m, memory: 512Mi}
             limits: {memory: 2Gi}
+          # Not /healthz: while the clock stands or Redis is full, the dashboard says so and still takes deletions.
           readinessProbe:
-            httpGet: {path: /healthz, port: http}
-            timeoutSeconds: 5
+            tcpSocket: {port: http}
           livenessProbe:
             tcpSocket: {port: http}
             initialDelaySeconds: 60

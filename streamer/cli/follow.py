@@ -7,6 +7,7 @@ from typing import Literal
 
 from streamer.cli.options import (
     CoordinationOptions,
+    MeaningOptions,
     ReadOptions,
     ServeOptions,
     StoreOptions,
@@ -40,6 +41,7 @@ def follow(
     coordination: CoordinationOptions = None,
     topics: TopicOptions = None,
     reading: ReadOptions = None,
+    meaning: MeaningOptions = None,
 ) -> None:
     """Read a platform's live stream into Kafka, with --kafka, or else into the store.
 
@@ -86,7 +88,15 @@ def follow(
                 from streamer.web import server
 
                 where = serving or ServeSettings()
-                server.serve(tracer, where, topics or TopicSettings(), feed, reading=reading, coordination=coordination)
+                server.serve(
+                    tracer,
+                    where,
+                    topics or TopicSettings(),
+                    feed,
+                    reading=reading,
+                    coordination=coordination,
+                    meaning=meaning,
+                )
             else:
-                with LiveJob(tracer, topics) as job:
+                with LiveJob(tracer, topics, meaning) as job:
                     job.consume(feed)

@@ -3,6 +3,7 @@
 from streamer.cli.follow import log_to_terminal
 from streamer.cli.options import (
     CoordinationOptions,
+    MeaningOptions,
     ReadOptions,
     ServeOptions,
     StoreOptions,
@@ -22,6 +23,7 @@ def serve(
     coordination: CoordinationOptions = None,
     topics: TopicOptions = None,
     reading: ReadOptions = None,
+    meaning: MeaningOptions = None,
 ) -> None:
     """Serve the HTTP API and the dashboard. Without --redis, on a private store that POST /api/posts fills."""
     from streamer.copies.tracer import Tracer
@@ -36,4 +38,5 @@ def serve(
             topics or TopicSettings(),
             reading=reading,
             coordination=coordination,
+            meaning=meaning,
         )

@@ -4,11 +4,12 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from streamer.cli.options import ReadOptions, StoreOptions, TopicOptions, TraceOptions
+from streamer.cli.options import MeaningOptions, ReadOptions, StoreOptions, TopicOptions, TraceOptions
 from streamer.cli.send import KafkaOptions
 from streamer.copies.settings import TraceSettings
 from streamer.errors import UsageError
 from streamer.jobs.webhook_settings import WebhookSettings
+from streamer.leads.settings import MeaningSettings
 from streamer.readers.settings import ReadSettings
 from streamer.stream.settings import WorkerSettings
 from streamer.topics.settings import TopicSettings
@@ -23,6 +24,7 @@ def worker(
     reading: ReadOptions = None,
     tracing: TraceOptions = None,
     topics: TopicOptions = None,
+    meaning: MeaningOptions = None,
 ) -> None:
     """Trace and cluster the posts on Kafka. More workers share the partitions."""
     if kafka is None or kafka.kafka is None:
@@ -31,7 +33,7 @@ def worker(
         raise UsageError("workers share one store: give --redis URL, or --data DIR on a single machine")
 
     from streamer.stream.lifetime import live
-    from streamer.stream.worker import Setup
+    from streamer.stream.setup import Setup
 
     live(
         Setup(
@@ -42,5 +44,6 @@ def worker(
             reading or ReadSettings(),
             tracing or TraceSettings(),
             topics or TopicSettings(),
+            meaning or MeaningSettings(),
         )
     )

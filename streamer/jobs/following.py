@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+import math
 import queue
 import threading
 from collections.abc import AsyncIterator, Iterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from urllib.parse import urlsplit
 
+from streamer.errors import StoreDamagedError, StoreUnavailableError
 from streamer.jobs.live import Delivery
 from streamer.readers.jetstream_live import JetstreamBatch, follow_jetstream
 from streamer.readers.settings import ReadSettings
@@ -39,8 +41,15 @@ def deliveries(store: Store, url: str, reading: ReadSettings | None, cursor: int
 
     threading.Thread(target=asyncio.run, args=(read(),), name="jetstream", daemon=True).start()
     while not isinstance(batch := ahead.get(), Exception):
+        count_gap(store, batch)
         yield Delivery(batch.records, {} if batch.cursor is None else {name: batch.cursor})
     raise batch
+
+
+def count_gap(store: Store, batch: JetstreamBatch) -> None:
+    if seconds := math.ceil(batch.skipped_seconds):
+        with suppress(StoreUnavailableError, StoreDamagedError):  # the log has it too
+            store.transact(lambda transaction: transaction.counts.update(skipped_seconds=seconds))
 
 
 async def jetstream_batches(

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from typing import NamedTuple, Self
 
 from msgspec.structs import replace
@@ -11,7 +12,10 @@ from msgspec.structs import replace
 from streamer.copies.tracer import Outcome, Tracer
 from streamer.copies.watermark import Clock
 from streamer.errors import StoreDamagedError, StoreUnavailableError, StreamerError
+from streamer.groups.background import GroupRefresher
 from streamer.jobs.upkeep import Upkeep
+from streamer.leads.background import Leads
+from streamer.leads.settings import MeaningSettings
 from streamer.records import Post, Record
 from streamer.store.handover import hand_over, workers_run
 from streamer.store.journal import State
@@ -23,7 +27,9 @@ from streamer.topics.settings import TopicSettings
 
 _RETRY_SECONDS = 1.0
 _RENEWAL_SECONDS = 60
-_IDLE_SECONDS = 1.0  # deletions, a full Redis and a lost store need seeing to even if no batch follows
+_LEAST_REST_SECONDS = 0.5
+_QUIET_CLUSTERING_SECONDS = 10.0  # the last deletions must leave the topics even if no batch follows
+_IDLE_SECONDS = 1.0  # a full Redis and a lost store need seeing to even if no batch follows
 _DESERTED_SECONDS = 7 * 24 * 3600  # after which workers are not expected back for their events
 _DESERTION_CHECK_SECONDS = 3600
 
@@ -46,13 +52,18 @@ class LiveJob:
     While Kafka workers run, both are theirs, and so is the clock: ours could expire what they have yet to read.
     """
 
-    def __init__(self, tracer: Tracer, topic_settings: TopicSettings | None = None) -> None:
+    def __init__(
+        self, tracer: Tracer, topic_settings: TopicSettings | None = None, meaning: MeaningSettings | None = None
+    ) -> None:
+        self.leads = Leads(tracer, meaning)
+        self._companions = ExitStack()
         self._tracer = tracer
         self._topic_settings = topic_settings
         self._clock, self._birth = Clock(tracer.store), tracer.store.state().birth
         self._upkeep = Upkeep(tracer)
         self._monitor: TopicMonitor | None = None
-        self._clustered: tuple[str, int] | None = None
+        self._clustered: State | None = None
+        self._clustered_at = 0.0
         self._next_desertion_check = 0.0
         self._one_batch, self._one_renewal = threading.Lock(), threading.Lock()
         self._advanced, self._closed = threading.Event(), threading.Event()
@@ -67,12 +78,14 @@ class LiveJob:
     def __enter__(self) -> Self:
         for chore in self._chores:
             chore.start()
+        self._companions.enter_context(self.leads)
+        self._companions.enter_context(GroupRefresher(self._tracer.store))
         return self
 
     def __exit__(self, *_: object) -> None:
         self._closed.set()
         self._advanced.set()
-        with self._one_batch:
+        with self._companions, self._one_batch:
             for chore in self._chores:
                 chore.join()
 
@@ -141,14 +154,17 @@ class LiveJob:
 
     def _cluster(self) -> bool:
         self._advanced.clear()
-        store = self._tracer.store
-        state = store.state()
-        if state.clock is None or self._clustered == (state.birth, state.commits) or workers_run(store):
+        store, started = self._tracer.store, time.monotonic()
+        state, last = store.state(), self._clustered
+        if state.clock is None or workers_run(store):
             return False
-        if self._monitor is None or self._clustered is None or self._clustered[0] != state.birth:
+        if self._monitor is None or last is None or last.birth != state.birth:
             self._monitor = TopicMonitor(store, self._topic_settings)
-        self._monitor.advance(state.clock)
-        self._clustered = state.birth, state.commits
+        elif last.commits == state.commits and started - self._clustered_at < _QUIET_CLUSTERING_SECONDS:
+            return False
+        self._monitor.keep_up(state.clock)
+        self._clustered, self._clustered_at = state, time.monotonic()
+        self._closed.wait(min(_QUIET_CLUSTERING_SECONDS, max(_LEAST_REST_SECONDS, 3 * (self._clustered_at - started))))
         return False
 
     def _keep_up(self) -> bool:

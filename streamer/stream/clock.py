@@ -68,5 +68,8 @@ class StreamClock:
             return None
         return min(known) if holding else max(known)
 
+    def idle_partitions(self, idle_seconds: float) -> int:
+        return sum(not course.holds_back(self._observed, idle_seconds) for course in self._courses.values())
+
     def is_quiet(self, idle_seconds: float) -> bool:
-        return not any(course.holds_back(self._observed, idle_seconds) for course in self._courses.values())
+        return self.idle_partitions(idle_seconds) == len(self._courses)

@@ -4,7 +4,7 @@ import asyncio
 import logging
 
 from streamer.errors import StoreUnavailableError
-from streamer.jobs.following import cursor_name, jetstream_batches
+from streamer.jobs.following import count_gap, cursor_name, jetstream_batches
 from streamer.readers.settings import ReadSettings
 from streamer.records import Record
 from streamer.store.store import Store
@@ -32,6 +32,7 @@ async def forward(
         async for batch in jetstream_batches(url, reading, start):
             await _send_patiently(producer, batch.records)
             if store and batch.cursor is not None:
+                count_gap(store, batch)
                 _save_cursor(store, name, batch.cursor)
 
 

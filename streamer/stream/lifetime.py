@@ -12,7 +12,8 @@ import uvloop
 from streamer.errors import StreamerError, UsageError
 from streamer.store.embedded import EmbeddedServer
 from streamer.stream.ops.logs import configure_logging
-from streamer.stream.worker import Setup, run_worker
+from streamer.stream.setup import Setup
+from streamer.stream.startup import run_worker
 
 log = logging.getLogger(__name__)
 

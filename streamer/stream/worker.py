@@ -1,48 +1,38 @@
-"""One worker: its parts, the jobs that run side by side, and how it starts and stops."""
+"""One worker: the jobs that run side by side, and how it stops."""
 
 import asyncio
-import gc
 import logging
-import tempfile
-from collections.abc import Callable, Coroutine, Mapping
-from contextlib import AsyncExitStack, aclosing, suppress
+from collections.abc import Coroutine
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
-from streamer.copies.settings import TraceSettings
-from streamer.copies.warm_up import warm_up
-from streamer.copies.watermark import ClockGuard
-from streamer.errors import StoreDamagedError, StoreUnavailableError, StreamerError, UsageError
+from streamer.errors import StreamerError
+from streamer.groups.background import GroupRefresher
 from streamer.jobs.upkeep import STANDSTILL_SECONDS, Upkeep, troubles
-from streamer.jobs.webhook_settings import WebhookSettings
+from streamer.leads.background import Leads
 from streamer.readers.messages import MessageReader
-from streamer.readers.settings import ReadSettings
 from streamer.store.handover import WORKERS
-from streamer.store.settings import StoreSettings
-from streamer.stream.clock import StreamClock
 from streamer.stream.clustering import Clustering
 from streamer.stream.clustering_process import Assignment, Request
 from streamer.stream.kafka.agent import Agent
-from streamer.stream.kafka.broker import TopicNames, declare_topics
 from streamer.stream.kafka.delivery import drain_outbox
-from streamer.stream.kafka.history import Extent, History, open_consumer
+from streamer.stream.kafka.history import Extent, History
 from streamer.stream.kafka.messages import Partition
-from streamer.stream.kafka.producer import Producer, open_producer
+from streamer.stream.kafka.producer import Producer
 from streamer.stream.kafka.safekeeping import Safekeeping
-from streamer.stream.kafka.topic_ids import TopicReplacedError, adopt, id_name
+from streamer.stream.kafka.topic_ids import TopicReplacedError
 from streamer.stream.kafka.webhooks import Webhooks
 from streamer.stream.lease import Lease
-from streamer.stream.ops.endpoints import serve_endpoints
+from streamer.stream.lookout import Lookout
 from streamer.stream.ops.health import Health
 from streamer.stream.ops.metrics import Metrics
 from streamer.stream.ops.watchdog import Watchdog
-from streamer.stream.progress import Progress
-from streamer.stream.settings import KafkaSettings, WorkerSettings, seconds
+from streamer.stream.settings import seconds
+from streamer.stream.setup import Setup
 from streamer.stream.shared_store import SharedStore
 from streamer.stream.tracing import Tracing
 from streamer.times import SECOND
-from streamer.topics.settings import TopicSettings
 
 log = logging.getLogger(__name__)
 
@@ -56,110 +46,51 @@ _SETTLED_SECONDS = 2.0  # topics need not wait for an idle partition as long as 
 
 
 @dataclass(frozen=True)
-class Setup:
-    kafka: KafkaSettings
-    store: StoreSettings
-    worker: WorkerSettings
-    webhooks: WebhookSettings
-    reading: ReadSettings
-    tracing: TraceSettings
-    topics: TopicSettings
+class Services:
+    """What outlasts a worker that must begin again."""
 
-    def __post_init__(self) -> None:
-        if loops := set(self.worker.topic) & set(TopicNames(self.store.namespace).own):
-            raise UsageError(f"--topic {min(loops)} is one of this worker's own outputs")
-
-    @property
-    def inputs(self) -> list[str]:
-        return sorted(set(self.worker.topic)) or [TopicNames(self.store.namespace).posts]
+    shared: SharedStore
+    producer: Producer
+    safekeeping: Safekeeping
+    health: Health
+    metrics: Metrics
+    scratch: str
 
 
-async def run_worker(setup: Setup, url: str, stopping: asyncio.Event) -> None:
-    """Until `stopping` is set. Raises what it cannot wait out, with nothing acknowledged that is not done."""
-    health, metrics = Health(), Metrics()
-    health.troubles["start"] = "not yet in the consumer group"
-    async with AsyncExitStack() as stack:
-        await stack.enter_async_context(serve_endpoints(setup.worker, health, metrics))
-        starting = asyncio.create_task(_assemble(setup, url, health, metrics, stack))
-        await _first_of(starting, asyncio.create_task(stopping.wait()))
-        while starting.done() and not stopping.is_set():
-            health.troubles = {"start": "not yet in the consumer group"}
-            await starting.result()().run(stopping)
-        starting.cancel()
-
-
-async def _assemble(
-    setup: Setup, url: str, health: Health, metrics: Metrics, stack: AsyncExitStack
-) -> Callable[[], "Worker"]:
-    async def open_kafka() -> Producer:
-        await declare_topics(setup.kafka, [] if setup.worker.topic else setup.inputs, setup.worker.topic)
-        return await stack.enter_async_context(open_producer(setup.kafka, setup.store.namespace, for_posts=False))
-
-    shared = await health.persist("Redis", lambda: asyncio.to_thread(SharedStore, url, setup.store, setup.tracing))
-    await health.persist("Redis", lambda: shared.mend(suspected=True))
-    producer = await health.persist("Kafka", open_kafka)
-    consumer = await health.persist("Kafka", lambda: stack.enter_async_context(open_consumer(setup.kafka)))
-    safekeeping = Safekeeping(lambda: shared.store, setup.kafka, producer, consumer)
-    shared.restore = safekeeping.restore
-    await health.persist("Redis", lambda: shared.mend(suspected=False))
-    await asyncio.to_thread(warm_up)
-    gc.freeze()  # the libraries' objects would be walked by every full collection
-    return partial(
-        Worker,
-        setup,
-        shared,
-        producer,
-        safekeeping,
-        health,
-        metrics,
-        stack.enter_context(tempfile.TemporaryDirectory()),
-    )
-
-
-async def _first_of(*tasks: asyncio.Task[Any]) -> None:
+async def first_of(*tasks: asyncio.Task[Any]) -> None:
     for task in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[0]:
         task.result()
 
 
 class Worker:
-    def __init__(
-        self,
-        setup: Setup,
-        shared: SharedStore,
-        producer: Producer,
-        safekeeping: Safekeeping,
-        health: Health,
-        metrics: Metrics,
-        scratch: str,
-    ) -> None:
+    def __init__(self, setup: Setup, services: Services) -> None:
         self._setup = setup
-        self._shared = shared
-        self._producer = producer
-        self._safekeeping = safekeeping
-        self._health = health
-        self._metrics = metrics
+        self._shared = shared = services.shared
+        self._producer = producer = services.producer
+        self._safekeeping = services.safekeeping
+        self._health = health = services.health
+        self._metrics = metrics = services.metrics
         group, self._session_seconds = setup.store.namespace, seconds(setup.worker.session_timeout)
         self._idle_seconds = seconds(setup.worker.idle_timeout)
         inputs = [*setup.inputs, producer.names.entered]
-        self._agent = agent = Agent(setup.kafka, group, inputs, self._session_seconds, scratch)
-        self._history = History(setup.kafka, group, inputs)
+        self._agent = agent = Agent(setup.kafka, group, inputs, self._session_seconds, services.scratch)
+        history = History(setup.kafka, group, inputs)
         reader = MessageReader(setup.reading)
-        self._tracing = Tracing(shared, reader, producer, self._history, health, metrics, lambda: agent.is_rebalancing)
+        self._tracing = Tracing(shared, reader, producer, history, health, metrics, lambda: agent.is_rebalancing)
         self._clustering = Clustering(lambda: Assignment(shared.settings(), setup.topics), metrics)
         self._lease = Lease(shared.store, WORKERS, self._session_seconds)
         self._watchdog = Watchdog(seconds(setup.worker.stall_timeout))
-        self._clock = StreamClock()
+        self._lookout = Lookout(shared, history, producer.names.entered)
         self._upkeep: Upkeep | None = None
-        self._extents: dict[Partition, Extent] = {}
         self._assignment: set[Partition] | None = None
-        self._leads = False
+        self._is_leader = False
 
     async def run(self, stopping: asyncio.Event) -> None:
         """Until `stopping` is set, or an input topic is replaced: all that this worker knows of it is then wrong."""
         feeding = asyncio.create_task(self._agent.feed(self._tracing.handle))
         chores = [asyncio.create_task(chore) for chore in self._chores()]
         try:
-            await _first_of(feeding, asyncio.create_task(stopping.wait()), *chores)
+            await first_of(feeding, asyncio.create_task(stopping.wait()), *chores)
         except TopicReplacedError as error:
             log.warning("%s, so it is read from its start", error)
         finally:
@@ -179,8 +110,12 @@ class Worker:
             "the outbox": self._drain_outbox,
         }
         chores = [health.repeat(job, attempt, _TICK_SECONDS) for job, attempt in periodic.items()]
-        chores += [self._agent.stay_in_group(), health.persist("the look at Kafka", self._follow_extents)]
-        chores.append(health.repeat("safekeeping", self._keep_safe, _HANDOVER_SECONDS))
+        chores += [
+            self._agent.stay_in_group(),
+            health.persist("the look at Kafka", lambda: self._lookout.run(self._act_on_look)),
+            health.repeat("safekeeping", self._keep_safe, _HANDOVER_SECONDS),
+            Health().repeat("the search for groups and leads", self._find_groups_and_leads, 0),
+        ]
         if setup.webhooks.webhook:
             webhooks = Webhooks(setup.webhooks, setup.kafka, setup.store.namespace, self._metrics)
             chores.append(Health().persist("the webhook", lambda: webhooks.run(self._session_seconds)))
@@ -200,46 +135,27 @@ class Worker:
 
     def _own_extents(self) -> dict[Partition, Extent]:
         return {
-            partition: extent for partition, extent in self._extents.items() if partition in (self._assignment or ())
+            partition: extent
+            for partition, extent in self._lookout.extents.items()
+            if partition in (self._assignment or ())
         }
 
-    async def _follow_extents(self) -> None:
-        async with aclosing(self._history.extents()) as looks:
-            while True:
-                saved = None
-                with suppress(StoreUnavailableError):  # the store's check reports it
-                    saved = await asyncio.to_thread(self._shared.store.offsets)
-                self._extents = await anext(looks)
-                self._health.resolve("the look at Kafka")
-                self._metrics.show_lag(self._own_extents())
-                for partition, extent in self._own_extents().items():
-                    if extent.is_hollow:
-                        await self._agent.pass_over(partition, range(extent.committed, extent.end))
-                if saved is not None:
-                    with suppress(StoreUnavailableError, StoreDamagedError):
-                        await self._adopt_topics(saved)
-                        await self._read_clock(Progress(saved))
-                self._tracing.watermark = present = self._clock.present(self._idle_seconds)
-                self._metrics.clock.set((present or 0) / SECOND)
+    async def _act_on_look(self) -> None:
+        self._health.resolve("the look at Kafka")
+        self._metrics.show_lag(self._own_extents())
+        for partition, extent in self._own_extents().items():
+            if extent.is_hollow:
+                await self._agent.pass_over(partition, range(extent.committed, extent.end))
+        self._tracing.watermark = present = self._lookout.clock.present(self._idle_seconds)
+        self._metrics.clock.set((present or 0) / SECOND)
+        self._metrics.idle.set(self._lookout.clock.idle_partitions(self._idle_seconds))
+
+    async def _find_groups_and_leads(self) -> None:
+        """In threads of their own, until the store is opened anew."""
+        tracer = self._shared.tracer
+        with await asyncio.to_thread(Leads, tracer, self._setup.meaning), GroupRefresher(tracer.store):
+            while tracer is self._shared.tracer:
                 await asyncio.sleep(_TICK_SECONDS)
-
-    async def _read_clock(self, progress: Progress) -> None:
-        entered = self._producer.names.entered  # mostly empty, and then no reason to wait
-        extents = {at: extent for at, extent in self._extents.items() if extent.end or at.topic != entered}
-        guard, times = ClockGuard(self._shared.store), {progress.time(at) or 0 for at in extents}
-        allowed = await asyncio.to_thread(lambda: set(filter(guard.allows, sorted(times, reverse=True))))
-        self._clock.observe(extents, progress, allowed.__contains__)
-
-    async def _adopt_topics(self, saved: Mapping[str, int]) -> None:
-        store, progress = self._shared.store, Progress(saved)
-        for topic, topic_id in self._history.ids.items():
-            if saved.get(id_name(topic)) != topic_id and await asyncio.to_thread(adopt, store, topic, topic_id):
-                log.warning("the store's offsets were those of an earlier topic %s, and are forgotten", topic)
-                return
-        for partition, extent in self._extents.items():
-            if progress.done(partition) > extent.end:  # the only sign from a broker that gives no ids
-                await asyncio.to_thread(adopt, store, partition.topic, None)
-                raise TopicReplacedError(partition.topic)
 
     async def _watch(self) -> None:
         self._agent.check()
@@ -251,7 +167,7 @@ class Worker:
         if self._health.troubles.keys() - _NO_EXCUSE:
             self._watchdog.excuse()
         else:
-            self._watchdog.check(self._own_extents() or self._extents)
+            self._watchdog.check(self._own_extents() or self._lookout.extents)
 
     async def _check_store(self) -> None:
         store = self._shared.store
@@ -266,7 +182,7 @@ class Worker:
         return await asyncio.to_thread(self._upkeep.step, self._tracing.watermark)
 
     async def _keep_safe(self) -> bool:
-        return self._leads and await self._safekeeping.send()
+        return self._is_leader and await self._safekeeping.send()
 
     async def _repair(self) -> None:
         if not self._agent.is_rebalancing:
@@ -275,14 +191,14 @@ class Worker:
             )
 
     async def _cluster(self) -> None:
-        self._leads = await self._lease.take()
-        self._metrics.clusters.set(self._leads)
-        if not self._leads:
+        self._is_leader = await self._lease.take()
+        self._metrics.clusters.set(self._is_leader)
+        if not self._is_leader:
             self._clustering.stop()
-        elif (now := self._clock.present(min(_SETTLED_SECONDS, self._idle_seconds))) is not None:
-            request = Request(now, self._clock.is_quiet(self._idle_seconds))
+        elif (now := self._lookout.clock.present(min(_SETTLED_SECONDS, self._idle_seconds))) is not None:
+            request = Request(now, self._lookout.clock.is_quiet(self._idle_seconds))
             await self._lease.keep_during(self._clustering.advance(request))
 
     async def _drain_outbox(self) -> None:
-        if self._leads:
+        if self._is_leader:
             await drain_outbox(self._producer, self._shared.store)

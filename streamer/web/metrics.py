@@ -13,7 +13,8 @@ _COUNTERS = {
     "received": "New and edited posts taken in.",
     "expired": "Posts that have expired, or been shed for lack of memory.",
     "too_old": "Posts older than the retention, which were looked up but not kept.",
-    "watchlist_hits": "Posts that copied a text on the watchlist.",
+    "skipped_seconds": "Time that a followed stream's server no longer had, whose posts are missing.",
+    "watchlist_hits": "Posts that copied a text on the watchlist, or made its claim.",
 }
 
 

@@ -14,6 +14,7 @@ from streamer.copies.settings import CoordinationSettings
 from streamer.copies.tracer import Tracer
 from streamer.errors import StreamerError
 from streamer.jobs.live import Feed, LiveJob
+from streamer.leads.settings import MeaningSettings
 from streamer.listening import listen
 from streamer.readers.settings import ReadSettings
 from streamer.topics.settings import TopicSettings
@@ -34,8 +35,9 @@ class Server:
         topics: TopicSettings,
         reading: ReadSettings | None = None,
         coordination: CoordinationSettings | None = None,
+        meaning: MeaningSettings | None = None,
     ) -> None:
-        self._job = LiveJob(tracer, topics)
+        self._job = LiveJob(tracer, topics, meaning)
         self._failure: Exception | None = None
         app = create_app(
             tracer,
@@ -89,11 +91,12 @@ def serve(
     *,
     reading: ReadSettings | None = None,
     coordination: CoordinationSettings | None = None,
+    meaning: MeaningSettings | None = None,
 ) -> None:
     """For a process's main thread. Returns after Ctrl-C or SIGTERM, so that the caller can close its store."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        server = Server(tracer, serve_settings, topic_settings, reading, coordination)
+        server = Server(tracer, serve_settings, topic_settings, reading, coordination, meaning)
         use_machine_code()
         tracer.search(_WARM_UP_TEXT)
         gc.freeze()  # or each full collection would walk Numba's objects, in the middle of a request

@@ -25,10 +25,14 @@ tests:
       - {series: 'streamer_rejections_total{instance="a"}', values: 0+50x60}
       - {series: 'streamer_clustering_failures_total{instance="a"}', values: 0+1x60}
       - {series: 'streamer_webhooks_total{instance="a",outcome="failed"}', values: 0+1x60}
+      - {series: 'streamer_webhooks_total{instance="a",outcome="gone"}', values: 1x60}
+      - {series: 'streamer_too_old_posts{instance="a"}', values: 0+50x60}
+      - {series: 'streamer_held_seconds{instance="a"}', values: 3600x60}
+      - {series: 'streamer_retention_seconds{instance="a"}', values: 86400x60}
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing",alertname!="StreamerHasNoWorker"})
         eval_time: 50m
-        exp_samples: [{labels: "{}", value: 7}]
+        exp_samples: [{labels: "{}", value: 10}]
   - name: no worker at all
     interval: 1m
     input_series: []

@@ -28,6 +28,11 @@ def limit_messages(pipeline, topic, size):
     pipeline.kafka.admin(lambda admin: admin.alter_configs([limit]))
 
 
+def group_state(pipeline):
+    (response,) = pipeline.kafka.admin(lambda admin: admin.describe_consumer_groups([pipeline.namespace]))
+    return response.groups[0][2]
+
+
 def test_workers_that_join_leave_and_are_killed_mid_batch(pipeline):
     parts = instalments(4, 3000)
     first = pipeline.start().ready()
@@ -150,7 +155,7 @@ def test_a_long_replay_gives_way_to_a_rebalance_and_is_then_finished(pipeline_on
     wait_until(lambda: own_redis.client.set(lock, "held until the rebalance has begun", nx=True))
     with ThreadPoolExecutor(1) as thread:
         visit = thread.submit(asyncio.run, join_and_leave())
-        time.sleep(3)
+        wait_until(lambda: group_state(pipeline) == "PreparingRebalance")
         own_redis.client.delete(lock)
         visit.result()
     pipeline.assert_like_a_clean_run()
@@ -242,7 +247,7 @@ def test_a_slow_partition_on_another_worker_holds_expiry_back(pipeline_on, redis
     pipeline.send(early[100:], partition=0)
     pipeline.send([*campaigns(200, 1, 1000, 5 * hour), post("copy", VOTE, 5 * hour)], partition=1)
     wait_until(lambda: fast.metric("streamer_posts_total") == 201)
-    time.sleep(5)  # longer than a partition takes to become idle
+    wait_until(lambda: fast.metric("streamer_idle_partitions"), what="the fast partition to become idle")
     assert pipeline.stored() == 301
     slow.process.send_signal(signal.SIGCONT)
 

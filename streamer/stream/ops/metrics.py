@@ -36,6 +36,7 @@ class Metrics:
         self.healthy = gauge("healthy", "0 while the worker starts, replays, or waits for Redis or Kafka.")
         self.clusters = gauge("clustering_lease", "1 on the worker that clusters.")
         self.clock = gauge("watermark_seconds", "Unix time of the slowest active partition.")
+        self.idle = gauge("idle_partitions", "Partitions that have no say in the watermark.")
         self._redis_bytes = gauge("redis_used_bytes", "Memory that Redis uses, on all primaries.")
         self._redis_fullness = gauge("redis_fullness_ratio", "Share of maxmemory in use on the fullest primary.")
         self._expired = gauge("expired_posts", "Posts that have expired or been shed, in the whole store.")
