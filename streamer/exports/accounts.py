@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from streamer.exports.graphs import write_graph
 from streamer.exports.tables import COUNT, FLAG, NUMBER, TEXT, TIME, as_table, write_arrow
-from streamer.groups.network import Edge, Networks
+from streamer.groups.network import Networks
 
 _STEMS = {"passage": "accounts", "repost": "co_reposts"}
 _EDGE = {"weight": COUNT, "lower_bound": FLAG, "first_at": TIME, "last_at": TIME, "example_ids": TEXT}

@@ -35,7 +35,7 @@ class Activity:
     accounts: Ints
     is_repost: Ints
 
-    # For each action.
+    # For each action on a thing that is used more than once.
     posts: Ints
     signals: Ints
     things: Ints
@@ -133,7 +133,9 @@ class _Notes:
             members += b"".join(held)
         pasted, pasters = np.frombuffer(cascades, "<i8"), np.frombuffer(members, "<i8")
         posts = np.concatenate([numbers[posts], _looked_up(pasters, known_keys, numbers[once], -1)])
-        here = posts >= 0
+        things = np.concatenate([things, pasted])
+        _, thing_numbers, uses = np.unique(things, return_inverse=True, return_counts=True)
+        here = (posts >= 0) & (uses[thing_numbers] > 1)
         return Activity(
             names,
             keys[order],
@@ -142,7 +144,7 @@ class _Notes:
             is_repost[order],
             posts=posts[here],
             signals=np.concatenate([signals, np.full(len(pasted), PASSAGE)])[here],
-            things=np.concatenate([things, pasted])[here],
+            things=things[here],
             sources=np.concatenate([sources, pasted])[here],
         )
 

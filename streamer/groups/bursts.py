@@ -1,17 +1,17 @@
 """Bursts: runs of one group's actions on one thing, and each account tested against them."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from streamer.arrays import distinct, ranges
 from streamer.compiled import Floats, Ints
-from streamer.groups.chance import NO_GROUP, Chance
-from streamer.groups.crowds import REACHES, Crowds, firsts_of
+from streamer.groups.chance import NO_GROUP, Chance, Habits
+from streamer.groups.crowds import LOW_BITS, REACHES, Crowds, Flags, firsts_of
 from streamer.groups.surprise import surprises
 
-_MOST_PLACES_PER_MEMBER = 30  # a few members in a viral crowd show nothing, and testing that crowd would be slow
-_LOW_BITS = (1 << 32) - 1
+_MOST_PLACES_PER_MEMBER = 60  # a few members in a viral crowd show nothing, and testing that crowd would be slow
+_QUORUM = 0.3  # of a group's usual burst: fewer members are friends meeting, and not the group acting
 
 
 class Bursts:
@@ -19,17 +19,19 @@ class Bursts:
 
     def __init__(self, crowds: Crowds, groups: Ints, reach: int) -> None:
         around, actions = crowds.around[reach], np.flatnonzero(groups[crowds.accounts] != NO_GROUP)
-        self.actions = actions = np.sort(groups[crowds.accounts[actions]] << 32 | actions) & _LOW_BITS
+        actions = actions[around.others[actions] > 0]
+        self.actions = actions = np.sort(groups[crowds.accounts[actions]] << 32 | actions) & LOW_BITS
         owners = groups[crowds.accounts[actions]]
         opens = np.diff(owners, prepend=NO_GROUP) != 0
         opens[1:] |= actions[1:] >= around.after[actions[:-1]]
 
-        # For each burst, also those of one action.
+        # For each burst, also where a member had only outsiders around it.
         self.starts = np.flatnonzero(opens)
         self.sizes = np.diff(self.starts, append=len(actions))
         self.groups, self.openers = owners[self.starts], actions[self.starts]
         self.first, self.after = around.first[self.openers], around.after[actions[self.starts + self.sizes - 1]]
-        """Everyone's actions within reach of it."""
+        self.places = self.after - self.first
+        """Everyone's actions within reach of it: from `first`, up to but not including `after`."""
 
 
 class Tests(NamedTuple):
@@ -39,6 +41,9 @@ class Tests(NamedTuple):
     groups: Ints
     by_reach: Floats
     """The surprise, in a column for each reach."""
+
+    def only(self, kept: Flags) -> Self:
+        return self._make(column[kept] for column in self)
 
 
 class _Visits(NamedTuple):
@@ -50,53 +55,64 @@ class _Visits(NamedTuple):
     """How many members were there besides."""
 
 
-def against_groups(crowds: Crowds, chance: Chance, groups: Ints, *, with_outsiders: bool) -> Tests:
-    tastes, columns = chance.tastes(groups), []
-    for reach in REACHES:
-        bursts = Bursts(crowds, groups, reach)
-        places = bursts.after - bursts.first
-        trials = np.flatnonzero((places > 1) & (places <= bursts.sizes * _MOST_PLACES_PER_MEMBER))
-        visits = _visits(crowds, chance, groups, tastes, reach, bursts, trials, with_outsiders)
-        tests = distinct(visits.tests)
-        numbers, tested = np.searchsorted(tests, visits.tests), tests & _LOW_BITS
-        all_trials = np.bincount(bursts.groups[trials], minlength=len(tastes))
-        joint_trials = np.bincount(bursts.groups[trials[bursts.sizes[trials] > 1]], minlength=len(tastes))
-        joint = visits.fellows > 1
-        with_several = surprises(numbers[joint], visits.chances[joint], joint_trials[tested])
-        # One member may be all that ties an account to the group, so this pays for the choice of that partner.
-        with_any = surprises(numbers, visits.chances, all_trials[tested]) - np.log(max(crowds.candidates, 1))
-        best = np.maximum(with_several, with_any)
-        columns.append((tests[best > 0], best[best > 0]))
+def against_groups(crowds: Crowds, chance: Chance, groups: Ints) -> Tests:
+    """A group's tests depend on no other group."""
+    habits = chance.habits(groups)
+    columns = [_at_reach(crowds, chance, groups, habits, reach) for reach in REACHES]
     tests = distinct(np.concatenate([some for some, _ in columns]))
     by_reach = np.zeros((len(tests), len(REACHES)))
-    for column, (some, best) in enumerate(columns):
-        by_reach[np.searchsorted(tests, some), column] = best
-    return Tests(tests >> 32, tests & _LOW_BITS, by_reach)
+    for column, (some, found) in enumerate(columns):
+        by_reach[np.searchsorted(tests, some), column] = found
+    return Tests(tests >> 32, tests & LOW_BITS, by_reach)
+
+
+def _at_reach(crowds: Crowds, chance: Chance, groups: Ints, habits: Habits, reach: int) -> tuple[Ints, Floats]:
+    """Each of a group's bursts is a trial: is the account in it?"""
+    bursts, count = Bursts(crowds, groups, reach), len(habits.tastes)
+    trials = np.flatnonzero(bursts.places <= bursts.sizes * _MOST_PLACES_PER_MEMBER)
+    sizes, owners = bursts.sizes[trials], bursts.groups[trials]
+    usual = np.bincount(owners, sizes * (sizes - 1), count) / np.maximum(np.bincount(owners, sizes - 1, count), 1)
+    quorums = np.maximum(2, usual * _QUORUM)
+
+    visits = _visits(crowds, chance, groups, habits, reach, bursts, trials[sizes > 1], quorums)
+    tests, numbers = np.unique(visits.tests, return_inverse=True)
+    tested, is_quorate = tests & LOW_BITS, visits.fellows >= quorums[visits.tests & LOW_BITS]
+    quorate_trials = np.bincount(owners[sizes >= quorums[owners]], minlength=count)
+    with_group = surprises(numbers[is_quorate], visits.chances[is_quorate], quorate_trials[tested])
+    # One partner may be all that ties a member to the group, so this pays for the choice of that partner.
+    all_trials, choice = np.bincount(owners, minlength=count), np.log(crowds.candidates)
+    best = np.maximum(with_group, surprises(numbers, visits.chances, all_trials[tested]) - choice)
+    return tests[best > 0], best[best > 0]
 
 
 def _visits(
     crowds: Crowds,
     chance: Chance,
     groups: Ints,
-    tastes: Floats,
+    habits: Habits,
     reach: int,
     bursts: Bursts,
-    trials: Ints,
-    with_outsiders: bool,
+    chosen: Ints,
+    quorums: Floats,
 ) -> _Visits:
-    which, actions = ranges(bursts.first[trials], bursts.after[trials])
-    visited = trials[which]
-    is_member = groups[crowds.accounts[actions]] == bursts.groups[visited]
-    fellows = bursts.sizes[visited] - is_member
-    wanted = (fellows > 0) & (is_member | with_outsiders)
-    visited, actions, fellows = visited[wanted], actions[wanted], fellows[wanted]
-
-    owners, places = bursts.groups[visited], (bursts.after - bursts.first)[visited]
-    as_active = (places - fellows) * chance.shares[actions]
-    as_follower = chance.followers_places(actions, places - 1, reach) * np.maximum(
-        chance.loyalties[actions], tastes[owners]
+    which, actions = ranges(bursts.first[chosen], bursts.after[chosen])
+    visited, accounts = chosen[which], crowds.accounts[actions]
+    owners = bursts.groups[visited]
+    is_member = groups[accounts] == owners
+    wanted = is_member | (bursts.sizes[visited] >= quorums[owners])
+    visited, actions, accounts, owners, is_member = (
+        one[wanted] for one in (visited, actions, accounts, owners, is_member)
     )
+
+    places, fellows = bursts.places[visited], bursts.sizes[visited] - is_member
+    as_active = (places - fellows) * chance.shares[actions]
+    tastes = np.maximum(habits.tastes[owners], habits.own_tastes[accounts] * is_member)
+    loyalties = np.where(habits.in_lockstep[owners], 0, chance.loyalties[actions])
+    as_follower = chance.followers_places(actions, places - 1, reach) * np.maximum(loyalties, tastes)
     chances = np.maximum(as_active, as_follower)
-    order = np.lexsort((-fellows, chances))
-    once = order[firsts_of((owners << 32 | crowds.posts[actions])[order])]  # a post with several things counts once
-    return _Visits(crowds.accounts[actions[once]] << 32 | owners[once], chances[once], fellows[once])
+
+    # A post with several things counts once, where it is least likely.
+    repeated, is_once = np.flatnonzero(crowds.has_several[actions]), ~crowds.has_several[actions]
+    repeated = repeated[np.lexsort((-fellows[repeated], chances[repeated]))]
+    is_once[repeated[firsts_of(owners[repeated] << 32 | crowds.posts[actions[repeated]])]] = True
+    return _Visits((accounts << 32 | owners)[is_once], chances[is_once], fellows[is_once])

@@ -45,7 +45,7 @@ class Burst(Struct):
 
 
 class Tie(Struct):
-    """Two members that are surprising even as a pair."""
+    """Two members that met more often than chance, and the surprise of that pair alone."""
 
     author: str
     other_author: str

@@ -10,13 +10,15 @@ import numpy as np
 from streamer.arrays import run_starts
 from streamer.compiled import Floats, Ints
 from streamer.groups.activity import Activity
-from streamer.groups.crowds import LONGEST_REACH, Crowds, around, by_thing, firsts_of
+from streamer.groups.crowds import LONGEST_REACH, Crowds, Flags, around, by_thing, firsts_of, medians
 from streamer.times import DAY, HOUR, MINUTE
 
 NO_GROUP = -1
 
 _WEEK = 7 * DAY
 _FOLLOWERS_SPREAD = 20 * MINUTE  # followers are taken to keep no better time than this
+_LOCKSTEP = 2 * MINUTE
+_LOCKSTEP_SHARE = 2 / 3  # of all the pairs of members that use one thing
 _FAR_APART = 2 * HOUR  # past the longest reach, so that a slow group's stragglers are not taken for a shared taste
 
 
@@ -27,6 +29,20 @@ class _FirstUses(NamedTuple):
     times: Ints
     accounts: Ints
     far_others: Ints
+
+
+class Habits(NamedTuple):
+    """A taste is a member's share of those who use a thing hours before or after another member.
+
+    It is high among accounts that like the same things, and next to nothing among those that act on a cue.
+    """
+
+    own_tastes: Floats
+    """For each account, within its group."""
+    tastes: Floats
+    """For each group, its median member's: a few fans in a team do not make it a fan club."""
+    in_lockstep: Flags
+    """For each group, whether its timing is closer than following a source explains."""
 
 
 class Chance:
@@ -59,22 +75,22 @@ class Chance:
         unprompted: Floats = self._crowds.sizes[episodes] * (span / _FOLLOWERS_SPREAD)
         return np.minimum(places, unprompted)
 
-    def tastes(self, groups: Ints) -> Floats:
-        """For each group, a member's share of those who use the group's things hours before or after another member.
-
-        It is high among accounts that like the same things, and next to nothing among those that act on a cue.
-        """
+    def habits(self, groups: Ints) -> Habits:
         things, times, accounts, far_others = self._first_uses
         uses = np.flatnonzero(groups[accounts] != NO_GROUP)
         uses = uses[np.argsort(groups[accounts[uses]], kind="stable")]
-        owners, count = groups[accounts[uses]], groups.max(initial=0) + 1
-        groups_things = owners << 32 | things[uses]
-        is_shared = around(groups_things, times[uses], LONGEST_REACH).others > 0
-        far_shares = _far_others(groups_things, times[uses]) / np.maximum(far_others[uses], 1)
-        fellows = np.bincount(groups[groups != NO_GROUP], minlength=count) - 1
-        chances = np.bincount(owners, is_shared, count) * fellows
-        tastes: Floats = np.bincount(owners, far_shares * is_shared, count) / np.maximum(chances, 1)
-        return tastes
+        accounts, times, count = accounts[uses], times[uses], groups.max(initial=0) + 1
+        owners = groups[accounts]
+        things = owners << 32 | things[uses]
+        close, near = (around(things, times, reach).others for reach in (_LOCKSTEP, LONGEST_REACH))
+        far = _far_others(things, times)
+
+        far_shares = np.bincount(accounts, (near > 0) * far / np.maximum(far_others[uses], 1), len(groups))
+        fellows = np.bincount(groups - NO_GROUP)[groups - NO_GROUP] - 1
+        own = far_shares / np.maximum(np.bincount(accounts, near > 0, len(groups)) * fellows, 1)
+        members = np.flatnonzero(groups != NO_GROUP)
+        in_lockstep = np.bincount(owners, close, count) > _LOCKSTEP_SHARE * np.bincount(owners, near + far, count)
+        return Habits(own, medians(own[members], groups[members], count), in_lockstep)
 
 
 def _loyalties(activity: Activity, crowds: Crowds) -> Floats:

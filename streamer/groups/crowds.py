@@ -3,15 +3,21 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamer.arrays import run_starts
-from streamer.compiled import Ints
+from streamer.compiled import Floats, Ints
 from streamer.groups.activity import Activity
 from streamer.times import DAY, HOUR, MINUTE, SECOND
 
 LONGEST_REACH = HOUR
 REACHES = 10 * SECOND, MINUTE, 10 * MINUTE, LONGEST_REACH
 """Every test is made at each of these distances in time, and pays for having had the choice."""
+
+LOW_BITS = (1 << 32) - 1
+"""Two numbers that sort or compare together are packed as `one << 32 | other`."""
+
+Flags = NDArray[np.bool_]
 
 _ACTIONS_AT_ONCE = 20_000
 
@@ -35,6 +41,8 @@ class Crowds:
         self.actions, self.episodes, self.signal_bits = _without_twins(activity, *_episodes(activity))
         self.posts = activity.posts[self.actions]
         self.accounts, self.times = activity.accounts[self.posts], activity.times[self.posts]
+        self.has_several = np.bincount(self.posts)[self.posts] > 1
+        """Whether its post is in another episode too."""
         self.around = {reach: around(self.episodes, self.times, reach) for reach in REACHES}
 
         self.starts = run_starts(self.episodes)
@@ -83,11 +91,18 @@ def run_numbers(starts: Ints, length: int) -> Ints:
     return np.repeat(np.arange(len(starts)), np.diff(starts, append=length))
 
 
+def medians(values: Floats, owners: Ints, count: int) -> Floats:
+    """Each owner's, or 0 where it has no values. Of two in the middle, the higher."""
+    sizes = np.bincount(owners, minlength=count)
+    ordered = np.append(values[np.lexsort((values, owners))], 0)
+    return ordered[np.where(sizes, np.cumsum(sizes) - (sizes + 1) // 2, -1)]
+
+
 def scrambled(numbers: Ints) -> Ints:
     """Numbers that look random, and are the same in every run."""
     for factor in 0x2545F4914F6CDD1D, 0x632BE59BD9B4E019:
         numbers = (numbers + 1) * factor
-        numbers ^= numbers >> 32 & 0xFFFFFFFF
+        numbers ^= numbers >> 32 & LOW_BITS
     return numbers
 
 

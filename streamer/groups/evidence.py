@@ -65,7 +65,7 @@ def gather(activity: Activity, crowds: Crowds, chance: Chance, ties: Ties, found
                     BURST,
                     activity.things[crowds.actions[openers]],
                     crowds.signal_bits[crowds.episodes[openers]],
-                    bursts.after[held] - bursts.first[held],
+                    bursts.places[held],
                 ),
                 _ties_among(ties, ties_of.get(int(bursts.groups[numbers[0]]), []), accounts),
             )
@@ -86,7 +86,7 @@ def _telling(crowds: Crowds, bursts: Bursts, numbers: Ints, shares: Floats) -> t
 
     A post that is in several bursts stays in the least likely.
     """
-    sizes, places = bursts.sizes[numbers], bursts.after[numbers] - bursts.first[numbers]
+    sizes, places = bursts.sizes[numbers], bursts.places[numbers]
     unlikeliness = (sizes - 1) * np.log(sizes / (places * shares))
     ranked = numbers[np.argsort(-unlikeliness, kind="stable")]
     ranked = ranked[bursts.sizes[ranked] > 1]
@@ -114,10 +114,11 @@ def _inner_ties(ties: Ties, groups: Ints) -> dict[int, list[int]]:
 
 def _ties_among(ties: Ties, numbers: list[int], accounts: Ints) -> Records:
     members = {account: member for member, account in enumerate(accounts.tolist())}
+    columns = ties.accounts, ties.partners, ties.surprises, ties.co_actions, ties.signal_bits
     rows = [
-        (members[one], members[other], surprise / log(10), co_actions, signal_bits)
-        for one, other, surprise, co_actions, signal_bits in zip(
-            *(column[numbers].tolist() for column in ties), strict=True
+        (members[one], members[other], surprise / log(10), co_actions, bits)
+        for one, other, surprise, co_actions, bits in zip(
+            *(column[numbers].tolist() for column in columns), strict=True
         )
         if one in members and other in members
     ]

@@ -13,8 +13,8 @@ Signal = Literal["repost", "reply", "passage", "link", "hashtags"]
 SIGNALS: tuple[Signal, ...] = get_args(Signal)
 REPOST, REPLY, PASSAGE, LINK, HASHTAGS = range(len(SIGNALS))
 
-_LINK = re.compile(r"https?://[^\s<>\"]+", re.IGNORECASE)
-_LINK_PARTS = re.compile(r"(?:https?://)?(?:www\.|m\.|mobile\.)?([^/?#]*)([^?#]*)\??([^#]*)#?(.*)", re.I | re.DOTALL)
+_LINK = re.compile(r"://[^\s<>\"]+")  # found several times as fast as one that begins with its scheme
+_SAME_SITE = "www.", "m.", "mobile."
 _TRACKING = re.compile(
     r"utm_\w*|\w+clid|[gw]braid|igsh(id)?|mc_[ce]id|mibextid|ref_(src|url)|_ga|_gl|_hs\w+|ocid|smid|cmpid|__\w+", re.I
 )
@@ -44,14 +44,18 @@ def links_of(post: PostRow) -> list[str]:
 
 def plain_link(link: str) -> str:
     """Without what differs between two shares of one page: the scheme, `www.`, tracking parameters and an anchor."""
-    parts = _LINK_PARTS.fullmatch(link)
-    assert parts
-    host, path, query, anchor = parts[1].lower(), parts[2].rstrip("/"), parts[3], parts[4]
+    link, _, anchor = link.split("://", 1)[-1].partition("#")
+    link, _, query = link.partition("?")
+    host, slash, path = link.rstrip("/").partition("/")
+    host = host.lower()
+    if host.startswith(_SAME_SITE):
+        host = host.partition(".")[2]
+    link = host + slash + path
     if query:
         fields = query.replace("&amp;", "&").split("&")
-        query = "&".join(sorted(field for field in fields if field and not _is_tracking(field.partition("=")[0], host)))
-    is_route = anchor.startswith(("/", "!"))
-    return host + path + (f"?{query}" if query else "") + (f"#{anchor}" if is_route else "")
+        kept = sorted(field for field in fields if field and not _is_tracking(field.partition("=")[0], host))
+        link += f"?{'&'.join(kept)}" if kept else ""
+    return f"{link}#{anchor}" if anchor[:1] in ("/", "!") else link  # such an anchor names a page of an application
 
 
 def site_of(link: str) -> str:
@@ -61,7 +65,7 @@ def site_of(link: str) -> str:
 
 def hashtag_pairs(text: str) -> list[str]:
     """Each hashtag with the next. A sequence is thus still seen where a post puts other tags around it."""
-    if text.count("#") + text.count("＃") < 2:
+    if text.count("#") < 2 and "＃" not in text:
         return []
     tags = _HASHTAG.findall(unicodedata.normalize("NFKC", _LINK.sub(" ", text)).casefold())
     return [f"#{one} #{other}" for one, other in pairwise(tags) if one != other]

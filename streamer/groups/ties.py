@@ -8,7 +8,7 @@ import numpy as np
 from streamer.arrays import ranges, run_starts
 from streamer.compiled import Floats, Ints
 from streamer.groups.chance import Chance
-from streamer.groups.crowds import LONGEST_REACH, Crowds, account_by_account, firsts_of, run_numbers, scrambled
+from streamer.groups.crowds import LONGEST_REACH, Crowds, Flags, account_by_account, firsts_of, run_numbers, scrambled
 from streamer.groups.surprise import least_discovery, surprises
 
 # An action meets a few others only, so that a viral post is linear work. Its chance allows for the whole crowd, so
@@ -16,13 +16,22 @@ from streamer.groups.surprise import least_discovery, surprises
 _NEAREST = 12
 _BESIDE_IN_SHUFFLE = 3
 
+# In a group of hundreds no pair stands out, and yet most pairs have this much.
+_HINT_CO_ACTIONS = 4
+_HINT_SURPRISE = 3.0
+
 
 class Ties(NamedTuple):
+    """Those that are no discovery are only hints for a first guess at the groups."""
+
     accounts: Ints
     partners: Ints
     surprises: Floats
     co_actions: Ints
     signal_bits: Ints
+    crowds: Floats
+    """The smallest that they met in."""
+    is_discovery: Flags
 
 
 def find_ties(crowds: Crowds, chance: Chance) -> Ties:
@@ -33,7 +42,9 @@ def find_ties(crowds: Crowds, chance: Chance) -> Ties:
     tested = [_tested(crowds, chance, trials, *_coincidences(crowds, *meetings)) for meetings in _meetings(crowds)]
     pairs = Ties(*map(np.concatenate, zip(*tested, strict=True)))
     least = least_discovery(pairs.surprises, crowds.candidates * (crowds.candidates - 1) // 2)
-    return Ties._make(column[pairs.surprises >= least] for column in pairs)
+    pairs = pairs._replace(is_discovery=pairs.surprises >= least)
+    kept = pairs.is_discovery | ((pairs.co_actions >= _HINT_CO_ACTIONS) & (pairs.surprises >= _HINT_SURPRISE))
+    return Ties._make(column[kept] for column in pairs)
 
 
 class _Line:
@@ -99,5 +110,7 @@ def _tested(crowds: Crowds, chance: Chance, trials: dict[int, Ints], own: Ints, 
         chances = np.maximum(places * shares[near], chance.followers_places(own[near], places, reach) * loyalties[near])
         best = np.maximum(best, surprises(pairs[near], chances, trials[reach][accounts]))
     signal_bits = np.bitwise_or.reduceat(crowds.signal_bits[crowds.episodes[own]], starts)
-    tested = Ties(accounts, crowds.accounts[others[starts]], best, np.diff(starts, append=len(own)), signal_bits)
+    smallest = np.minimum.reduceat(crowds.around[LONGEST_REACH].others[own], starts).astype(float)
+    partners, co_actions = crowds.accounts[others[starts]], np.diff(starts, append=len(own))
+    tested = Ties(accounts, partners, best, co_actions, signal_bits, smallest, np.zeros(len(best), bool))
     return Ties._make(column[best > 0] for column in tested)

@@ -159,7 +159,9 @@ const BurstRows = ({ bursts, chosen, burstLink }) =>
 
 const MemberRows = ({ members, accountLink }) =>
   html`<ol class="rows">${members.map(
-    (one) => html`<li key=${one.author}><${accountLink(one.author) ? "a" : "div"} class="row" href=${accountLink(one.author)}>
+    (
+      one,
+    ) => html`<li key=${one.author}><${accountLink(one.author) ? "a" : "div"} class="row" href=${accountLink(one.author)}>
     <span class="amount"><b>${number(one.posts)}</b><small>posts</small></span>
     <span class="about">
       <${Author} name=${one.author} />
