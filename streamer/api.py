@@ -141,9 +141,14 @@ def run(
     from streamer.exports.folder import result_folder
     from streamer.results import run_job
 
-    reading = _settings(reading, columns)
-    with _python_errors(), result_folder(Path(out), overwrite) as folder, _job(source, reading, tracing, store) as job:
-        run_job(job, folder, reading, clustering, coordination, FileLeads(job.tracer, watch, meaning))
+    reading, items, lists = _settings(reading, columns), _items([source]), _items([watch])
+    paths = [item for item in items + lists if isinstance(item, str | Path)]
+    with (
+        _python_errors(),
+        result_folder(Path(out), overwrite, paths) as folder,
+        _job(items, reading, tracing, store) as job,
+    ):
+        run_job(job, folder, reading, clustering, coordination, FileLeads(job.tracer, lists, meaning))
     return Path(out)
 
 
@@ -292,7 +297,7 @@ def _as_records(items: list[Any], reading: ReadSettings) -> list[Record]:
 
 def _items(given: Iterable[Any]) -> list[Any]:
     """Files, tables and records, out of any lists that they are in."""
-    items = []
+    items: list[Any] = []
     for one in given:
         is_list = isinstance(one, Iterable) and not isinstance(one, Mapping | Struct | bytes) and not _is_file(one)
         items.extend(one if is_list else [one])

@@ -41,7 +41,7 @@ def run(
     # The summary is printed last, so that a reader who has stopped reading cannot cost the results.
     with (
         summary.progress_bar() as report,
-        result_folder(out, overwrite) as folder,
+        result_folder(out, overwrite, [*files, *watch]) as folder,
         file_job(files, reading, tracing, store, report) as job,
     ):
         leads = FileLeads(job.tracer, watch, meaning, report)

@@ -43,6 +43,7 @@ def _table(described: Described, figures: Figures, listed: Ints) -> pa.Table:
     members = described.study.members
     origins, is_repost = members.post[members.starts[listed]], members.origin_is_repost[listed]
     is_timed, disputed_at = described.study.posts.is_timed[origins], figures.first_dispute_at[listed]
+    originals = np.where(~is_repost & (members.tied_origins[listed] == 0), origins, NONE)
     columns = {
         "cascade_id": described.cascade_ids(listed),
         "origin_id": described.ids(origins),
@@ -54,6 +55,7 @@ def _table(described: Described, figures: Figures, listed: Ints) -> pa.Table:
             for name in ("size", "copies", "repeats", "reposts", "authors", "variants")
         },
         "text": _passages(described, listed, origins),
+        "originator": described.authors(originals),
         "origin_is_repost": is_repost,
         "original_author": described.repost_authors(np.where(is_repost, origins, NONE)),
         "tied_origins": members.tied_origins[listed],
@@ -62,8 +64,7 @@ def _table(described: Described, figures: Figures, listed: Ints) -> pa.Table:
         "is_template": members.is_template[listed],
         "total_size": members.sizes[listed],
     }
-    is_certain = ~is_repost & (members.tied_origins[listed] == 0)
-    return with_kept(columns, described.kept(np.where(is_certain, origins, NONE), "origin_"))
+    return with_kept(columns, described.kept(originals, "origin_"))
 
 
 def _passages(described: Described, cascades: Ints, origins: Ints) -> pa.ChunkedArray:

@@ -84,7 +84,7 @@ def _edits(described: Described, events: list[CopyEvent], posts: Ints, sources: 
     edited = [number for number, event in enumerate(events) if event.kind != "exact"]
     rows = [row for number in edited for row in range(starts[number], starts[number + 1])]
     theirs = iter(described.texts(sources[rows]).to_pylist())
-    copies, places = [], []
+    copies, places = [], list[int]()
     for number, text in zip(edited, described.texts(posts[edited]).to_pylist(), strict=True):
         passages = [Passage(next(theirs), m.start, m.end, m.source_start, m.source_end) for m in events[number].matches]
         own_rows = range(starts[number], starts[number + 1])

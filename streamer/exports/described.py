@@ -13,7 +13,7 @@ from streamer.copies.tracer import Tracer
 from streamer.exports.tables import TEXT, TIME, times
 from streamer.store.keys import as_keys
 from streamer.store.rows import PostRow
-from streamer.study.columns import NONE, taken
+from streamer.study.columns import NONE, Flags, taken
 from streamer.study.credit import CREDITED
 from streamer.study.posts import texts
 from streamer.study.scope import EVERYTHING, Scope
@@ -91,7 +91,7 @@ class Described:
         return pa.array([key.hex() for key in as_keys(self.study.members.keys)], TEXT)
 
 
-def at(codes: Ints, positions: Ints) -> Ints:
+def at(codes: Ints | Flags, positions: Ints) -> Ints:
     """The codes at these positions, and NONE for NONE."""
     return np.where(positions == NONE, NONE, codes[positions]) if len(codes) else np.full(len(positions), NONE)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -28,8 +28,11 @@ _RESULTS = (
 
 
 @contextmanager
-def result_folder(folder: Path, overwrite: bool) -> Iterator[Path]:
+def result_folder(folder: Path, overwrite: bool, inputs: Iterable[Path | str] = ()) -> Iterator[Path]:
     """Yields a folder to write in. Its files are moved into place once all are written."""
+    places = {(folder / name).resolve() for name in _RESULTS}
+    if lost := [path for path in inputs if Path(path).resolve() in places]:
+        raise UsageError(f"a result of the same name would replace {lost[0]}: choose another --out")
     if not overwrite and (there := [name for name in _RESULTS if (folder / name).exists()]):
         raise UsageError(f"{folder} already holds {there[0]}: choose another --out, or add --overwrite")
     folder.mkdir(parents=True, exist_ok=True)

@@ -110,7 +110,8 @@ class _Chains:
         rivalled = np.where(
             is_exact, self._shared(paired(instant, members.wording))[reached], self._shared(instant)[reached]
         )
-        return (reached != NONE) & rivalled
+        has_rival: Flags = (reached != NONE) & rivalled
+        return has_rival
 
     def _shared(self, groups: Ints) -> Flags:
         """For each member, whether several accounts have own posts in its group."""

@@ -20,6 +20,9 @@ class Flows(NamedTuple):
     reposts: Ints
     median_lag_seconds: Floats
 
+    def part(self, start: int, end: int) -> "Flows":
+        return Flows._make(column[start:end] for column in self)
+
 
 def flows_of(credits: Credits, rows: Ints, givers: Ints, takers: Ints) -> tuple[Flows, Ints, Ints]:
     """Of these credits, by a code for either side of each. Also the credits that were counted, and each one's flow."""

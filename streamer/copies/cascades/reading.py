@@ -148,7 +148,7 @@ class Cascades:
             (post, root.cascade) for post in posts if (row := view.wordings.get(post.wording)) for root in row.roots
         ]
         view.cascades.load(key for _, key in roots)
-        sized = [(row.posts, post.id, key.hex()) for post, key in roots if (row := view.cascade(key))]
+        sized = [(begun.posts, post.id, key.hex()) for post, key in roots if (begun := view.cascade(key))]
         return {post_id: cascade_id for size, post_id, cascade_id in sorted(sized) if size > 1}
 
     def count(self, since: int | None = None) -> int:

@@ -123,7 +123,8 @@ def _partners(
 ) -> tuple[list[Partner], int]:
     rows = np.flatnonzero(wanted)
     flows = account_flows(study, rows[chosen[study.credits.post[rows]]])[0]
-    codes, copies, reposts, lags = (column[:limit] for column in (getattr(flows, side), *flows[2:]))
+    givers, takers, copies, reposts, lags = flows.part(0, limit)
+    codes = givers if side == "givers" else takers
     names, outside = account_names(study, codes).to_pylist(), (codes >= len(study.posts.authors)).tolist()
     partners = map(Partner, names, copies.tolist(), reposts.tolist(), map(known, lags.tolist()), outside)
     return list(partners), len(flows.copies)
