@@ -14,11 +14,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from itertools import count, pairwise
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, urlencode
+
+import redis
 
 from benchmarks import streams
 from streamer.copies.tracer import Tracer
@@ -60,11 +62,15 @@ class Client:
     def json(self, *request):
         return json.loads(self.ask(*request))
 
+    def hang_up(self):
+        """After a pause, in which the server may have. The next request connects again."""
+        self._connection.close()
+
     def is_up(self):
         try:
             return self.ask("/healthz")
         except ConnectionError:
-            self._connection.close()
+            self.hang_up()
             return False
 
 
@@ -89,7 +95,7 @@ def write_for_ever(settings, rate, started):
         for batch in count():
             began, numbers = time.monotonic(), range(batch * rate, (batch + 1) * rate)
             tracer.process(
-                [Post(f"live-{n}", texts[n % len(texts)], first + n * SECOND // rate, f"u{n % 5000}") for n in numbers]
+                [Post(f"live-{first}-{n}", texts[n % len(texts)], first + n * SECOND // rate, f"u{n % 5000}") for n in numbers]
             )
             started.set()
             time.sleep(max(0, began + 1 - time.monotonic()))
@@ -226,6 +232,7 @@ def measure_api(settings, posts, turns, rate):
             f"| request ({turns} of each) | median, ms | 95th percentile, ms | largest answer, kB |\n|---|--:|--:|--:|"
         )
         with writing(settings, rate) if rate else nullcontext():
+            client.hang_up()
             for name, requests in kinds.items():
                 took, sizes = [], []
                 for turn in range(turns if requests else 0):
@@ -262,7 +269,7 @@ def input_posts(path, size):
 def fill(settings, posts, folder):
     source = streams.write_posts(folder / "posts.jsonl", posts)
     run = ["run", source, "--keep-columns", "side", "--redis", settings.redis, "--out", folder / "out"]
-    subprocess.run([*STREAMER, *run], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([*STREAMER, *run], check=True, capture_output=True)
     with open_store(settings) as store:
         measure_report(Tracer(store), folder / "report.html")
         add_viral_cascade(Tracer(store), len(posts) // 2000 * 100)
@@ -274,11 +281,14 @@ def main():
     parser.add_argument("--posts", type=int, default=2_000_000)
     parser.add_argument("--rate", type=int, default=1000, help="posts written a second meanwhile; 0 for no writer")
     parser.add_argument("--requests", type=int, default=100, help="of each kind")
+    parser.add_argument("--redis", help="a server of its own, which it fills only if it is empty")
     options = parser.parse_args()
     posts = input_posts(options.file, options.posts)
-    with tempfile.TemporaryDirectory() as name, RedisServer(Path(name) / "redis") as redis:
-        settings = StoreSettings(redis=redis.url)
-        fill(settings, posts, Path(name))
+    with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
+        settings = StoreSettings(redis=options.redis or stack.enter_context(RedisServer(Path(name) / "redis")).url)
+        with redis.Redis.from_url(settings.redis) as server:
+            if not server.dbsize():
+                fill(settings, posts, Path(name))
         posts = random.Random(1).sample(posts, 100)
         measure_api(settings, posts, options.requests, options.rate)
 
