@@ -36,7 +36,7 @@ from tests.support.redis_servers import RedisServer, free_port, wait_until
 
 STREAMER = [sys.executable, "-m", "streamer"]
 KINDS_OF_ACCOUNT = "press", "party", "fan", "shop", "unknown"
-NOT_TIMED = {"GET /api/events"}  # it never ends
+NOT_TIMED = {"GET /api/events", "POST /api/search/meaning"}  # one never ends, and the other needs the model
 
 
 class Request(NamedTuple):
@@ -95,7 +95,10 @@ def write_for_ever(settings, rate, started):
         for batch in count():
             began, numbers = time.monotonic(), range(batch * rate, (batch + 1) * rate)
             tracer.process(
-                [Post(f"live-{first}-{n}", texts[n % len(texts)], first + n * SECOND // rate, f"u{n % 5000}") for n in numbers]
+                [
+                    Post(f"live-{first}-{n}", texts[n % len(texts)], first + n * SECOND // rate, f"u{n % 5000}")
+                    for n in numbers
+                ]
             )
             started.set()
             time.sleep(max(0, began + 1 - time.monotonic()))
@@ -189,13 +192,34 @@ def account_questions(client, ranges):
 
 
 def stream_questions(client):
+    topics = paths(client, "/api/topics?order=size&limit=20", "topics", "topic_id")
     return {
         "topics": ["/api/topics", "/api/topics?order=size"],
-        "a large topic": paths(client, "/api/topics?order=size&limit=20", "topics", "topic_id"),
-        "the watchlist and its hits": ["/api/watchlist", "/api/watchlist/hits"],
+        "a large topic": topics,
+        "its lists": [f"{path}/{part}" for path in topics for part in ("posts", "cascades")],
         "overview of an hour, a day, a week": [f"/api/overview?span={span}" for span in ("1h", "24h", "7d")],
         "overview of everything": ["/api/overview?span=all"],
         "status, health, metrics": ["/api/status", "/healthz", "/metrics"],
+    }
+
+
+def lead_questions(client, posts):
+    """The store has no sentence model, so its echoes are empty."""
+    viral = f"/api/watchlist/{client.json('/api/watchlist', {'text': DAM}, 'POST')['watch_id']}"
+    cascades = paths(client, "/api/cascades?limit=20", "cascades", "cascade_id")
+    spare = [{"text": gibberish(f"spare {n}")} for n in range(100)]
+    added = [client.json("/api/watchlist", entry, "POST")["watch_id"] for entry in spare]
+    return {
+        "the watchlist and its hits": ["/api/watchlist", "/api/watchlist/hits"],
+        "an entry with many hits": [viral, f"{viral}/hits"],
+        "removing an entry": [Request(f"/api/watchlist/{watch_id}", None, "DELETE") for watch_id in added],
+        "adding an entry": [Request("/api/watchlist", entry, "POST") for entry in spare],
+        "adding a file of one": [Request("/api/watchlist/file?name=claims.jsonl", one, "POST") for one in spare],
+        "echoes": [
+            "/api/meaning",
+            f"/api/echoes/posts/{quote(str(posts[0]['id']))}",
+            *(path.replace("/api/", "/api/echoes/") for path in cascades),
+        ],
     }
 
 
@@ -208,7 +232,7 @@ def questions(client, posts):
     kinds = cascade_questions(client, ranges) | post_questions(posts, ranges) | account_questions(client, ranges)
     return {
         name: [Request(one) if isinstance(one, str) else one for one in requests]
-        for name, requests in (kinds | stream_questions(client)).items()
+        for name, requests in (kinds | stream_questions(client) | lead_questions(client, posts)).items()
     }
 
 
@@ -280,7 +304,7 @@ def main():
     parser.add_argument("file", nargs="?", help="POSTS.jsonl[.gz]")
     parser.add_argument("--posts", type=int, default=2_000_000)
     parser.add_argument("--rate", type=int, default=1000, help="posts written a second meanwhile; 0 for no writer")
-    parser.add_argument("--requests", type=int, default=100, help="of each kind")
+    parser.add_argument("--requests", type=int, default=100, help="of each kind, up to 100")
     parser.add_argument("--redis", help="a server of its own, which it fills only if it is empty")
     options = parser.parse_args()
     posts = input_posts(options.file, options.posts)

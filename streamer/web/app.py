@@ -18,6 +18,7 @@ from streamer.web.answers.status import Pulse
 from streamer.web.guard import Guard
 from streamer.web.page import content_policy, render_page
 from streamer.web.routes.cascades import add_cascades
+from streamer.web.routes.echoes import add_echoes
 from streamer.web.routes.groups import add_groups
 from streamer.web.routes.posts import add_posts
 from streamer.web.routes.stream import add_monitoring, add_stream
@@ -46,6 +47,7 @@ def create_app(
     add_topics(api, tracer, topics)
     add_groups(api, tracer, coordination)
     add_watchlist(api, tracer)
+    add_echoes(api, tracer, None)
     add_stream(api, tracer, pulse, stopping)
     add_monitoring(api, tracer, pulse)
     page, headers = render_page(), {"Content-Security-Policy": f"{content_policy()}; frame-ancestors 'none'"}

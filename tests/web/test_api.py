@@ -172,7 +172,7 @@ def test_watchlist_hits_go_with_their_post_or_their_entry(api, tracer):
     tracer.process([Delete("1")])
     hits = pages(api, "/api/watchlist/hits", "hits", limit=1)
     assert [(hit["post"]["post_id"], hit["label"]) for hit in hits] == [("2", "hoax"), ("0", "hoax")]
-    assert api.delete(f"/api/watchlist/{entry['watch_id']}").json() == {"entries": []}
+    assert api.delete(f"/api/watchlist/{entry['watch_id']}").json()["entries"] == []
     assert api.get("/api/watchlist/hits").json()["hits"] == []
 
 

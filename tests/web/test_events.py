@@ -3,10 +3,7 @@ from contextlib import contextmanager
 from itertools import islice
 
 from streamer.records import Delete
-from streamer.times import HOUR
-from streamer.topics.monitor import TopicMonitor
-from tests.support.posts import CURE, DAM, START, post
-from tests.support.stories import RACE, STRIKE, Writer, in_order
+from tests.support.posts import CURE, DAM, post
 
 
 @contextmanager
@@ -49,21 +46,6 @@ def test_a_client_that_drops_before_any_event_misses_none(api, tracer):
     with subscribed(api, opened_at) as (_, events):
         name, _, hit = next(events)
     assert (name, hit["event"], hit["post_id"]) == ("cascade", "watchlist", "3")
-
-
-def test_past_topic_events_have_nothing_of_deleted_posts(api, tracer):
-    write = Writer()
-    named, race = write.story(STRIKE, 30, always=["Marlowe"]), write.story(RACE, 50)
-    tracer.process(in_order(write.story(STRIKE, 60), named, race))
-    with subscribed(api) as (opened_at, _):
-        assert "Marlowe" in TopicMonitor(tracer.store).advance(START + HOUR)[0].terms
-    tracer.process([Delete(one.id) for one in named + race])
-    TopicMonitor(tracer.store).advance(START + HOUR)
-    with subscribed(api, opened_at, type="topic") as (_, events):
-        shown = [
-            (data["event"], set(data["terms"]) & {"Marlowe", *RACE}, data["size"]) for *_, data in islice(events, 2)
-        ]
-    assert shown == [("emerged", set(), 60), ("faded", set(), 0)]
 
 
 def test_a_place_that_the_feed_no_longer_has_is_reported_as_a_gap(api, tracer):

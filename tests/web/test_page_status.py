@@ -7,10 +7,11 @@ from itertools import pairwise
 
 import pytest
 
+from streamer.copies.tracer import Tracer
 from streamer.records import Post
-from streamer.times import DAY, SECOND
+from streamer.times import DAY, HOUR, SECOND
 from streamer.topics.monitor import TopicMonitor
-from tests.support.posts import DAM, VOTE, post
+from tests.support.posts import DAM, START, VOTE, post
 from tests.support.stories import STRIKE, Writer, in_order
 from tests.web.browsing import expect, figure, report_of
 
@@ -55,6 +56,17 @@ def test_posts_dated_ahead_of_the_clock_are_counted(page, api, tracer):
         page.goto(f"{api.base_url}#/now?span={span}")
         expect(figure(page, "Posts")).to_have_text(re.compile(r"^3\b"))
         expect(page.locator(".footnote")).to_contain_text("2 posts dated ahead of the clock")
+
+
+def test_the_first_page_says_what_expired_and_what_came_too_old(page, serving, new_store):
+    tracer = Tracer(new_store(retention="2h"))
+    tracer.process([post(1, DAM, 0), post(2, DAM, 1)])
+    tracer.process([post(f"later{n}", VOTE, 9 * 3600 + 600 * n) for n in range(4)], START + 10 * HOUR)
+    tracer.sweep()
+    tracer.process([post(3, DAM, 2)])
+    page.goto(str(serving(tracer).base_url))
+    expect(page.locator(".retention")).to_contain_text("Posts are kept for 2 hours")
+    expect(page.locator(".retention")).to_contain_text("2 posts have expired. 1 post came too old to be kept.")
 
 
 def test_a_wrong_value_is_named_in_words(page, api):

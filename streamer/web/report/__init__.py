@@ -16,7 +16,7 @@ from streamer.web.report.contents import Contents
 from streamer.web.report.groups import add_groups
 from streamer.web.report.overview import add_overview
 from streamer.web.report.topics import add_topics
-from streamer.web.report.watchlist import add_watchlist
+from streamer.web.report.watchlist import add_echoes, add_watchlist
 
 
 def write_report(
@@ -38,4 +38,5 @@ def write_report(
     add_topics(contents, tracer)
     add_authors(contents, tracer)
     add_cascades_in_full(contents, tracer, listed)
+    add_echoes(contents, tracer)
     Path(path).write_bytes(render_page(json.encode(contents.answers)).encode())

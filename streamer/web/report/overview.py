@@ -5,6 +5,7 @@ from typing import get_args
 import numpy as np
 
 from streamer.copies.tracer import Tracer
+from streamer.store.retention import holding
 from streamer.study.scope import EVERYTHING
 from streamer.times import SECOND, to_datetime
 from streamer.web.answers.overview import SHOWN, Activity, Growing, Overview, Span, overview, steps_over
@@ -20,7 +21,8 @@ def add_overview(contents: Contents, tracer: Tracer) -> None:
         overviews = {"all": _scoped_overview(contents, tracer)}
     since, until = (None if time is None else to_datetime(time) for time in (scope.since, scope.until))
     totals = {**study.totals(study.posts.within(scope)), "newest_at": overviews["all"].newest_at}
-    contents.add("status", {"stream": "report", "totals": totals, "since": since, "until": until})
+    scoped = {"totals": totals, "since": since, "until": until}
+    contents.add("status", {"stream": "report", "holding": {"note": holding(tracer.store).note}, **scoped})
     contents.add("overview", overviews)
     contents.featured += [growing.cascade for one in overviews.values() for growing in one.growing]
 

@@ -10,6 +10,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 from streamer.copies.tracer import Tracer
 from streamer.errors import StreamerError
 from streamer.events import CascadeEvent, CopyEvent, TopicEvent
+from streamer.jobs.upkeep import troubles
 from streamer.web.answers.overview import Overview, Span, overview
 from streamer.web.answers.status import Pulse, Status
 from streamer.web.events import EVENT_ID, EventType, Subscription
@@ -50,11 +51,13 @@ def add_monitoring(api: Api, tracer: Tracer, pulse: Pulse) -> None:
 
     @api.get("/healthz", operation_id="get_health")
     def get_health() -> JSONResponse:
-        """200 while Redis answers, else 503. It needs no token, so it does not say where Redis is."""
+        """503 if Redis is away or full, or the clock stands still. It needs no token, so it names no address."""
         try:
-            tracer.store.state()
+            causes = troubles(tracer.store)
         except StreamerError:
             return JSONResponse({"status": "unavailable", "detail": "Redis is unavailable, or lost the store."}, 503)
+        if causes:
+            return JSONResponse({"status": "unhealthy", "detail": "; ".join(causes.values())}, 503)
         return JSONResponse({"status": "ok"})
 
     @api.get("/metrics", operation_id="get_metrics", response_class=Response)

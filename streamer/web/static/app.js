@@ -1,7 +1,7 @@
 // The frame around every view: navigation, the stream's state, and the token form.
 
 import { ask, pause, useAnswer, useTicks } from "./data/answers.js";
-import { inReport, isReport, narrowed } from "./data/report.js";
+import { isReport } from "./data/report.js";
 import { keepToken } from "./data/server.js";
 import { counted, duration, toMinute } from "./format.js";
 import { html, render, useLayoutEffect, useRef, useState } from "./libraries.js";
@@ -14,18 +14,14 @@ import { GROUP_PAGES } from "./views/groups.js";
 import { NOW_PAGES } from "./views/now.js";
 import { POST_PAGES } from "./views/post.js";
 import { SEARCH_PAGES } from "./views/search.js";
-import { TopicView, TopicsView } from "./views/topics.js";
+import { TOPIC_PAGES } from "./views/topics.js";
 import { WATCHLIST_PAGES } from "./views/watchlist.js";
-
-inReport("topics", (page, { order }) =>
-  narrowed(page, "topics", { rank: (one) => (order === "size" ? one.posts : Date.parse(one.seen_at)) }),
-);
 
 /** Each has a `view`, a `label` if it is a tab, and what shows at its address with an id (`one`) and without (`list`). */
 const SECTIONS = [
   ...NOW_PAGES,
   ...CASCADE_PAGES,
-  { view: "topics", label: "Topics", list: TopicsView, one: TopicView },
+  ...TOPIC_PAGES,
   ...AUTHOR_PAGES,
   ...GROUP_PAGES,
   ...FLOW_PAGES,
@@ -83,10 +79,17 @@ function App() {
           ? html`<${TokenForm} />`
           : html`
         ${answer.data && answer.error && html`<p class="problem" role="alert">${answer.error.message}</p>`}
+        ${answer.data && html`<${Notices} status=${answer.data} />`}
         ${answer.data ? view(answer.data) : html`<${Loaded} answer=${answer} />`}`
       }
     </main>`;
 }
+
+/** What makes the store hold less than its reader would expect. */
+const Notices = ({ status: { holding, troubles = [] } }) =>
+  [...troubles, holding?.note]
+    .filter(Boolean)
+    .map((notice) => html`<p key=${notice} class="notice" role="status">${notice}</p>`);
 
 function StreamState({ answer: { data, error }, paused, onToggle }) {
   if (!data) return null;

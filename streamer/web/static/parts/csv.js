@@ -6,8 +6,6 @@ import { number } from "../format.js";
 import { html, useState } from "../libraries.js";
 import { ActionProblem } from "./layout.js";
 
-export const MOST_CSV_ROWS = Infinity;
-
 const LONGEST_EXCERPT = 1200;
 const FORMULA = /^(\s*[=+\-@]|[\t\r])/;
 const BYTE_ORDER_MARK = "\ufeff"; // without it, Excel garbles every letter outside ASCII
@@ -68,11 +66,6 @@ export const postRow = (post) => {
   const row = { post_id, author, at, url, text, ...(isCut(post) && { text_is_cut: true }) };
   return { ...row, ...columns, ...row };
 };
-
-export const topicRow = ({ sizes, example_ids, timeline, examples, subtopics, cascades, ...topic }) => ({
-  ...topic,
-  terms: topic.terms.join(" "),
-});
 
 export const cascadeRow = (cascade) => {
   const isBrief = isReport && Array.from(cascade.text).length > LONGEST_EXCERPT;

@@ -77,6 +77,3 @@ export const Choice = ({ route, name, label, chosen = "", options }) => html`<na
   >${text}</a>`,
   )}
 </nav>`;
-
-export const More = ({ onClick }) =>
-  onClick && html`<button type="button" class="more" onClick=${onClick}>Show more</button>`;

@@ -1,6 +1,5 @@
-// Cascades and topics as rows of a list.
+// Cascades as rows of a list.
 
-import { isReport } from "../data/report.js";
 import { counted, number, toMinute } from "../format.js";
 import { html } from "../libraries.js";
 import { linkTo } from "../route.js";
@@ -63,31 +62,4 @@ export function CascadeRow({ cascade, order, gained, sizes }) {
 
 export const CascadeRows = ({ cascades, order }) => html`<${Rows}>
   ${cascades.map((cascade) => html`<${CascadeRow} key=${cascade.cascade_id} cascade=${cascade} order=${order} />`)}
-<//>`;
-
-export const Terms = ({ terms }) => terms.map((term, at) => html`${at > 0 && ", "}<bdi>${term}</bdi>`);
-
-function strengthOf({ burst, distinct_texts: texts, distinct_authors: authors, live }) {
-  const counts = [counted(texts, "distinct text"), authors && counted(authors, "account")].filter(Boolean);
-  return `${number(Math.round(burst))}× normal · ${counts.join(", ")}${live ? "" : " at its peak"}`;
-}
-
-export const TopicRows = ({ topics }) => html`<${Rows}>
-  ${topics.map(
-    (topic) => html`<li key=${topic.topic_id}>
-    <a class="row" href=${linkTo("topics", topic.topic_id)}>
-      <span class="amount"><b>${number(topic.posts)}</b><small>posts</small></span>
-      <span class="about">
-        <span class="passage terms"><${Terms} terms=${topic.terms.slice(0, 6)} /></span>
-        <span class="facts">
-          ${topic.live && !isReport && html`<${Badge} kind="live">Active<//>`}
-          ${topic.parent_id && html`<${Badge} kind="plain">Part of a story<//>`}
-          ${topic.emerged_at && html`<span>Emerged ${toMinute(topic.emerged_at)}</span>`}
-          <span>${strengthOf(topic)}</span>
-        </span>
-      </span>
-      <${Sparkline} values=${topic.sizes} tone="posts" />
-    </a>
-  </li>`,
-  )}
 <//>`;

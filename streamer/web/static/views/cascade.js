@@ -6,6 +6,7 @@ import { counted, duration, number, toMinute, unixTime } from "../format.js";
 import { html } from "../libraries.js";
 import { TimeChart } from "../parts/charts.js";
 import { CsvButton, listRows, matchRow, postRow } from "../parts/csv.js";
+import { Echoes } from "../parts/echoes.js";
 import { Card, Choice, Empty, Figures, Heading, Loaded, Table } from "../parts/layout.js";
 import { Listed, PartEnd } from "../parts/listed.js";
 import { TemplateBadge } from "../parts/lists.js";
@@ -57,7 +58,7 @@ export function CascadeView({ route, status }) {
     cascade.isSummary
       ? html`<${Heading} title="Cascade" note=${lifeOf(cascade)} /><${Origin} cascade=${cascade} />
         <${Card}><${Empty}>This report has no room for its posts. The tables beside it have them all.<//><//>`
-      : html`<${Whole} route=${route} path=${path} cascade=${cascade} version=${status.version}>
+      : html`<${Whole} route=${route} path=${path} cascade=${cascade} status=${status}>
         <${Wordings} cascade=${cascade} limit=${wordings} setLimit=${setWordings} />
         <${CascadeAccounts} path=${path} cascade=${cascade} limit=${accounts} setLimit=${setAccounts} />
       <//>`}<//>`;
@@ -68,9 +69,9 @@ function memberRow(post) {
   return { ...postRow(post), kind, is_repost, is_repeat, ...post.matches.map(matchRow)[0], disputes };
 }
 
-function Whole({ route, path, cascade, version, children }) {
+function Whole({ route, path, cascade, status, children }) {
   const { only } = route.query;
-  const list = useList(`${path}/posts`, "posts", { only }, version, 15);
+  const list = useList(`${path}/posts`, "posts", { only }, status.version, 15);
   const choice = html`<${Choice} route=${route} name="only" label="Which posts" chosen=${only} options=${STANDINGS} />`;
   const name = ["cascade", cascade.cascade_id, only].filter(Boolean).join("-");
   return html`
@@ -79,6 +80,7 @@ function Whole({ route, path, cascade, version, children }) {
     <//>
     <${Origin} cascade=${cascade} />
     <div class="columns">${children}</div>
+    <${Echoes} of="cascades" id=${cascade.cascade_id} status=${status} />
     <${Card} title="Each copy beside its source" note=${html`<${HighlightKey} />`} action=${choice}>
       <${Listed} list=${list} noun="post" empty="It has no post of this kind.">
         ${(posts) => posts.map((post) => html`<${Member} key=${post.post_id} post=${post} cascade=${cascade} />`)}

@@ -6,12 +6,13 @@ import { hasToken } from "../data/server.js";
 import { counted, duration, isPast, number, percent, sum, toMinute, unixTime } from "../format.js";
 import { html, useState } from "../libraries.js";
 import { TimeChart } from "../parts/charts.js";
-import { CsvButton, cascadeRow, postRow, topicRow } from "../parts/csv.js";
+import { CsvButton, cascadeRow } from "../parts/csv.js";
 import { Card, Choice, Empty, Figures, Heading, Loaded } from "../parts/layout.js";
 import { ListEnd, Listed } from "../parts/listed.js";
-import { CascadeRow, Rows, TopicRows } from "../parts/lists.js";
+import { CascadeRow, Rows } from "../parts/lists.js";
 import { linkTo } from "../route.js";
-import { WatchHits } from "./watchlist.js";
+import { TopicRows, topicRow } from "./topics.js";
+import { WatchHits, hitRow } from "./watchlist.js";
 
 export const NOW_PAGES = [{ view: "now", label: isReport ? "Overview" : "Now", list: NowView }];
 
@@ -35,7 +36,7 @@ function NowView({ route, status }) {
   const [usualSpan] = useState(status.stream === "live" || status.stream === "empty" ? "1h" : "all");
   const span = route.query.span ?? usualSpan;
   const answer = useAnswer(() => ask("overview", { span }), span, status.version);
-  if (!status.totals.posts) return html`<${Welcome} />`;
+  if (!status.totals.posts) return html`<${Welcome} status=${status} />`;
   const spans = SPANS.filter(([name]) => !isReport || held("overview")[name]);
   const hasSpans = spans.length > 1 && (status.totals.newest_at || answer.data?.activity);
   return html`
@@ -44,7 +45,7 @@ function NowView({ route, status }) {
       <${CsvButton} name="overview" rows=${() => overviewRows(span)} />
     <//>
     <${Loaded} answer=${answer}>${(overview) => html`
-      <${Pace} overview=${overview} totals=${status.totals} />
+      <${Pace} overview=${overview} status=${status} />
       <div class="columns">
         <${GrowingCascades} overview=${overview} />
         <div>
@@ -60,7 +61,7 @@ function extentOf({ since, newest_at }) {
   return `${since ? `From ${toMinute(since)} to` : "Up to"} the newest post, ${toMinute(newest_at)} UTC`;
 }
 
-function Welcome() {
+function Welcome({ status }) {
   const token = !isReport && hasToken() ? ' -H "Authorization: Bearer $STREAMER_TOKEN"' : "";
   const address = new URL("api/posts", location.href);
   return html`
@@ -70,14 +71,15 @@ function Welcome() {
       ${!isReport && html`<pre>curl ${address.href}${token} -d '{"id": "1", "author": "ana", "text": "…"}'</pre>`}
       ${token && html`<p>Set <code>STREAMER_TOKEN</code> to a token that may send posts first.</p>`}
       <p>For a stream to look at, run <code>streamer demo --serve</code> or <code>streamer follow bluesky --serve</code>.</p>
+      <${Retention} status=${status} />
     <//>`;
 }
 
 const stepTimes = ({ start, step_seconds, posts }) => posts.map((_, step) => unixTime(start) + step * step_seconds);
 
-function Pace({ overview: { activity, cascades }, totals }) {
+function Pace({ overview: { activity, cascades }, status }) {
   const [posts, reposts, copies, repeats] = SERIES.map(([name]) =>
-    activity ? sum(activity[name]) : (totals[name] ?? 0),
+    activity ? sum(activity[name]) : status.totals[name],
   );
   const share = (count) => `${percent(count, posts)} of posts`;
   return html`<${Card}>
@@ -95,7 +97,18 @@ function Pace({ overview: { activity, cascades }, totals }) {
       The last step includes ${counted(activity.ahead, "post")} dated ahead of the clock. Check the source's time zone.
     </p>`
     }
+    <${Retention} status=${status} />
   <//>`;
+}
+
+function Retention({ status: { holding, expired, too_old } }) {
+  const { retention_seconds: kept, held_seconds: held } = holding ?? {};
+  const facts = [
+    kept && `Posts are kept for ${duration(kept)}${held < kept ? `, but only the last ${duration(held)} fit` : ""}.`,
+    expired && `${counted(expired, "post has", "posts have")} expired.`,
+    too_old && `${counted(too_old, "post")} came too old to be kept.`,
+  ].filter(Boolean);
+  return facts.length > 0 && html`<p class="muted footnote retention">${facts.join(" ")}</p>`;
 }
 
 function pace(count, seconds) {
@@ -152,11 +165,7 @@ async function overviewRows(span) {
   const lists = [
     ["cascade", await askList("cascades", "cascades", { since, whole: true }), cascadeRow],
     ["topic", await askList("topics", "topics", topicQuery(overview)), topicRow],
-    [
-      "watchlist hit",
-      await askList("watchlist/hits", "hits", { since, whole: true }),
-      ({ label, post }) => ({ label, ...postRow(post) }),
-    ],
+    ["watchlist hit", await askList("watchlist/hits", "hits", { since, whole: true }), hitRow],
   ];
   const steps = (activity ? stepTimes(activity) : []).map((time, step) => ({
     row: "activity",

@@ -4,6 +4,7 @@ import { ask, useAnswer } from "../data/answers.js";
 import { duration, number } from "../format.js";
 import { html } from "../libraries.js";
 import { CsvButton, postRow } from "../parts/csv.js";
+import { Echoes } from "../parts/echoes.js";
 import { Card, Heading, Loaded } from "../parts/layout.js";
 import { Author, Badge, DisputeBadge, LeadPost, Outside, SearchLink, isOutside, isTie } from "../parts/posts.js";
 import { Provenance, provenanceRows } from "../parts/provenance.js";
@@ -25,6 +26,7 @@ function PostView({ route, status }) {
       ${post.is_repost && html`<${Badge} kind="repost" />`}${post.disputes && html`<${DisputeBadge} />`}
     <//><//>
     <${Provenance} post=${post} found=${post} />
+    <${Echoes} of="posts" id=${route.id} status=${status} />
   `}<//>`;
 }
 

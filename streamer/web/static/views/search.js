@@ -6,6 +6,7 @@ import { hasWords } from "../data/words.js";
 import { number } from "../format.js";
 import { html, useLayoutEffect, useState } from "../libraries.js";
 import { CsvButton } from "../parts/csv.js";
+import { SimilarPosts } from "../parts/echoes.js";
 import { ColumnFilter, TimeRange } from "../parts/filters.js";
 import { FoundPosts, foundPostRow } from "../parts/found_posts.js";
 import { Card, Empty, Heading, Loaded } from "../parts/layout.js";
@@ -76,6 +77,7 @@ function SearchView({ route, status }) {
     </form><//>
     ${text.trim() && html`<${Passages} text=${text} version=${status.version} />`}
     ${text.trim() && !isPasted(text) && html`<${PostsWithWords} text=${text.trim()} route=${route} status=${status} />`}
+    ${text.trim() && html`<${SimilarPosts} text=${text} />`}
     ${!isReport && html`<${Watchlist} text=${draft} version=${status.version} />`}`;
 }
 
