@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from msgspec import Raw
+from msgspec import Raw, json
 
 from streamer.readers.dates import DateReader
 from streamer.readers.faults import FAULTS, check_limits, excerpt, explain
@@ -81,7 +81,7 @@ class Context:
         if self.kept.names:
             for post in records:
                 if isinstance(post, Post) and post.columns is None:
-                    post.columns = kept_fields(source, self.kept.names)
+                    post.columns = kept_fields(json.decode(source), self.kept.names)
         return records
 
     def finish(self, records: list[Record], file_platform: str | None = None) -> list[Record]:

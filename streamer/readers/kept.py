@@ -14,12 +14,11 @@ _MISSING = object()
 _plain_name = lru_cache(maxsize=4_096)(plain_name)
 
 
-def kept_fields(source: bytes | msgspec.Raw, names: tuple[str, ...]) -> dict[str, str]:
+def kept_fields(record: dict[str, Any], names: tuple[str, ...]) -> dict[str, str]:
     """A name such as `user.lang` starts at the record, or inside the envelope that its platform wraps it in."""
-    record = msgspec.json.decode(source)
     found = {}
     for name in names:
-        for fields in _levels(record):
+        for fields in (record,) if name in record else _levels(record):
             if (value := _field(fields, name)) is not _MISSING:
                 found[name] = as_cell(value)
                 break
@@ -27,9 +26,11 @@ def kept_fields(source: bytes | msgspec.Raw, names: tuple[str, ...]) -> dict[str
 
 
 def as_cell(value: object) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, list) and all(isinstance(part, str) for part in value):
         return ",".join(value)
-    return value if isinstance(value, str) else "" if value is None else msgspec.json.encode(value).decode()
+    return "" if value is None else msgspec.json.encode(value).decode()
 
 
 def _levels(fields: object) -> Iterator[dict[str, Any]]:

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from streamer.readers.context import Context
 from streamer.readers.faults import FAULTS, MAX_URL_BYTES, NO_TEXT, UnreadableError
 from streamer.readers.ids import Id, exact_id, optional_id
-from streamer.readers.kept import as_cell
+from streamer.readers.kept import as_cell, kept_fields
 from streamer.readers.links import distinct_links
 from streamer.records import MAX_ID_BYTES, MAX_TEXT_CHARACTERS, Delete, DeleteAuthor, Post, Record
 from streamer.times import to_datetime
@@ -89,6 +89,7 @@ class _AnyRecord(Struct, gc=False):
 
 _decode = msgspec.json.Decoder(_AnyRecord).decode
 _decode_bare_lines = msgspec.json.Decoder(_BarePost).decode_lines
+_decode_any_lines = msgspec.json.Decoder().decode_lines
 _encode = msgspec.json.Encoder().encode
 
 
@@ -115,17 +116,20 @@ class PlainPostReader:
             self._decode_lines = msgspec.json.Decoder(wider).decode_lines  # type: ignore[assignment]
 
     def read(self, lines: bytes) -> list[Record] | None:
-        if not self.applies or self._context.kept.names:
+        if not self.applies:
             return None
         try:
             posts = (self._expects_bare and self._read_bare(lines)) or self._read_plain(lines)
+            if names := self._context.kept.names:
+                for post, fields in zip(posts, _decode_any_lines(lines), strict=True):
+                    post.columns = kept_fields(fields, names)
         except FAULTS:
             return None
         if posts:
             self._context.formats["streamer"] = None
-        return posts
+        return list(posts)
 
-    def _read_bare(self, lines: bytes) -> list[Record]:
+    def _read_bare(self, lines: bytes) -> list[Post]:
         try:
             bare = _decode_bare_lines(lines)
         except msgspec.ValidationError:
@@ -137,7 +141,7 @@ class PlainPostReader:
             for post, time in zip(bare, times, strict=True)
         ]
 
-    def _read_plain(self, lines: bytes) -> list[Record]:
+    def _read_plain(self, lines: bytes) -> list[Post]:
         time = self._context.dates.read
         # The commonest id and time are converted in line: two more calls would cost a fifth of the speed.
         return [

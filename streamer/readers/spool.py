@@ -13,7 +13,7 @@ MEMORY_BYTES = 160 * 2**20
 """What one spool holds before it spills. A reading has up to three at work."""
 
 _BLOCK_BYTES = 2**18
-_ITEM_OVERHEAD_BYTES = 350
+_ITEM_OVERHEAD_BYTES = 390
 
 
 class Spool(Generic[Item]):
