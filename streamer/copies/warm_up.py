@@ -3,16 +3,28 @@
 import numpy as np
 
 from streamer.compiled import use_machine_code
-from streamer.copies.matching.attribution import Method, accepted_pairs, attribute
+from streamer.copies.matching.attribution import Method, attribute
+from streamer.copies.matching.disputes import quotes_dispute
 from streamer.copies.matching.texts import TextReader
+
+_CLAIM = "Rusty nails alone cause tetanus in gardeners"
+_METHOD = Method(0, 7)
 
 
 def warm_up() -> None:
     use_machine_code()
-    words = TextReader().read(["one text", "and another"]).words
-    for judge in attribute, accepted_pairs:
-        judge(words, np.array([1]), np.array([0]), Method(0, 7))
+    attribute(TextReader().read([_CLAIM, _CLAIM]).words, np.array([1]), np.array([0]), _METHOD)
+    quotes_dispute([("False", _CLAIM)])
+
+
+def _warm_up_the_watchlist() -> None:
+    """Left out of a process's start, since it loads word frequencies."""
+    from streamer.copies.watchlist.index import Segment, hits_in
+
+    reader = TextReader()
+    hits_in([Segment({b"": _CLAIM}, reader, _METHOD)], reader.read([_CLAIM]), 1)
 
 
 if __name__ == "__main__":
     warm_up()
+    _warm_up_the_watchlist()

@@ -50,10 +50,11 @@ COLUMNS = 10
     NUMERAL,  # it begins with a digit
     CAPITALISED,
     TAGGED,  # in a hashtag
+    PIECE,  # of a script without spaces, so that a real word may begin or end inside it
     OTHER_SCRIPT,  # honestly so: the Russian "не" has the letters of "he"
     CLOSES,  # a clause: punctuation, a link or the text's end follows
     ASKS,  # a question mark follows
-) = (1 << bit for bit in range(6))
+) = (1 << bit for bit in range(7))
 
 WHOLE_WORD = 10
 _SYLLABLE_WEIGHT, _SYLLABLE_SUBSTANCE = 5, 3
@@ -124,6 +125,8 @@ def weigh(word: Ints, kind: int, tagged: bool) -> None:
     word[WEIGHT] = _SYLLABLE_WEIGHT if kind == SYLLABLE else _PIECE_WEIGHT if kind == UNSPACED else WHOLE_WORD
     if kind == SYLLABLE:
         word[SUBSTANCE] = _SYLLABLE_SUBSTANCE
+    if kind == UNSPACED:
+        word[TRAITS] |= PIECE
     if kind == DIGIT:
         word[TRAITS] |= NUMERAL
     if tagged:  # strangers share whole rows of hashtags

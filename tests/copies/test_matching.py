@@ -128,6 +128,53 @@ def test_a_condolence_is_not_a_copy_for_naming_the_same_event(tracer):
     assert last_event(tracer, f"My {formula}. Keep warm", f"Our {formula}, and we have opened the hall") is None
 
 
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["BREAKING: State of Emergency Declared!"] * 2,
+        ["BREAKING: State of Emergency Declared!", "BREAKING: State of emergency declared for Portsend"],
+        [
+            "Police: active shooter reported, multiple injured",
+            "Police: active shooter reported, multiple injured at mall",
+        ],
+        [
+            "Lost my bag and I have been on hold for over two hours now, useless",
+            "Wedding is tomorrow, I have been on hold for over two hours now trying to rebook",
+        ],
+        ["This is the worst customer service I have ever experienced", "Wow, worst customer service I have ever had"],
+        [
+            "So tired of hearing about this dumb referendum",
+            "alright im getting so tired of hearing about this referendum",
+        ],
+    ],
+)
+def test_stock_headlines_and_turns_of_phrase_are_no_copies(tracer, texts):
+    assert last_event(tracer, *texts) is None
+
+
+def test_a_short_headline_of_its_own_is_a_copy(tracer):
+    headline = "Otters invade municipal swimming pool"
+    assert last_event(tracer, headline, f"BREAKING: {headline} #news").kind == "near"
+
+
+def reworded(text, seed):
+    """But for its ends, two words in five are replaced and the rest are shuffled in blocks."""
+    pick, words = random.Random(seed), text.split()
+    rest = [gibberish(pick.random(), 1) if pick.random() < 0.4 else word for word in words[10:-3]]
+    blocks = [pick.sample(block, len(block)) for at in range(0, len(rest), 8) if (block := rest[at : at + 8])]
+    return " ".join([*words[:10], *(word for block in blocks for word in block), *words[-3:]])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_reworded_passage_of_a_long_text_is_one_match_and_scraps_are_none(tracer, seed):
+    passage, scrap = gibberish(f"passage {seed}", 120), gibberish("scrap", 8)
+    source = f"{scrap} {gibberish(1, 200)} {passage} {gibberish(2, 200)}"
+    text = f"{gibberish(3, 150)} {reworded(passage, seed)} {gibberish(4, 150)} {scrap}"
+    (match,) = last_event(tracer, source, text).matches
+    assert text[match.start : match.end] == reworded(passage, seed)
+    assert source[match.source_start : match.source_end] == passage
+
+
 def test_boilerplate_on_the_ignore_list_is_passed_over(store, tmp_path):
     footer = "I am a bot, and this action was performed automatically. Please contact the moderators with any questions"
     (tmp_path / "ignore.txt").write_text(f"{footer.upper()}\n\n")

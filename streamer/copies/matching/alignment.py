@@ -1,4 +1,4 @@
-"""Which words of a text stand in another: windows that share most of their words, and the passages that they make.
+"""Which words of a text stand in another: windows that share most of their words.
 
 This depends on the two texts alone, so the order of arrival cannot change it.
 """
@@ -8,26 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.compiled import Ints, step
-from streamer.text.folding import FIRST_LETTER, LENGTH, SHAPE, SUBSTANCE, WEIGHT, WHOLE_WORD, Letters
+from streamer.text.folding import FIRST_LETTER, LENGTH, SHAPE, WEIGHT, WHOLE_WORD, Letters
 
 NONE = -1
 
-# The rule that accepts a copy. Each row is enough: words shared, letters among them, percentage of the shorter text.
-# The fewer the words, the more of a text they must be, or any stock phrase would do.
-ENOUGH = ((5, 25, 85), (7, 25, 75), (7, 32, 65), (8, 34, 50), (8, 48, 35), (9, 28, 45), (10, 25, 45), (11, 35, 35))
-# A passage this long needs no share of either text, or two long posts could never match.
-STANDS_ALONE_WORDS, STANDS_ALONE_LETTERS = 14, 50
-
 _FEWEST_WORDS_IN_PASSAGE = 4
-_LONGEST_GAP = 4
-_LONGEST_JUMP = 12
 _SHORTEST_WITH_TYPO = 4
 _MOST_PAIRS_FOR_TYPOS = 40_000
 MOST_OCCURRENCES = 64  # of one word that are looked at, which bounds the time that a long text takes
 
 
 class Scratch(NamedTuple):
-    """Working space, as long as the longest text."""
+    """Working space, as long as the longest text. Once texts are aligned, the last two are free for other use."""
 
     slots: Ints
     """A hash table of the source's words: the last position of each."""
@@ -159,7 +151,10 @@ def _extend(copy: Ints, source: Ints, letters: Letters, partners: Ints, directio
             continue
         if copy[at, SHAPE] == source[other, SHAPE]:
             leads_on = turn + 1 < len(copy) and partners[at + direction] == partners[at] + direction
-            if partners[at] == NONE or not leads_on:
+            goes_on = turn + 1 == len(copy) or (
+                0 <= other + direction < len(source) and copy[at + direction, SHAPE] == source[other + direction, SHAPE]
+            )
+            if partners[at] == NONE or goes_on or not leads_on:
                 partners[at] = other
         elif (
             partners[at] == NONE
@@ -195,97 +190,3 @@ def align(
         _extend(copy, source, letters, partners, 1)
         _extend(copy, source, letters, partners, -1)
     return matched
-
-
-@step
-def _run_end(partners: Ints, start: int, longest_jump: int) -> tuple[int, int, int]:
-    """Where the matched words from `start` stop, how many they are, and how far they spread in the source."""
-    end, count, low, high = start + 1, 1, partners[start], partners[start]
-    for at in range(start + 1, len(partners)):
-        if at - end > _LONGEST_GAP:
-            break
-        if partners[at] != NONE:
-            if not low - longest_jump <= partners[at] <= high + longest_jump:
-                break
-            end, count, low, high = at + 1, count + 1, min(low, partners[at]), max(high, partners[at])
-    return end, count, high - low + 1
-
-
-@step
-def _is_stray(copy: Ints, partners: Ints, at: int, inward: int) -> bool:
-    """A word at the edge of a passage that is probably there by chance."""
-    if partners[at] == NONE:
-        return True
-    neighbour = partners[at + inward]
-    return bool(copy[at, LENGTH] <= 3 and (neighbour == NONE or not -1 <= (neighbour - partners[at]) * inward <= 2))
-
-
-@step
-def next_passage(copy: Ints, partners: Ints, start: int) -> tuple[int, int]:
-    """The next run of matched words from `start` on, or an empty range at the end. Drops what lies between."""
-    while start < len(copy):
-        if partners[start] == NONE:
-            start += 1
-            continue
-        end, count, spread = _run_end(partners, start, 1 << 40)
-        if 2 * count < spread:  # not one stretch rearranged, but pieces from far apart
-            end, count, spread = _run_end(partners, start, _LONGEST_JUMP)
-        while end - start > 1 and _is_stray(copy, partners, start, 1):
-            partners[start], start = NONE, start + 1
-        while end - start > 1 and _is_stray(copy, partners, end - 1, -1):
-            partners[end - 1], end = NONE, end - 1
-        weight = 0
-        for at in range(start, end):
-            weight += copy[at, WEIGHT] if partners[at] != NONE else 0
-        if weight >= _FEWEST_WORDS_IN_PASSAGE * WHOLE_WORD:
-            return start, end
-        partners[start:end] = NONE
-        start = end
-    return start, start
-
-
-@step
-def _weight(words: Ints) -> int:
-    total = 0
-    for word in words:
-        total += word[WEIGHT]
-    return total
-
-
-@step
-def _measure(copy: Ints, partners: Ints, start: int, end: int, seen: Ints) -> tuple[int, int]:
-    """The weight and the substance of a passage. A word of the source counts once, however often it is repeated."""
-    weight = substance = 0
-    for at in range(start, end):
-        if partners[at] != NONE and not seen[partners[at]]:
-            seen[partners[at]] = 1
-            weight, substance = weight + copy[at, WEIGHT], substance + copy[at, SUBSTANCE]
-    return weight, substance
-
-
-@step
-def accept(copy: Ints, source: Ints, partners: Ints, scratch: Scratch) -> bool:
-    """Whether the matched words make a copy. Those that are no part of it are dropped from `partners`."""
-    seen = scratch.shared[: len(source)]
-    seen[:] = 0
-    weight = substance = 0
-    start, end = next_passage(copy, partners, 0)
-    while start < end:
-        more_weight, more_substance = _measure(copy, partners, start, end, seen)
-        weight, substance = weight + more_weight, substance + more_substance
-        start, end = next_passage(copy, partners, end)
-    percent = 100 * weight // min(_weight(copy), _weight(source)) if weight else 0
-    for words, letters, least_percent in ENOUGH:
-        if weight >= words * WHOLE_WORD and substance >= letters and percent >= least_percent:
-            return True
-    any_stands = False
-    seen[:] = 0
-    start, end = next_passage(copy, partners, 0)
-    while start < end:
-        weight, substance = _measure(copy, partners, start, end, seen)
-        if weight >= STANDS_ALONE_WORDS * WHOLE_WORD and substance >= STANDS_ALONE_LETTERS:
-            any_stands = True
-        else:
-            partners[start:end] = NONE
-        start, end = next_passage(copy, partners, end)
-    return any_stands

@@ -6,24 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.compiled import Floats, Ints, kernel, step
-from streamer.copies.matching.alignment import (
-    MOST_OCCURRENCES,
-    NONE,
-    Scratch,
-    accept,
-    align,
-    find_slot,
-    next_passage,
-    scratch_for,
-)
+from streamer.copies.matching.alignment import MOST_OCCURRENCES, NONE, Scratch, align, find_slot, scratch_for
 from streamer.copies.matching.bayes import BERNOULLI, IDF, log_likelihood
+from streamer.copies.matching.marks import marks_of
+from streamer.copies.matching.passages import drop, find_passages, next_passage, source_range
+from streamer.copies.matching.verdict import accept
 from streamer.text.folding import SHAPE, SPELLING, Letters
 from streamer.text.words import Words
 
 MOST_PASSAGES = 100
 
 # Columns of a passage. Ranges count words, and the score is in tenths.
-COPY, SOURCE, START, END, SOURCE_START, SOURCE_END, SCORE = range(7)
+COPY, SOURCE, START, END, SOURCE_START, SOURCE_END, SCORE, MARKS = range(8)
 
 _MISSPELT = 0.75  # of a shared word, so that the closer of two wordings wins
 _TIE_BREAK = 1e-6  # IDF gives nothing for a word that every class holds
@@ -35,9 +29,10 @@ class Method(NamedTuple):
 
 
 class _Workspace(NamedTuple):
-    """For the text at hand; the first two have a row for each candidate."""
+    """For the text at hand; the first three have a row for each candidate."""
 
     partners: Ints
+    labels: Ints
     held: Ints
     accepted: Ints
     rarity: Floats
@@ -46,47 +41,29 @@ class _Workspace(NamedTuple):
 
 def attribute(words: Words, copies: Ints, sources: Ints, method: Method) -> Ints:
     """The passages of pairs of texts, which come grouped by copy, with each copy's earliest source first."""
-    if not len(copies):
-        return np.empty((0, SCORE + 1), np.int64)
-    copies, sources, lengths = np.ascontiguousarray(copies), np.ascontiguousarray(sources), np.diff(words.firsts)
     edges = np.append(np.flatnonzero(np.diff(copies, prepend=-1)), len(copies))
-    sizes, counts = lengths[copies[edges[:-1]]], np.diff(edges)
-    partners, held = np.empty((2, (sizes * counts).max()), np.int64)
-    vocabulary = np.empty(4 * np.add.reduceat(lengths[sources], edges[:-1]).max() + 8, np.int64)
-    space = _Workspace(partners, held, np.empty(counts.max(), np.int64), np.empty(sizes.max()), vocabulary)
-    passages = np.empty((np.minimum(sizes, MOST_PASSAGES).sum(), SCORE + 1), np.int64)
-    found = _attribute(*words, copies, sources, edges, method, scratch_for(lengths.max()), space, passages)
-    return passages[:found]
+    passages = _passages(words, copies, sources, edges, method, MOST_PASSAGES)
+    passages[:, MARKS] = marks_of(words, passages[:, :SCORE])
+    return passages
 
 
 def accepted_pairs(words: Words, copies: Ints, sources: Ints, method: Method) -> Ints:
     """The positions of the pairs in which the one text is a copy of the other."""
-    verdicts = np.zeros(len(copies), np.int64)
-    if len(copies):
-        copies, sources = np.ascontiguousarray(copies), np.ascontiguousarray(sources)
-        longest = np.diff(words.firsts).max()
-        _judge(*words, copies, sources, method.window, scratch_for(longest), np.empty((2, longest), np.int64), verdicts)
-    return np.flatnonzero(verdicts)
+    return _passages(words, copies, sources, np.arange(len(copies) + 1), method, 1)[:, MARKS].copy()
 
 
-@kernel
-def _judge(
-    rows: Ints,
-    letters: Letters,
-    firsts: Ints,
-    copies: Ints,
-    sources: Ints,
-    window: int,
-    scratch: Scratch,
-    space: Ints,
-    verdicts: Ints,
-) -> None:
-    for pair in range(len(copies)):
-        copy, source = rows[_text(firsts, copies[pair])], rows[_text(firsts, sources[pair])]
-        partners, held = space[0][: len(copy)], space[1][: len(copy)]
-        verdicts[pair] = align(copy, source, letters, window, scratch, partners, held) and accept(
-            copy, source, partners, scratch
-        )
+def _passages(words: Words, copies: Ints, sources: Ints, edges: Ints, method: Method, most: int) -> Ints:
+    """Pairs from one edge to the next have one copy. In place of its marks, a passage has the position of its pair."""
+    if not len(copies):
+        return np.empty((0, MARKS + 1), np.int64)
+    copies, sources, lengths = np.ascontiguousarray(copies), np.ascontiguousarray(sources), np.diff(words.firsts)
+    sizes, counts = lengths[copies[edges[:-1]]], np.diff(edges)
+    partners, labels, held = np.empty((3, (sizes * counts).max()), np.int64)
+    vocabulary = np.empty(4 * np.add.reduceat(lengths[sources], edges[:-1]).max() + 8, np.int64)
+    space = _Workspace(partners, labels, held, np.empty(counts.max(), np.int64), np.empty(sizes.max()), vocabulary)
+    passages = np.empty((np.minimum(sizes, most).sum(), MARKS + 1), np.int64)
+    found = _attribute(*words, copies, sources, edges, method, most, scratch_for(lengths.max()), space, passages)
+    return passages[:found]
 
 
 @step
@@ -146,8 +123,11 @@ def _screen(
     for candidate in range(len(sources)):
         source = rows[_text(firsts, sources[candidate])]
         partners, held = space.partners[_row(candidate, len(copy))], space.held[_row(candidate, len(copy))]
-        aligned = align(copy, source, letters, method.window, scratch, partners, held)
-        space.accepted[candidate] = aligned and accept(copy, source, partners, scratch)
+        labels = space.labels[_row(candidate, len(copy))]
+        space.accepted[candidate] = align(copy, source, letters, method.window, scratch, partners, held)
+        if space.accepted[candidate]:
+            find_passages(copy, source, partners, labels, scratch)
+            space.accepted[candidate] = accept(copy, source, partners, labels, scratch.shared)
         if space.accepted[candidate] and method.model == IDF:
             classes += max(1, len(source) - method.window + 1)
             _count_holders(scratch, len(copy), len(source), method.window, holders)
@@ -199,15 +179,6 @@ def _best_candidate(
     return best
 
 
-@step
-def _describe(partners: Ints, start: int, end: int, passage: Ints) -> None:
-    passage[START], passage[END], passage[SOURCE_START], passage[SOURCE_END] = start, end, partners[start], 0
-    for partner in partners[start:end]:
-        if partner != NONE:
-            passage[SOURCE_START] = min(passage[SOURCE_START], partner)
-            passage[SOURCE_END] = max(passage[SOURCE_END], partner + 1)
-
-
 @kernel
 def _attribute(
     rows: Ints,
@@ -217,6 +188,7 @@ def _attribute(
     all_sources: Ints,
     edges: Ints,
     method: Method,
+    most: int,
     scratch: Scratch,
     space: _Workspace,
     passages: Ints,
@@ -225,27 +197,29 @@ def _attribute(
     for group in range(len(edges) - 1):
         copy, sources = rows[_text(firsts, copies[edges[group]])], all_sources[edges[group] : edges[group + 1]]
         worth = _screen(rows, letters, firsts, copy, sources, method, scratch, space)
-        limit = found + MOST_PASSAGES
+        limit = found + most
         while found < limit:
             best = _best_candidate(rows, firsts, copy, sources, method.window, worth, space)
             if best == NONE:
                 break
-            source = rows[_text(firsts, sources[best])]
-            partners, held = space.partners[_row(best, len(copy))], space.held[_row(best, len(copy))]
+            source, own = rows[_text(firsts, sources[best])], _row(best, len(copy))
+            partners, labels, held = space.partners[own], space.labels[own], space.held[own]
             space.accepted[best] = False
-            start, end = next_passage(copy, partners, 0)
+            start, end = next_passage(partners, labels, 0)
             while start < end and found < limit:
-                _describe(partners, start, end, passages[found])
-                passages[found, COPY], passages[found, SOURCE] = copies[edges[group]], sources[best]
+                passage = passages[found]
+                passage[COPY], passage[SOURCE] = copies[edges[group]], sources[best]
+                passage[START], passage[END], passage[MARKS] = start, end, edges[group] + best
+                passage[SOURCE_START], passage[SOURCE_END] = source_range(partners, start, end)
                 odds = _log_odds(copy, source, partners, held, start, end, method.window, worth, space.rarity)
-                passages[found, SCORE] = int(odds * 10 + 0.5)
+                passage[SCORE] = int(odds * 10 + 0.5)
                 found += 1
                 for other in range(len(sources)):
-                    space.partners[_row(other, len(copy))][start:end] = NONE
-                start, end = next_passage(copy, partners, end)
+                    drop(space.partners, space.labels, other * len(copy) + start, other * len(copy) + end)
+                start, end = next_passage(partners, labels, end)
             # What is left of the text may be a copy of another source, but must pass the rule by itself.
             for other in range(len(sources)):
                 if space.accepted[other]:
-                    rest = space.partners[_row(other, len(copy))]
-                    space.accepted[other] = accept(copy, rows[_text(firsts, sources[other])], rest, scratch)
+                    source, own = rows[_text(firsts, sources[other])], _row(other, len(copy))
+                    space.accepted[other] = accept(copy, source, space.partners[own], space.labels[own], scratch.shared)
     return found

@@ -41,7 +41,7 @@ def _priority(word: Ints, letters: Letters) -> int:
         count += bit != 0 and not consonants & bit
         consonants |= bit
     return int(
-        min(count, 4) << _HASH_BITS | mix(mix(0, letters[word[FIRST_LETTER]]), consonants) & ((1 << _HASH_BITS) - 1)
+        min(count, 3) << _HASH_BITS | mix(mix(0, letters[word[FIRST_LETTER]]), consonants) & ((1 << _HASH_BITS) - 1)
     )
 
 

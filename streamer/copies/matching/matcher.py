@@ -184,6 +184,7 @@ def _links(passages: Ints, variant_at: Ints) -> dict[bytes, tuple[Link, ...]]:
     passages = passages[np.argsort(passages[:, attribution.START], kind="stable")]
     copies, sources = (as_keys(variant_at[passages[:, side]]) for side in (attribution.COPY, attribution.SOURCE))
     links: defaultdict[bytes, tuple[Link, ...]] = defaultdict(tuple)
-    for copy, link in zip(copies, map(Link, sources, *passages[:, attribution.START :].T.tolist()), strict=True):
+    fields = passages[:, attribution.START : attribution.MARKS].T.tolist()
+    for copy, link in zip(copies, map(Link, sources, *fields), strict=True):
         links[copy] += (link,)
     return dict(links)
