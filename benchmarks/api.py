@@ -94,12 +94,11 @@ def write_for_ever(settings, rate, started):
         tracer, first = Tracer(store), store.state().newest
         for batch in count():
             began, numbers = time.monotonic(), range(batch * rate, (batch + 1) * rate)
-            tracer.process(
-                [
-                    Post(f"live-{first}-{n}", texts[n % len(texts)], first + n * SECOND // rate, f"u{n % 5000}")
-                    for n in numbers
-                ]
-            )
+            posts = [
+                Post(f"live-{first}-{n}", texts[n % len(texts)], first + n * SECOND // rate, f"u{n % 5000}")
+                for n in numbers
+            ]
+            tracer.process(posts, posts[-1].time)
             started.set()
             time.sleep(max(0, began + 1 - time.monotonic()))
 

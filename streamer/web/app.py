@@ -47,7 +47,7 @@ def create_app(
     add_topics(api, tracer, topics)
     add_groups(api, tracer, coordination)
     add_watchlist(api, tracer)
-    add_echoes(api, tracer, None)
+    add_echoes(api, tracer, job.leads.meaning)
     add_stream(api, tracer, pulse, stopping)
     add_monitoring(api, tracer, pulse)
     page, headers = render_page(), {"Content-Security-Policy": f"{content_policy()}; frame-ancestors 'none'"}

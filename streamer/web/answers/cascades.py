@@ -5,6 +5,7 @@ from datetime import datetime
 import numpy as np
 from msgspec import Struct, structs
 
+from streamer.arrays import distinct
 from streamer.compiled import Ints
 from streamer.copies.cascades.reading import Cascade
 from streamer.copies.tracer import Tracer
@@ -130,7 +131,7 @@ def member_posts(tracer: Tracer, members: CascadeMembers, places: Ints) -> list[
 
 def _growth(times: Ints, disputes: Ints) -> Growth:
     """A large one's points are taken both at even times and at even sizes, so that a burst keeps its shape."""
-    points = np.unique(times)
+    points = distinct(times)
     if len(points) > 2 * _CURVE_POINTS:
         by_size = times[np.linspace(0, len(times) - 1, _CURVE_POINTS).astype(int)]
         by_time = times[times.searchsorted(np.linspace(times[0], times[-1], _CURVE_POINTS).astype(np.int64)[1:-1])]
