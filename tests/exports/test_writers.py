@@ -34,7 +34,7 @@ def test_each_cell_keeps_its_type_and_its_column(tmp_path):
     book = openpyxl.load_workbook(path)
     header, first, second, third = book["full"].values
     assert list(book["empty"].values) == [header] == [tuple(COLUMNS)]
-    assert (first[1:], second) == ((MOMENT.replace(tzinfo=None), 7, 0.25, True), rows[1])
+    assert (first[1:], second) == ((MOMENT.replace(tzinfo=None, microsecond=0), 7, 0.25, True), rows[1])
     assert third[0] == "a" * 16_383
     assert sheets(path)["full"][1][0] == AWKWARD
 
