@@ -23,8 +23,7 @@ _NODE_TEXT = 280
 def write_cascades(folder: Path, described: Described) -> None:
     members = described.study.members
     figures = Figures.within(members, described.chosen)
-    listed = np.flatnonzero(figures.size)
-    listed = listed[best(figures.scores("size")[listed], members.keys[listed], len(listed))]
+    listed = best(figures.scores("size"), members.keys, len(members.keys), figures.size > 0)
     write_arrow(folder / "cascades", _table(described, figures, listed))
     _, rows = ranges(members.starts[listed], (members.starts + members.sizes)[listed])
     rows = rows[described.chosen[members.post[rows]]]

@@ -7,9 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from streamer.compiled import Ints
+from streamer.copies.matching.disputes import quotes_dispute
 from streamer.exports.described import Described, at, labels_from
 from streamer.exports.tables import with_kept, write_parts
-from streamer.study.columns import NONE, taken
+from streamer.study.columns import NONE, Flags, taken
 from streamer.study.posts import PLATFORM
 
 _STANDINGS = pa.array(["repost", "copy", "repeat", "origin"])
@@ -47,9 +49,18 @@ def _parts(described: Described, topics: pa.Array) -> Iterator[pa.Table]:
             "topic_id": topics.take(rows),
             "counts_as": taken(_STANDINGS, standings[rows]),
             "tied_first": is_tied[rows],
-            "disputes": disputes[rows],
+            "disputes": disputes[rows] | _quotes_that_dispute(described, own, rows),
             **described.credit(credits[rows]),
             "repost_of": own["repost_of_id"],
             **{name: own[name] for name in ("quote_of", "reply_to")},
         }
         yield with_kept(columns, kept)
+
+
+def _quotes_that_dispute(described: Described, own: pa.Table, rows: Ints) -> Flags:
+    quoting = np.flatnonzero(own["quote_of"].is_valid().to_numpy())
+    quoted = described.study.posts.with_ids(own["quote_of"].drop_null().to_pylist())
+    sides = described.texts(rows[quoting]).to_pylist(), described.texts(quoted).fill_null("").to_pylist()
+    disputes = np.zeros(len(rows), bool)
+    disputes[quoting] = quotes_dispute(list(zip(*sides, strict=True)))
+    return disputes

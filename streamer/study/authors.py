@@ -57,7 +57,8 @@ class AuthorFigures:
 
     @cached_property
     def is_active(self) -> Flags:
-        return self.posts + self.was_copied + self.was_reposted > 0
+        credits = self._study.credits
+        return self.posts + self._tally(credits.source_author[self._chosen[credits.post]]) > 0
 
     @cached_property
     def median_lag_seconds(self) -> Floats:
@@ -91,7 +92,7 @@ class AuthorFigures:
 
 def usual_values(study: Study, labels: Labels, posts: Ints, accounts: Ints) -> pa.Array:
     """For these accounts, the commonest value in these posts. Of equally common ones, the first in order."""
-    authors, values = study.posts.authors.codes[posts].astype(np.int64), labels.codes[posts]
+    authors, values = study.posts.authors.codes[posts], labels.codes[posts]
     known = (authors != NONE) & (values != NONE)
     pairs, counts = np.unique(authors[known] << 32 | values[known], return_counts=True)
     pairs = pairs[np.lexsort((-counts, pairs >> 32))]

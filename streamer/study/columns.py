@@ -1,7 +1,6 @@
 """Small steps on whole columns."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +17,7 @@ NONE = -1
 """In place of a position or a code."""
 
 _ODD = 0x2545F4914F6CDD1D
+_SAMPLE_STEP = 61
 
 
 class Labels:
@@ -26,17 +26,17 @@ class Labels:
     def __init__(self, texts: pa.ChunkedArray) -> None:
         encoded = texts.dictionary_encode().combine_chunks()
         order = pc.sort_indices(encoded.dictionary).to_numpy()
-        places = np.full(len(order) + 1, NONE, np.int32)
+        places = np.full(len(order) + 1, NONE)
         places[order] = np.arange(len(order))
         self.names: pa.Array = encoded.dictionary.take(order)
-        self.codes: NDArray[Any] = places[encoded.indices.fill_null(NONE).to_numpy()]
+        self.codes: Ints = places[encoded.indices.fill_null(NONE).to_numpy()]
 
     def __len__(self) -> int:
         return len(self.names)
 
     @cached_property
     def counts(self) -> Ints:
-        return np.bincount(self.codes + 1, minlength=len(self) + 1)[1:]
+        return tally(self.codes, len(self))
 
     def code(self, name: str) -> int:
         return int(pc.index(self.names, name).as_py())
@@ -63,7 +63,7 @@ class Lookup:
 
 def paired(first: Ints, second: Ints) -> Ints:
     """One number for each pair. Two pairs share it by a chance of one in 2**64 where one side is a digest."""
-    return first.astype(np.int64) * _ODD + second
+    return first * _ODD + second
 
 
 def among(numbers: Ints, others: Ints) -> Flags:
@@ -91,7 +91,7 @@ def medians(codes: Ints, values: Floats, length: int) -> Floats:
     known = (codes != NONE) & ~np.isnan(values)
     order = np.argsort(values[known])
     # Sorting code and place as one number is far quicker than a stable sort by code.
-    grouped = np.sort(codes[known][order].astype(np.int64) << 32 | np.arange(len(order)))
+    grouped = np.sort(codes[known][order] << 32 | np.arange(len(order)))
     ordered, starts = values[known][order][grouped & 0xFFFFFFFF], run_starts(grouped >> 32)
     ends = np.append(starts[1:], len(ordered))[: len(starts)]
     middles = np.full(length, np.nan)
@@ -99,15 +99,15 @@ def medians(codes: Ints, values: Floats, length: int) -> Floats:
     return middles
 
 
-def best(scores: Ints, keys: Ints, limit: int, after: tuple[int, int] | None = None) -> Ints:
+def best(
+    scores: Ints, keys: Ints, limit: int, chosen: Flags | None = None, after: tuple[int, int] | None = None
+) -> Ints:
     """The positions of the highest scores, and among equals of the smallest keys, from just after a score and key."""
-    places = np.arange(len(scores))
+    wanted = np.ones(len(scores), bool) if chosen is None else chosen
     if after:
-        places = np.flatnonzero((scores < after[0]) | ((scores == after[0]) & (keys > after[1])))
-    if len(places) > limit:
-        left = scores[places]
-        least = np.partition(left, -limit)[-limit]
-        above, level = places[left > least], places[left == least]
-        room = limit - len(above)
-        places = np.concatenate([above, level[np.argpartition(keys[level], room - 1)[:room]]])
-    return places[np.lexsort((keys[places], -scores[places]))]
+        wanted = wanted & ((scores < after[0]) | ((scores == after[0]) & (keys > after[1])))
+    # The best of all are no worse than the best of a sample, which rules out nearly all the rest.
+    if len(sample := scores[::_SAMPLE_STEP][wanted[::_SAMPLE_STEP]]) >= limit > 0:
+        wanted = wanted & (scores >= np.sort(sample)[-limit])
+    places = np.flatnonzero(wanted)
+    return places[np.lexsort((keys[places], -scores[places]))[:limit]]

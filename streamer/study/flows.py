@@ -27,7 +27,7 @@ class Flows(NamedTuple):
 def flows_of(credits: Credits, rows: Ints, givers: Ints, takers: Ints) -> tuple[Flows, Ints, Ints]:
     """Of these credits, by a code for either side of each. Also the credits that were counted, and each one's flow."""
     rows = credits.once_each(rows, givers)
-    pairs, flow = np.unique((givers[rows].astype(np.int64) + 1) << 32 | (takers[rows] + 1), return_inverse=True)
+    pairs, flow = np.unique((givers[rows] + 1) << 32 | (takers[rows] + 1), return_inverse=True)
     is_copy = ~credits.is_repost[rows]
     copies, reposts = (np.bincount(flow[kind], minlength=len(pairs)) for kind in (is_copy, ~is_copy))
     lags = medians(flow[is_copy], credits.lag_seconds[rows[is_copy]], len(pairs))

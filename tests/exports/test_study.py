@@ -9,8 +9,8 @@ import networkx
 import pandas
 import pytest
 
-from tests.support.commands import streamer
-from tests.support.posts import DAM, VOTE, mutating_stream
+from tests.support.commands import streamer, write_records
+from tests.support.posts import DAM, VOTE, mutating_stream, post
 
 
 def write_csv(path, header, rows):
@@ -78,6 +78,20 @@ def test_an_original_outside_the_data_is_named_and_its_reposters_get_nothing(tmp
     assert table(tmp_path, "authors")[["originated", "was_reposted", "reposts"]].values.tolist() == [[0, 0, 1]] * 2
     graph = networkx.read_graphml(tmp_path / "copying.graphml")
     assert (set(graph.edges), graph.nodes["wire"]["outside_data"]) == ({("wire", "ana"), ("wire", "bo")}, True)
+
+
+def test_disputes_are_marked_counted_and_dated(tmp_path):
+    posts = [
+        post(1, DAM),
+        post(2, DAM, 5),
+        post(3, f"False: {DAM}", 60),
+        post(4, "This is fake news", 70, quote_of="1"),
+    ]
+    streamer("run", write_records(tmp_path / "input.jsonl", posts), "--out", tmp_path)
+    assert table(tmp_path, "posts")["disputes"].tolist() == [False, False, True, True]
+    assert table(tmp_path, "copies")[["disputes", "added_text"]].values.tolist() == [[False, ""], [True, "False"]]
+    (cascade,) = table(tmp_path, "cascades").itertuples()
+    assert (cascade.disputes, (cascade.first_dispute_at - cascade.first_at).seconds) == (1, 60)
 
 
 def test_no_result_replaces_the_input(tmp_path):

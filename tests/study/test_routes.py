@@ -2,6 +2,7 @@
 
 import pytest
 
+from streamer.copies.cascades.reading import Cascades
 from streamer.records import Delete, DeleteAuthor
 from tests.support.posts import CURE, DAM, VOTE, gibberish, post
 from tests.web.conftest import api, serving  # noqa: F401
@@ -136,3 +137,14 @@ def test_a_wrong_question_is_refused_with_its_cause(api, month, path):
 def test_an_empty_store_has_empty_lists(api):
     for path in "cascades", "posts", "authors", "flows?by=platform":
         assert api.get(f"/api/{path}").json()["total"] == 0
+
+
+def test_a_template_is_labelled_and_ranked_below_smaller_cascades(api, tracer):
+    form = "I just checked in at the Northern Dam Visitor Centre with three other people today"
+    tracer.process([post(number, form if number < 5 else DAM, number, f"u{number}") for number in range(7)])
+    assert figures(get(api, "cascades"), "size", "is_template") == [(2, False), (5, True)]
+    assert (
+        [one.size for one in Cascades(tracer).most_copied(2)]
+        == [one.size for one in Cascades(tracer).listed()]
+        == [2, 5]
+    )

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from streamer.copies.cascades.counts import listing_entries
+from streamer.copies.matching.templates import is_template
 from streamer.copies.tracer import Tracer
 from streamer.events import Kind, Match
 from streamer.store.keys import CASCADES_BY_LATEST, CASCADES_BY_SIZE
@@ -137,9 +138,12 @@ class Cascades:
 
     def templates(self, rows: Mapping[bytes, CascadeRow]) -> set[bytes]:
         """Those of these cascades that are."""
-        suspects = [key for key, row in rows.items() if row.filled]
-        summaries = (one for part in in_parts(suspects) for one in self.summaries(self._store.view(), part))
-        return {bytes.fromhex(one.cascade_id) for one in summaries if one.is_template}
+        found: set[bytes] = set()
+        for keys in in_parts(list(rows)):
+            view = self._store.view()
+            passages = self._tracer.passages(view, _origins(view, {key: rows[key] for key in keys}))
+            found |= {key for key, passage in passages.items() if is_template(rows[key], passage)}
+        return found
 
     def begun_by(self, view: View, posts: Collection[PostRow]) -> dict[str, str]:
         """For those of these posts that are an origin, by id, the largest cascade that each began."""
@@ -160,8 +164,7 @@ class Cascades:
     def summaries(self, view: View, keys: list[bytes]) -> list[Cascade]:
         view.cascades.load(keys)
         rows = {key: row for key in keys if (row := view.cascade(key))}
-        posts = view.load_posts(member_key(row.origin) for row in rows.values())
-        origins = {key: post for key, row in rows.items() if (post := posts.get(member_key(row.origin)))}
+        origins = _origins(view, rows)
         passages = self._tracer.passages(view, origins)
         ties = self._ties(view, {key: origin for key, origin in origins.items() if not origin.role})
         return [_summary(key, rows[key], origin, passages[key], ties.get(key, 0)) for key, origin in origins.items()]
@@ -223,6 +226,12 @@ class Cascades:
         return entries
 
 
+def _origins(view: View, rows: Mapping[bytes, CascadeRow]) -> dict[bytes, PostRow]:
+    keys = {cascade: member_key(row.origin) for cascade, row in rows.items()}
+    posts = view.load_posts(keys.values())
+    return {cascade: posts[key] for cascade, key in keys.items() if key in posts}
+
+
 def _first_time(row: CascadeRow) -> int:
     return rank_time(member_rank(row.origin))
 
@@ -252,5 +261,5 @@ def _summary(key: bytes, row: CascadeRow, origin: PostRow, passage: str, tied: i
         original_author=origin.repost_author if origin.role else None,
         tied_origins=tied,
         disputes=row.disputes,
-        is_template=False,
+        is_template=is_template(row, passage),
     )

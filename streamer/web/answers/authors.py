@@ -74,11 +74,11 @@ def author_page(
     limit: int = 50,
     after: bytes | None = None,
 ) -> AuthorList:
-    figures = AuthorFigures(study, study.posts.within(scope))
-    active = np.flatnonzero(figures.is_active)
-    places, place = ranked_page(getattr(figures, order)[active], active, limit, after)
-    rows = _rows(study, study.posts.within(scope), active[places])
-    return AuthorList([Author(**row) for row in rows], next=place, total=len(active))
+    figures = AuthorFigures(study, chosen := study.posts.within(scope))
+    accounts = np.arange(len(study.posts.authors))
+    places, place = ranked_page(getattr(figures, order), accounts, figures.is_active, limit, after)
+    rows = [Author(**row) for row in _rows(study, chosen, places)]
+    return AuthorList(rows, next=place, total=int(np.count_nonzero(figures.is_active)))
 
 
 def author_detail(

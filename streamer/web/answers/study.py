@@ -15,7 +15,7 @@ from streamer.events import CopyEvent, Kind
 from streamer.store.keys import as_keys
 from streamer.store.rows import PostRow
 from streamer.study.cascades import COUNTS, NEVER, Figures, Order
-from streamer.study.columns import NONE, best
+from streamer.study.columns import NONE, Flags, best
 from streamer.study.flows import column_flows, uncredited
 from streamer.study.posts import Posts
 from streamer.study.scope import EVERYTHING, Scope
@@ -129,9 +129,9 @@ def cascade_page(
         began = members.is_first & (members.author == account) & (account != NONE)
         figures = Figures.within(members, chosen, members.cascade[began & chosen[members.post]])
     fits = (figures.size >= wanted.min_size) & (figures.size <= (wanted.max_size or len(members)))
-    fitting = np.flatnonzero(fits & figures.spread_by(wanted.kind) if wanted.kind else fits)
-    places, place = ranked_page(figures.scores(order)[fitting], members.keys[fitting], limit, after)
-    return CascadeList(listed_cascades(tracer, study, scope, fitting[places]), next=place, total=len(fitting))
+    fits = fits & figures.spread_by(wanted.kind) if wanted.kind else fits
+    places, place = ranked_page(figures.scores(order), members.keys, fits, limit, after)
+    return CascadeList(listed_cascades(tracer, study, scope, places), next=place, total=int(np.count_nonzero(fits)))
 
 
 def listed_cascades(tracer: Tracer, study: Study, scope: Scope, positions: Ints) -> list[ListedCascade]:
@@ -155,18 +155,18 @@ def post_list(
     if author is not None:
         account = account_named(posts, author)
         chosen &= (posts.authors.codes == account) & (account != NONE)
-    found = np.flatnonzero(matching(posts, query, chosen))
-    places, place = ranked_page(posts.times[found], posts.keys[found], limit, after)
+    found = matching(posts, query, chosen)
+    places, place = ranked_page(posts.times, posts.keys, found, limit, after)
     view = tracer.store.view()
-    rows = view.load_posts(as_keys(posts.keys[found[places]])).values()
+    rows = view.load_posts(as_keys(posts.keys[places])).values()
     events = {event.post_id: event for event in tracer.events(view, rows)}
     began = Cascades(tracer).begun_by(view, rows)
-    named = account_named(posts, query.strip()) if len(query.split()) < 8 and query.strip() else NONE
+    named = account_named(posts, query.strip()) if query.strip() else NONE
     return PostList(
         [_found(post, events.get(post.id), began.get(post.id), query) for post in rows],
         None if named == NONE else posts.authors.names[named].as_py(),
         next=place,
-        total=len(found),
+        total=int(np.count_nonzero(found)),
     )
 
 
@@ -189,11 +189,11 @@ def flow_page(study: Study, scope: Scope, by: str, limit: int = 500, offset: int
     return FlowList(by, list(rows), uncredited(study, chosen), next=str(end) if end < total else None, total=total)
 
 
-def ranked_page(scores: Ints, keys: Ints, limit: int, after: bytes | None) -> tuple[Ints, str | None]:
+def ranked_page(scores: Ints, keys: Ints, chosen: Flags, limit: int, after: bytes | None) -> tuple[Ints, str | None]:
     """The positions on one page, and the cursor of the next. It names a place, so new rows shift no page."""
     if after is not None and len(after) != _PLACE.size:
         raise UsageError("the cursor is not one that this list gave")
-    places = best(scores, keys, limit + 1, _PLACE.unpack(after) if after else None)
+    places = best(scores, keys, limit + 1, chosen, _PLACE.unpack(after) if after else None)
     if len(places) <= limit:
         return places, None
     return places[:limit], _PLACE.pack(scores[places[limit - 1]], keys[places[limit - 1]]).hex()
