@@ -7,8 +7,9 @@ from typing import NamedTuple
 from msgspec import Struct, msgpack
 
 from streamer.copies.watchlist.change_log import ChangeLog
-from streamer.copies.watchlist.keys import LeadKeys
+from streamer.copies.watchlist.keys import ENTRIES, LeadKeys
 from streamer.store.journal import State
+from streamer.store.kept import Kept
 from streamer.store.keys import digest
 from streamer.store.store import Store
 from streamer.store.tables import in_parts
@@ -48,6 +49,7 @@ class Entries:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._keys = LeadKeys(store.keys)
+        self.kept = Kept(store, ENTRIES)
         self._log = ChangeLog(store.connection, self._keys.entry_changes)
         self._held: tuple[Version, dict[bytes, Watched]] = Version("", 0), {}
 
@@ -84,8 +86,8 @@ class Entries:
             after[watch_id] = Watched(old.watch_id, old.text, label, old.added_at, url)
             entries.append(after[watch_id])
         if changed := [watch_id for watch_id, entry in after.items() if entry != before.get(watch_id)]:
-            fields = [part for one in changed for part in (one.hex(), msgpack.encode(after[one]))]
-            transaction.other_writes.append((0, ("HSET", self._keys.entries, *fields)))
+            fields = {watch_id.hex().encode(): msgpack.encode(after[watch_id]) for watch_id in changed}
+            transaction.other_writes += self.kept.writes(fields)
             self._note(transaction, changed)
             if self._store.counts().get("posts"):
                 self.leave_pending(transaction, [watch_id for watch_id in changed if watch_id not in before])
@@ -94,7 +96,7 @@ class Entries:
     def delete(self, transaction: Transaction, watch_id: bytes) -> None:
         keys = self._keys
         transaction.other_writes += [
-            (0, ("HDEL", keys.entries, watch_id.hex())),
+            *self.kept.writes({watch_id.hex().encode(): None}),
             (0, ("HDEL", keys.entry_vectors, watch_id)),
             (0, ("ZREM", keys.pending, watch_id)),
         ]

@@ -2,6 +2,8 @@
 
 from streamer.store.keys import Keys
 
+ENTRIES = b"watchlist"
+
 Place = tuple[int, bytes]
 """A shard, and a key in it."""
 
@@ -9,7 +11,7 @@ Place = tuple[int, bytes]
 class LeadKeys:
     def __init__(self, keys: Keys) -> None:
         self._keys = keys
-        self.entries = keys.watchlist  # kept until the user removes an entry
+        self.entries = keys.kept(ENTRIES)  # kept until the user removes an entry
         self.entry_changes = keys.derived(b"watch:changes")  # trimmed to the last thousand
         self.pending = keys.derived(b"watch:pending")  # an entry goes once the stored posts are up to date with it
         self.progress = keys.derived(b"watch:progress")  # expires seconds after the search stops

@@ -76,6 +76,7 @@ class Watchlist:
             refused += [(entry, fault) for entry, fault in zip(part, faults, strict=True) if fault]
             if sound := [entry for entry, fault in zip(part, faults, strict=True) if not fault]:
                 added += self._store.transact(partial(self._entries.put, given=sound))
+        self._entries.kept.secure()
         return added, refused
 
     def remove(self, watch_id: str) -> None:
@@ -88,6 +89,7 @@ class Watchlist:
                 self._entries.leave_pending(transaction, [key])
 
         self._store.transact(work)
+        self._entries.kept.secure()
 
     def find(self, state: State, posts: list[Post], read: Texts, *, locked: bool = False) -> Found:
         """Before the commit lock is taken."""
@@ -187,4 +189,6 @@ def _event(transaction: Transaction, post: PostRow, hit: Hit, entry: Watched) ->
         label=entry.label,
         start=hit.start,
         end=hit.end,
+        kind=hit.kind,
+        score=round(hit.score, 2),
     )

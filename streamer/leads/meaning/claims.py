@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 # Each for a list of a thousand entries.
 _NEEDED_TOGETHER = 8.35  # of the words' strength, plus the similarity times its worth
 _SIMILARITY_WORTH = 7
-_NEEDED_ALONE = 0.82  # as for a translation, which shares no words
-_MORE_ALONE = 0.06  # for each unit of the list's allowance
+_NEEDED_ALONE = 0.77  # as for a translation, which shares no words
+_MORE_ALONE = 0.08  # for each unit of the list's allowance
 _LEAST_SIMILARITY = 0.5
 _ENTRIES_PER_STEP = 128
 _POSTS_AT_ONCE = 256
