@@ -2,7 +2,7 @@
 
 python -m benchmarks.watchlist [POSTS [TEXTS]]
 
-The list is the last distinct TEXTS, or those of POSTS; the batches are the first POSTS. With neither, both are generated.
+The batches are the first POSTS, and the list is the last TEXTS, or else the last POSTS. By default both are generated.
 """
 
 import sys

@@ -34,10 +34,10 @@ DAM_IN_SPANISH = (
     "La autoridad fluvial confirmó esta noche que la presa del norte se ha agrietado y tres pueblos deben ser evacuados"
 )
 VOTE_REWORDED = "During the night's count, voting machines in 12 counties had a secret link to servers abroad"
-CURE_IN_GERMAN = "Laut durchgesickerter Forschung entfernt warmes Zitronenwasser mit Natron jeden Morgen Schwermetalle"
+CURE_IN_FRENCH = "Boire chaque matin de l'eau citronnée tiède avec du bicarbonate de soude élimine les métaux lourds"
 POSTS = [
     post(number, text, number)
-    for number, text in enumerate([DAM, VOTE, f"{DAM} at once", DAM_IN_SPANISH, VOTE_REWORDED, CURE_IN_GERMAN, "lol"])
+    for number, text in enumerate([DAM, VOTE, f"{DAM} at once", DAM_IN_SPANISH, VOTE_REWORDED, CURE_IN_FRENCH, "lol"])
 ]
 ECHOES = {("3", "0"), ("3", "2"), ("4", "1")}
 
@@ -169,7 +169,7 @@ def test_a_live_store_gets_the_same_echoes_from_late_posts_and_its_claims_raise_
     tracer.watchlist.add(CURE)
     follower, events, make_events = Follower(Meaning(tracer, DEFAULT_MODEL)), [], tracer.watchlist.events
     monkeypatch.setattr(tracer.watchlist, "events", lambda *given: events.extend(made := make_events(*given)) or made)
-    for batch in POSTS[3:], POSTS[:3], [post("again", CURE_IN_GERMAN, 60)]:
+    for batch in POSTS[3:], POSTS[:3], [post("again", CURE_IN_FRENCH, 60)]:
         tracer.process(batch)
         follow(follower)
     assert echoes(tracer.store) == ECHOES
