@@ -1,51 +1,41 @@
 """The core: a batch of records in, events out. It knows nothing of files, Kafka or HTTP."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+import math
+import time
+from collections.abc import Iterable, Mapping, Sequence
 from typing import cast
 
 from streamer.copies.cascades import revisions
 from streamer.copies.cascades.events import claims_of, events_of, passages_of
+from streamer.copies.change import Change
 from streamer.copies.matching.attribution import Method
 from streamer.copies.matching.bayes import MODELS
-from streamer.copies.matching.matcher import Matcher
+from streamer.copies.matching.matcher import Findings, Matcher
 from streamer.copies.matching.texts import TextReader
+from streamer.copies.outcome import Outcome
+from streamer.copies.posts.admission import Admission, precedents
 from streamer.copies.posts.batch import Batch
 from streamer.copies.search import look_up
 from streamer.copies.settings import DEFAULT_MODEL, DEFAULT_WINDOW, Model, TraceSettings
-from streamer.copies.update import Update
 from streamer.copies.watchlist import Watchlist
-from streamer.copies.watermark import latest_plausible
 from streamer.errors import UsageError
-from streamer.events import CascadeEvent, CopyEvent, Match
+from streamer.events import CopyEvent, Match
 from streamer.records import MAX_TEXT_CHARACTERS, Record
+from streamer.store.backlog import ROWS_PER_COMMIT, Chore, Task
 from streamer.store.keys import digest
-from streamer.store.rows import PostRow, Tombstone
+from streamer.store.line import Ticket
+from streamer.store.rows import PostRow
 from streamer.store.store import Store
 from streamer.store.timeline import unpack
 from streamer.store.view import Transaction, View
 from streamer.text.words import Words
 
-_CHUNKS_PER_SWEEP = 40
+_CHUNKS_PER_SWEEP = 20
 _END_OF_TIME = 1 << 61
 
 
-@dataclass
-class Outcome:
-    copies: list[CopyEvent]
-    """The events of the batch's own posts. A redelivery gives these again."""
-    revisions: list[CopyEvent]
-    """Of edited and deleted posts, and of earlier ones whose links the batch changed."""
-    cascades: list[CascadeEvent]
-    receipt: int
-    """Where the store keeps an outbox, the revisions and cascade events stay in it under this number."""
-    too_old: int
-    """Posts from before the retention, which were looked up but not kept."""
-
-
 class Tracer:
-    """Any number of tracers, in any processes, may work on one store."""
+    """Any number of tracers, in any processes and threads, may work on one store."""
 
     def __init__(self, store: Store, settings: TraceSettings | None = None, *, binding: bool = True) -> None:
         """A tracer that will add no posts is not `binding`: it leaves a new store's settings for the next to choose."""
@@ -57,90 +47,132 @@ class Tracer:
         self.settings = {name: agreed[name] or default for name, default in defaults.items()}
         self._method = Method(MODELS.index(cast(Model, self.settings["model"])), cast(int, self.settings["window"]))
         self._reader = TextReader(cast(list[str], self.settings["ignore"]))
-        self._matcher = Matcher(self._reader, self._method)
-        self._indexer = ThreadPoolExecutor(1, "indexer")
+        self._matcher = Matcher(store.window_index, self._reader, self._method)
+        self._newest = 0
         self.watchlist = Watchlist(store, self._reader, self._method)
-
-    def prepare(self, records: Sequence[Record]) -> Batch:
-        """The part of `process` that needs no store, for callers that overlap it with the batch before."""
-        return Batch(records, self._reader)
 
     def process(
         self,
-        records: Sequence[Record] | Batch,
+        records: Sequence[Record],
         watermark: int | None = None,
         offsets: Mapping[str, int] | None = None,
-        since: Mapping[str, int] | None = None,
-        meanwhile: Callable[[], object] | None = None,
+        patience_seconds: float = math.inf,
     ) -> Outcome:
         """Takes effect whole or not at all, and is safe to repeat.
 
         `watermark` is the stream's present time, by which `sweep` expires posts. `offsets` are saved in the same
-        commit, which is refused if the saved ones are short of `since`: it would hide that Redis has lost writes.
-        `meanwhile` is called while Redis is busy with the commit.
+        commit. What the batch leaves in the backlog is done too, for as long as the caller has patience.
         """
-        batch = records if isinstance(records, Batch) else self.prepare(records)
-        ahead = self._update(self.store.begin())
-        hits = self.watchlist.find(ahead.transaction.state, batch.posts, batch.read)
-        try:
-            ahead.begin(batch)
-        except KeyError:  # it read half of another writer's commit
-            ahead.transaction.basis = None
+        outcome = self.trace(self.batch(records), self.store.line.take(), watermark, offsets)
+        deadline = time.monotonic() + patience_seconds
+        while outcome.left_tasks and time.monotonic() < deadline and (step := self.step()):
+            outcome.extend(step)
+        return outcome
 
-        def work(transaction: Transaction) -> tuple[Update, Outcome]:
-            if since:
-                self.store.require_offsets(since)
-            update = ahead
-            if transaction is not ahead.transaction:
-                update = self._update(transaction)
-                update.begin(batch, ahead)
-            cascade_events = update.finish()
-            self.watchlist.forget(transaction, update.gone(), update.ledger.emptied)
-            cascade_events += self.watchlist.record(transaction, hits, batch.keys, update.intake.arrived)
-            revised_events = self._revise(update)
-            transaction.events = [*revised_events, *cascade_events]
-            transaction.copied = update.ledger.linked_posts if self.store.keeps_feed else []
-            _note_progress(self.store, transaction, watermark, offsets)
-            return update, Outcome(
-                [], revised_events, cascade_events, transaction.commit_number, len(update.intake.too_old)
-            )
+    def batch(self, records: Sequence[Record]) -> Batch:
+        """For `trace`. Batches must be made in the order of their tickets."""
+        batch = Batch(records, self._reader, lambda: max(self._newest, self.store.state().newest or 0))
+        self._newest = max(self._newest, batch.newest or 0)
+        return batch
 
-        def while_committing(result: tuple[Update, Outcome]) -> None:
-            update, outcome = result
-            outcome.copies = self._own_events(update, outcome)
-            update.release()
-            if meanwhile:
-                meanwhile()
+    def trace(
+        self,
+        batch: Batch,
+        ticket: Ticket,
+        watermark: int | None = None,
+        offsets: Mapping[str, int] | None = None,
+        tasks: Sequence[Task] = (),
+    ) -> Outcome:
+        """A batch's way through the store. Batches take turns at steps 3 and 5, and do the rest side by side."""
+        store, matcher, view = self.store, self._matcher, self.store.view()
+        chore = tasks[0].chore if tasks else None
 
-        if ahead.transaction.state.shared:
-            ahead.transaction.await_indexing()  # or others would wait for the lock
-        return self.store.transact(work, ahead.transaction, while_committing)[1]
+        def commit(transaction: Transaction) -> tuple[Change, Admission, Outcome]:
+            ticket.renew()
+            known = precedents(transaction, transaction.state, batch)
+            holds = known == foreseen.known and not foreseen.is_spent
+            admission = foreseen if holds else Admission(store, transaction.state, batch, known)
+            change = Change(store, transaction, self._reader, list(tasks))
+            change.place(batch, admission)
+            change.link(findings)
+            cascade_events = change.count()
+            change.tidy_window_index(matcher, findings, void)
+            self.watchlist.forget(transaction, change.gone(), change.ended())
+            cascade_events += self.watchlist.record(transaction, hits, batch.keys, admission.positions)
+            revised = self._revise(change)
+            change.write_posts()
+            transaction.events = [*revised, *cascade_events]
+            transaction.copied = change.placement.linked_posts()
+            _note_progress(store, transaction, watermark, offsets)
+            return change, admission, Outcome.of(transaction, revised, cascade_events, len(admission.too_old))
 
-    def sweep(self, watermark: int | None = None) -> bool:
-        """Expires some of what is older than the retention. True if there may be more."""
+        with ticket:
+            # 1. Admit: decide which posts are new, and make their writes ready.
+            state = store.state()
+            foreseen = Admission(store, state, batch, precedents(view, state, batch))
+            hits = self.watchlist.find(state, batch.posts, batch.read)
+
+            # 2. Draft: show later batches these wordings, and see those of the earlier ones.
+            earlier = ticket.exchange_drafts(foreseen.draft(batch), brings_posts=bool(foreseen.posts))
+            if chore in (Chore.INDEX, Chore.MATCH):
+                query = matcher.stored_wordings(view, list({task.owner for task in tasks}))
+            else:
+                query = foreseen.new_wordings(view, batch, earlier)
+
+            # 3. Index the new wordings, and 4. match them with those that share their keys.
+            if chore == Chore.MATCH:
+                with ticket.turn_at_index():
+                    pass
+                findings = matcher.match(view, query, earlier)
+            else:
+                findings = matcher.index_and_match(view, query, earlier, ticket, again=chore == Chore.INDEX)
+
+            # 5. Commit: place the posts, link them into cascades, and count.
+            with ticket.turn_to_commit() as void:
+                change, admission, outcome = store.transact(commit)
+
+        # 6. Report.
+        outcome.copies = self._own_events(change, admission, outcome, view)
+        return outcome
+
+    def step(self) -> Outcome | None:
+        """Does a bounded part of the backlog. None if there is none."""
+        if tasks := self.store.view().backlog.upcoming(ROWS_PER_COMMIT // 2):
+            return self.trace(self.batch([]), self.store.line.take(), tasks=tasks)
+        return None
+
+    def catch_up(self) -> bool:
+        """A `step` whose events go out by the outbox and the feed. True if there may be more."""
+        return self.step() is not None
+
+    def sweep(self, watermark: int | None = None, horizon: int | None = None) -> bool:
+        """Expires some of what is older than the retention, or than `horizon`. True if there may be more."""
         store = self.store
-        if store.retention is None:
-            return False
-        clock = max((time for time in (watermark, store.state().clock) if time is not None), default=None)
-        if clock is None:
-            return False
-        horizon = clock - store.retention
+        if horizon is None:
+            clock = max((time for time in (watermark, store.state().clock) if time is not None), default=None)
+            if store.retention is None or clock is None:
+                return False
+            horizon = clock - store.retention
         if not store.timeline.older_than(horizon, 1) and not store.deletions.older_than(horizon, 1):
             return False
 
-        def work(transaction: Transaction) -> bool:
-            update, more = self._update(transaction), False
+        def commit(transaction: Transaction) -> bool:
+            change, keys, more = Change(store, transaction, self._reader, []), [], False
             for timeline in store.timeline, store.deletions:
                 if chunks := timeline.older_than(horizon, _CHUNKS_PER_SWEEP):
-                    _expire(update, unpack(chunks)["key"].tolist(), horizon)
+                    keys += unpack(chunks)["key"].tolist()
                     transaction.other_writes.append(timeline.removal(chunks))
                     more |= len(chunks) == _CHUNKS_PER_SWEEP
-            update.finish(expiry=True)
-            self.watchlist.forget(transaction, update.gone(), update.ledger.emptied)
-            _note_progress(store, transaction, clock, None)
+            change.expire(keys, horizon)
+            change.link(Findings())
+            change.count()
+            change.tidy_window_index(self._matcher, Findings(), [])
+            self.watchlist.forget(transaction, change.gone(), change.ended())
+            change.write_posts()
+            _note_progress(store, transaction, watermark, None)
             return more
 
-        return store.transact(work)
+        return store.transact(commit)
 
     def search(self, text: str) -> list[Match]:
         """Where each passage of this text was seen first. Nothing is stored."""
@@ -161,42 +193,39 @@ class Tracer:
         """Cut as the tracer cuts them, without the ignored phrases."""
         return self._reader.words(texts)
 
-    def _update(self, transaction: Transaction) -> Update:
-        return Update(self.store, transaction, self._reader, self._matcher, self._indexer)
-
     def _look_up(self, view: View, posts: list[PostRow]) -> list[CopyEvent]:
-        return look_up(view, self.store.window_index, self._matcher, self._reader, self._method.window, posts)
+        return look_up(view, self._matcher, self._reader, self._method.window, posts)
 
-    def _revise(self, update: Update) -> list[CopyEvent]:
-        revised = revisions.revise(update.ledger)
-        events = self.events(update.transaction, revised.values())
-        return events + revisions.withdrawals(update.ledger, revised, events)
+    def _revise(self, change: Change) -> list[CopyEvent]:
+        revised = revisions.revise(change.placement)
+        events = self.events(change.transaction, revised.values())
+        return _above_floor(events + revisions.withdrawals(change.placement, revised, events), change.transaction)
 
-    def _own_events(self, update: Update, outcome: Outcome) -> list[CopyEvent]:
-        """Safe while the commit is applied: the transaction remembers every row that it changes."""
-        transaction, intake = update.transaction, update.intake
-        linked = {key: intake.arrived[key] for key in intake.arrived.keys() & update.ledger.linked_posts}
-        places, revised = intake.redelivered | linked, {digest(event.post_id) for event in outcome.revisions}
+    def _own_events(self, change: Change, admission: Admission, outcome: Outcome, matched_in: View) -> list[CopyEvent]:
+        """From the rows as the commit left them, which its transaction remembers."""
+        transaction = change.transaction
+        for key, row in matched_in.posts.rows.items():
+            if row and key not in transaction.posts.rows:
+                transaction.posts.rows[key] = row
+        linked = {key: admission.positions[key] for key in transaction.copied if key in admission.positions}
+        places, revised = admission.redelivered | linked, {digest(event.post_id) for event in outcome.revisions}
         own = transaction.load_posts(sorted(places.keys() - revised, key=places.__getitem__))
-        return self.events(transaction, own.values()) + self._look_up(transaction, intake.too_old)
+        events = self.events(transaction, own.values()) + self._look_up(transaction, admission.too_old)
+        return _above_floor(events, transaction)
+
+
+def _above_floor(events: list[CopyEvent], transaction: Transaction) -> list[CopyEvent]:
+    for event in events if transaction.state.revision_floor else ():
+        event.revision += transaction.state.revision_floor
+    return events
 
 
 def _note_progress(
     store: Store, transaction: Transaction, watermark: int | None, offsets: Mapping[str, int] | None
 ) -> None:
     state = transaction.state
-    if watermark is not None and watermark <= latest_plausible():
+    if watermark is not None:
         state.clock = watermark if state.clock is None else max(state.clock, watermark)
     if offsets:
         fields = [part for name, offset in offsets.items() for part in (name, str(offset))]
         transaction.other_writes.append((0, ("HSET", store.keys.offsets, *fields)))
-
-
-def _expire(update: Update, keys: list[bytes], horizon: int) -> None:
-    posts = update.transaction.posts
-    posts.load(keys)
-    old = {key: row for key in keys if isinstance(row := posts.get(key), PostRow | Tombstone) and row.time < horizon}
-    update.ledger.remove(old, expired=True)
-    for key, row in old.items():
-        if isinstance(row, Tombstone):
-            posts.put(key, None)

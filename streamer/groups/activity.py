@@ -46,8 +46,8 @@ class Activity:
 def read_activity(store: Store, since: int | None = None, until: int | None = None) -> Activity:
     """Of the posts with since <= time < until."""
     notes = _Notes()
-    for key, post in store.view().posts.scan():
-        if not (isinstance(post, PostRow) and post.timed and post.author is not None):
+    for key, post in store.view().all_posts():
+        if not post.timed or post.author is None:
             continue
         if (since is None or post.time >= since) and (until is None or post.time < until):
             notes.add(key, post, post.author)

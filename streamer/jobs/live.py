@@ -9,7 +9,8 @@ from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
-from streamer.copies.tracer import Outcome, Tracer
+from streamer.copies.outcome import Outcome
+from streamer.copies.tracer import Tracer
 from streamer.copies.watermark import Clock
 from streamer.errors import StoreDamagedError, StoreUnavailableError, StreamerError
 from streamer.groups.background import GroupRefresher

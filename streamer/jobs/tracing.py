@@ -1,16 +1,17 @@
 """Traces input that has been read whole, and keeps each post's final event."""
 
 import gc
+import sys
 from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import islice
 
 from streamer.arrays import distinct
+from streamer.copies.outcome import Outcome
 from streamer.copies.posts.batch import Batch
 from streamer.copies.tracer import Tracer
-from streamer.copies.watermark import Watermark
+from streamer.copies.watermark import Clock
 from streamer.errors import StreamerError
 from streamer.events import CascadeEvent, CopyEvent
 from streamer.readers.files import Reading
@@ -19,15 +20,17 @@ from streamer.records import Post, Record
 from streamer.store.keys import digest
 from streamer.store.store import Store
 
-_BATCH_POSTS = 25_000
-_BATCH_TEXT_BYTES = 4_000_000
+_BATCH_POSTS = 12_000
+_BATCH_TEXT_BYTES = 2_000_000
 _BATCHES_PER_RETENTION = 8
+_BATCHES_AT_ONCE = 3  # while one runs Python, the others wait for Redis or run compiled loops
+_BATCHES_BETWEEN_PAUSES = 16
 
 # Measured on tweets; longer posts take more.
-_STORE_BYTES_PER_POST = 320
+_STORE_BYTES_PER_POST = 300
 _STORE_BYTES_PER_TEXT_BYTE = 2
 _BYTES_PER_EVENT = 1000
-_HEADROOM = 1.25  # a key can have several holders
+_HEADROOM = 1.25  # a key can have several wordings
 
 
 class Tracing:
@@ -42,35 +45,45 @@ class Tracing:
         self.watch_hits: list[CascadeEvent] = []
 
     def run(self, after_batch: Callable[[int, int | None], None] = lambda posts, time: None) -> None:
-        """`after_batch` is told how many posts the batch had, and the stream's time."""
-        tracer, watermark = self._tracer, Watermark()
-        self._check_room(tracer.store)
-        tracer.store.keeps_feed, reserved = False, tracer.store.retention is not None
-        with _rare_collection(), ThreadPoolExecutor(1, "preparer") as preparer:
-            batches = (preparer.submit(tracer.prepare, records) for records in self._batches())
-            coming = deque(islice(batches, 2))
+        """`after_batch` is told how many more posts are done, and at each pause the stream's time.
 
-            def work_ahead() -> None:
-                """While Redis commits a batch, the next is drafted, and then the words of the one after are read."""
-                if coming:
-                    coming[0].result().draft_ahead()
-                coming.extend(islice(batches, 1))
+        A pause lets every batch in hand finish. All that could depend on their pace happens there, so a run can be
+        repeated to the byte.
+        """
+        tracer, store, clock = self._tracer, self._tracer.store, Clock(self._tracer.store)
+        self._check_room(store)
+        store.keeps_feed = False
+        running: deque[tuple[int, Future[Outcome]]] = deque()
+        now = None
 
-            while coming:
-                batch = coming.popleft().result()
-                if batch.posts and not reserved:
-                    self._reserve(tracer.store, batch)
-                    reserved = True
-                watermark.observe(post.time for post in batch.posts[:2])
-                while tracer.sweep(watermark.time):
+        def finish(leaving: int) -> None:
+            while len(running) > leaving:
+                posts, outcome = running.popleft()
+                self._spool.extend([outcome.result().copies])
+                self._note(outcome.result())
+                after_batch(posts, None)
+
+        def pause() -> None:
+            finish(0)
+            while outcome := tracer.step():
+                self._note(outcome)
+            after_batch(0, now)
+
+        with _tuned_for_batches(), ThreadPoolExecutor(_BATCHES_AT_ONCE, "tracer") as threads:
+            for number, records in enumerate(self._batches()):
+                batch = tracer.batch(records)
+                is_alone = bool(store.retention) or _takes_back(batch)
+                if number and (is_alone or number % _BATCHES_BETWEEN_PAUSES == 0):
+                    pause()
+                if not number and not store.retention:
+                    self._reserve(store, batch)
+                before = clock.observe(batch.own_times[:2])
+                while tracer.sweep(before):
                     pass
-                watermark.observe(post.time for post in batch.posts[2:][-20:])
-                outcome = tracer.process(batch, watermark.time, meanwhile=work_ahead)
-                self._spool.extend([outcome.copies])
-                self._revised |= {event.post_id: event for event in outcome.revisions}
-                self._settled &= not outcome.revisions and all(event.event != "rerooted" for event in outcome.cascades)
-                self.watch_hits += [event for event in outcome.cascades if event.event == "watchlist"]
-                after_batch(len(batch.posts), watermark.time)
+                now = clock.observe(batch.own_times[2:]) or now
+                running.append((len(batch.posts), threads.submit(tracer.trace, batch, store.line.take(), now)))
+                finish(0 if is_alone else _BATCHES_AT_ONCE - 1)
+            pause()
 
     def events(self) -> Iterator[list[CopyEvent]]:
         """Each post's final event, in time order."""
@@ -82,6 +95,11 @@ class Tracing:
 
     def close(self) -> None:
         self._spool.close()
+
+    def _note(self, outcome: Outcome) -> None:
+        self._revised |= {event.post_id: event for event in outcome.revisions}
+        self._settled &= not outcome.revisions and all(event.event != "rerooted" for event in outcome.cascades)
+        self.watch_hits += [event for event in outcome.cascades if event.event == "watchlist"]
 
     def _brought_up_to_date(self, records: list[Record], spooled: list[CopyEvent]) -> list[CopyEvent]:
         posts = [(digest(record.id), record) for record in records if isinstance(record, Post)]
@@ -103,7 +121,7 @@ class Tracing:
     def _batches(self) -> Iterator[list[Record]]:
         reading, retention = self._reading, self._tracer.store.retention
         size = max(1, min(_BATCH_POSTS, _BATCH_TEXT_BYTES * reading.posts // max(1, reading.text_bytes)))
-        for records in reading.batches(size):
+        for records in _whole_instants(reading.batches(size)):
             yield from _spanning(records, retention // _BATCHES_PER_RETENTION) if retention else [records]
 
     def _check_room(self, store: Store) -> None:
@@ -117,10 +135,30 @@ class Tracing:
                 )
 
     def _reserve(self, store: Store, sample: Batch) -> None:
-        """Sizes the indexes for input like this, which is far cheaper than growing them."""
+        """Sizes the index for input like this, which is far cheaper than growing it."""
         keys, size = len(distinct(sample.read.window_hashes)), sum(len(post.text.encode()) for post in sample.posts)
-        store.window_index.reserve(int(_HEADROOM * keys * self._reading.text_bytes / (size + 1)))
-        store.author_index.postings.reserve(self._reading.posts)
+        store.window_index.reserve(int(_HEADROOM * keys * self._reading.text_bytes / (size + 1)), keys)
+
+
+def _takes_back(batch: Batch) -> bool:
+    return bool(batch.deleted or batch.deleted_authors) or any(post.edited_at for post in batch.posts)
+
+
+def _whole_instants(batches: Iterable[list[Record]]) -> Iterator[list[Record]]:
+    """Moves the posts of a batch's last instant to the next, so that none comes late for being in a later row."""
+    held: list[Record] = []
+    for records in batches:
+        records, cut = held + records, len(held) + len(records)
+        last = getattr(records[-1], "time", None)
+        while cut and last is not None and getattr(records[cut - 1], "time", None) == last:
+            cut -= 1
+        if not cut and len(records) > _BATCHES_AT_ONCE * _BATCH_POSTS:
+            cut = len(records)
+        held = records[cut:]
+        if cut:
+            yield records[:cut]
+    if held:
+        yield held
 
 
 def _spanning(records: list[Record], span: int) -> Iterator[list[Record]]:
@@ -137,11 +175,12 @@ def _spanning(records: list[Record], span: int) -> Iterator[list[Record]]:
 
 
 @contextmanager
-def _rare_collection() -> Iterator[None]:
-    """A batch makes millions of objects and no cycles, and looking for cycles among them takes a third of the time."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(1_000_000)
+def _tuned_for_batches() -> Iterator[None]:
+    thresholds, interval = gc.get_threshold(), sys.getswitchinterval()
+    gc.set_threshold(1_000_000)  # a batch makes millions of objects and no cycles
+    sys.setswitchinterval(0.0005)  # a thread that Redis has answered must soon get to send it more
     try:
         yield
     finally:
         gc.set_threshold(*thresholds)
+        sys.setswitchinterval(interval)

@@ -1,35 +1,35 @@
-"""Posts, copies and reposts a minute."""
+"""Posts, copies, reposts and repeats a minute. A post counts once, however many cascades it is in."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain
 
 import numpy as np
 
-from streamer.arrays import distinct
-from streamer.compiled import Ints
-from streamer.store.keys import as_keys
 from streamer.store.view import Transaction, View
 from streamer.times import HOUR, MINUTE
 
-SERIES = POSTS, COPIES, REPOSTS = "posts", "copies", "reposts"
+SERIES = POSTS, COPIES, REPOSTS, REPEATS = "posts", "copies", "reposts", "repeats"
 
 _MOST_HOURS_BY_NAME = 2000
 
 
-def record(transaction: Transaction, series: str, gained: Iterable[int], lost: Iterable[int]) -> None:
-    """Counts these times in and out, by the minute and in the store's totals."""
-    changes = Counter([time // MINUTE for time in gained])
-    changes.subtract(time // MINUTE for time in lost)
-    transaction.counts[series] += changes.total()
-    hours = {hour: _key(hour) for hour in {minute // 60 for minute in changes}}
+def minutes_of(times: Iterable[int]) -> Counter[int]:
+    return Counter([time // MINUTE for time in times])
+
+
+def record(transaction: Transaction, changes: Mapping[str, Mapping[int, int]]) -> None:
+    """Counts posts into and out of each series, by the minute and in the store's totals."""
+    hours = {hour: _key(hour) for hour in {minute // 60 for minutes in changes.values() for minute in minutes}}
     transaction.activity.load(hours.values())
     rows = {hour: transaction.activity.rows[key] or {} for hour, key in hours.items()}
-    offset = SERIES.index(series) * 60
-    for minute, change in changes.items():
-        row, place = rows[minute // 60], offset + minute % 60
-        if count := row.pop(place, 0) + change:
-            row[place] = count
+    for series, minutes in changes.items():
+        transaction.counts[series] += sum(minutes.values())
+        offset = SERIES.index(series) * 60
+        for minute, change in minutes.items():
+            row, place = rows[minute // 60], offset + minute % 60
+            if count := row.pop(place, 0) + change:
+                row[place] = count
     for hour, row in rows.items():
         transaction.activity.put(hours[hour], row or None)
 
@@ -49,11 +49,6 @@ def per_step(view: View, start: int, step: int, steps: int) -> dict[str, list[in
     inside = (places >= 0) & (places < steps)
     totals = np.bincount((series * steps + places)[inside], counts[inside], len(SERIES) * steps)
     return dict(zip(SERIES, totals.astype(np.int64).reshape(-1, steps).tolist(), strict=True))
-
-
-def keys_of(times: Ints) -> list[bytes]:
-    """Of the rows that count these times."""
-    return as_keys(distinct(times // HOUR))
 
 
 def _key(hour: int) -> bytes:

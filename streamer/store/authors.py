@@ -1,44 +1,85 @@
-"""Each author's posts, for `delete_author`."""
+"""Each author's posts, and the reposts that name them."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from streamer.compiled import Ints
-from streamer.store.keys import as_keys, as_numbers, author_digest
-from streamer.store.postings import Postings
+from streamer.store.backlog import Backlog, Task
+from streamer.store.connection import Connection
+from streamer.store.keys import AUTHOR_POSTS, Keys, as_keys, as_numbers, author_digest, mention_digest
 from streamer.store.rows import PostRow
-from streamer.store.tables import Write
+from streamer.store.tables import ITEMS_PER_COMMAND, Write, in_parts
+from streamer.times import DAY
 
-# An author's posts are spread over this many keys, so that no bucket grows large.
-_SPREAD = 64
-_STRIDE = 0x2545F4914F6CDD1D
+# Redis keeps a set of up to 512 numbers in 8 bytes each. Spreading them by day keeps busy authors' sets that small.
+_PARTS = 32
+_PAGE = 512
 
 
 class AuthorIndex:
-    def __init__(self, postings: Postings) -> None:
-        self.postings = postings
+    def __init__(self, connection: Connection, keys: Keys) -> None:
+        self._connection = connection
+        self._keys = keys
 
-    def add(self, posts: Mapping[bytes, PostRow]) -> None:
-        index_keys, holders = self._entries(posts)
-        self.postings.add(index_keys, holders, np.zeros_like(holders))
+    def addition(self, posts: Mapping[bytes, PostRow]) -> Iterator[Write]:
+        return self._writes("SADD", posts)
 
-    def removal(self, left: Mapping[bytes, PostRow], staying: Mapping[bytes, PostRow]) -> Iterator[Write]:
-        """An edited post is among both, and keeps the entries for the names that it still has."""
-        old, new = (set(zip(*map(np.ndarray.tolist, self._entries(posts)), strict=True)) for posts in (left, staying))
-        return self.postings.removal(*np.array(sorted(old - new), np.int64).reshape(-1, 2).T)
+    def removal(self, posts: Mapping[bytes, PostRow]) -> Iterator[Write]:
+        return self._writes("SREM", posts)
 
-    def candidates(self, authors: list[str]) -> list[bytes]:
-        """The keys of these authors' posts, and rarely of someone else's."""
-        hashes = as_numbers([author_digest(author) for author in authors])[:, None] + np.arange(_SPREAD) * _STRIDE
-        _, entries = self.postings.read(self.postings.keys_of(hashes.ravel()))
-        return as_keys(np.unique(entries["holder"]))
+    def candidates(self, authors: Iterable[str]) -> list[bytes]:
+        """The keys of these authors' posts."""
+        cursors, found = {name: 0 for author in authors for name in self._sets(author_digest(author))}, []
+        while cursors:
+            pages = self._connection.run(
+                [("SSCAN", name, cursor, "COUNT", ITEMS_PER_COMMAND) for name, cursor in cursors.items()]
+            )
+            found += [number for _, numbers in pages for number in numbers]
+            cursors = {name: cursor for name, (cursor, _) in zip(cursors, pages, strict=True) if cursor}
+        return sorted(set(_keys(found)))
 
-    def _entries(self, posts: Mapping[bytes, PostRow]) -> tuple[Ints, Ints]:
-        names, holders = [post.author for post in posts.values()], as_numbers(posts)
-        if any(aliases := [post.author_alias for post in posts.values()]):
-            names, holders = names + aliases, np.tile(holders, 2)
-        digests = {name: bytes(8) if name is None else author_digest(name) for name in set(names)}
-        hashes = as_numbers(map(digests.__getitem__, names))
-        named = hashes != 0
-        return self.postings.keys_of(hashes[named] + holders[named] % _SPREAD * _STRIDE), holders[named]
+    def pages(self, tasks: list[Task], backlog: Backlog) -> list[bytes]:
+        """As many posts under these tasks' digests as this commit has time for. The rest stays in the backlog."""
+        # A task's place is the part, and then the cursor in it.
+        parts = [
+            task._replace(place=bytes([part]) + b"0") for task in tasks if not task.place for part in range(_PARTS)
+        ]
+        parts += [task for task in tasks if task.place]
+        names = {task: self._keys.group(AUTHOR_POSTS, task.owner + task.place[:1]) for task in parts}
+        due = []
+        for task, size in zip(names, self._connection.run([("SCARD", name) for name in names.values()]), strict=True):
+            if size and backlog.allowance > 0:
+                backlog.allowance -= min(size, _PAGE)
+                due.append(task)
+            elif size:
+                backlog.add(task)
+        pages = self._connection.run([("SSCAN", names[task], task.place[1:], "COUNT", _PAGE) for task in due])
+        for task, (cursor, _) in zip(due, pages, strict=True):
+            if cursor:
+                backlog.add(task._replace(place=task.place[:1] + b"%d" % cursor))
+        return _keys([number for _, numbers in pages for number in numbers])
+
+    def _sets(self, owner: bytes) -> list[bytes]:
+        return [self._keys.group(AUTHOR_POSTS, owner + bytes([part])) for part in range(_PARTS)]
+
+    def _writes(self, command: str, posts: Mapping[bytes, PostRow]) -> Iterator[Write]:
+        written, named = defaultdict(list), defaultdict(list)
+        for number, post in zip(as_numbers(posts).tolist(), posts.values(), strict=True):
+            part = post.time // DAY % _PARTS
+            written[post.author, part].append(number)
+            if post.author_alias:
+                written[post.author_alias, part].append(number)
+            if post.repost_author:
+                named[post.repost_author, part].append(number)
+        for sets, digest_of in (written, author_digest), (named, mention_digest):
+            for (name, part), numbers in sets.items():
+                if name is not None:
+                    owner = digest_of(name) + bytes([part])
+                    shard, key = self._keys.shard_of[owner[0]], self._keys.group(AUTHOR_POSTS, owner)
+                    for some in in_parts(numbers):
+                        yield shard, (command, key, *some)
+
+
+def _keys(numbers: list[bytes]) -> list[bytes]:
+    return as_keys(np.array(list(map(int, numbers)), np.int64))

@@ -8,7 +8,7 @@ finish the commit of a writer that died. The lock only saves wasted work: a comm
 import random
 import time
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import cast
 
 from msgspec import Struct, msgpack
@@ -17,28 +17,32 @@ from streamer.errors import StoreDamagedError
 from streamer.store.connection import DAMAGED, Connection
 from streamer.store.keys import Keys
 from streamer.store.postings import REMOVE_COMMAND, REMOVE_FUNCTION
+from streamer.store.scripts import EVEN_WHEN_FULL
 from streamer.store.tables import PUT_COMMAND, PUT_FUNCTION, Write
+
+STATE_FIELD = "progress"
 
 _WEIGHT_PER_STEP = 4000  # in arguments
 _PACKED: dict[object, int] = {REMOVE_COMMAND: 4, PUT_COMMAND: 32}  # bytes that weigh as much as an argument
-_DRAFT_MILLISECONDS = 60_000
 
-_TRY_LOCK = """
+_TRY_LOCK = f"""{EVEN_WHEN_FULL}
 if not redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) then return false end
-return {redis.call('HGET', KEYS[2], 'state'), redis.call('EXISTS', KEYS[3])}
+return {{redis.call('HGET', KEYS[2], '{STATE_FIELD}')}}
 """
-_DECIDE = """
-if redis.call('HGET', KEYS[1], 'state') ~= ARGV[1] or redis.call('EXISTS', KEYS[2]) == 0 then
-  redis.call('UNLINK', KEYS[2])
-  return 0
+# What earlier commits left here belongs to writers that died or lost.
+_PROPOSE = f"""{EVEN_WHEN_FULL}
+for _, name in ipairs(redis.call('HKEYS', KEYS[1])) do
+  if tonumber(name:match('%d+')) < tonumber(ARGV[1]:match('%d+')) then redis.call('HDEL', KEYS[1], name) end
 end
-redis.call('HSET', KEYS[1], 'state', ARGV[2])
-redis.call('RENAME', KEYS[2], KEYS[3])
-redis.call('PERSIST', KEYS[3])
+redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])
+"""
+_DECIDE = f"""{EVEN_WHEN_FULL}
+if redis.call('HGET', KEYS[1], '{STATE_FIELD}') ~= ARGV[1] then return 0 end
+redis.call('HSET', KEYS[1], '{STATE_FIELD}', ARGV[2])
 return 1
 """
-# A full server refuses a script's first write or none. Writing the step number first makes the step all or nothing.
-_APPLY = f"""{REMOVE_FUNCTION}{PUT_FUNCTION}
+# Every key is declared, so a slot that is being moved refuses the step whole.
+_APPLY = f"""{EVEN_WHEN_FULL}{REMOVE_FUNCTION}{PUT_FUNCTION}
 local done, step = tonumber(redis.call('GET', KEYS[1])) or 0, tonumber(ARGV[1])
 if done >= step then return 0 end
 if done < step - 1 then return redis.error_reply('STREAMER_GAP') end
@@ -51,13 +55,17 @@ while at <= #ARGV do
 end
 return 1
 """
-_FINISH = """
-if redis.call('HGET', KEYS[2], 'state') == ARGV[2] then redis.call('UNLINK', KEYS[3]) end
-if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end
-"""
+_UNLOCK = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end"
 
-Step = tuple[int, int, list[bytes | str | int | float]]
-"""A shard, a step number, and commands, each after its length."""
+Argument = bytes | str | int | float
+
+
+class Step(Struct, array_like=True, gc=False):
+    """Commands for one shard, each after its length, and the keys that they name."""
+
+    shard: int
+    names: list[Argument]
+    commands: list[Argument]
 
 
 class State(Struct, array_like=True):
@@ -68,6 +76,8 @@ class State(Struct, array_like=True):
     birth: str
     """Tells this store from an earlier one of the same name."""
     commits: int = 0
+    journal: str = ""
+    """The name under which the last commit waits, until every shard has applied it."""
     clock: int | None = None
     """The stream's present time: the highest watermark so far."""
     newest: int | None = None
@@ -76,15 +86,17 @@ class State(Struct, array_like=True):
     timed: bool = False
     """Whether any post came with a time."""
     keeps_outbox: bool = False
-    has_deleted_authors: bool = False
-    shared: bool = False
-    """Whether any process but its maker has written rows."""
+    has_deletions: bool = False
+    revision_floor: int = 0
+    """Added to the revision of every event that goes out."""
 
 
 decode_state = msgpack.Decoder(State).decode
 
 
 class Journal:
+    """One try at a commit."""
+
     def __init__(self, connection: Connection, keys: Keys) -> None:
         self._connection = connection
         self._keys = keys
@@ -93,61 +105,76 @@ class Journal:
     def lock(self, lease_seconds: float) -> bytes:
         """Waits for the lock, finishes any unfinished commit, and returns the state."""
         keys = self._keys
-        attempt = ("EVAL", _TRY_LOCK, 3, keys.lock, keys.meta, keys.journal, self._token, round(lease_seconds * 1000))
+        attempt = ("EVAL", _TRY_LOCK, 2, keys.lock, keys.meta, self._token, round(lease_seconds * 1000))
         progress = self._connection.reads_of(keys.steps)
-        taken, *steps = self._connection.run([attempt, *progress])
+        taken, *applied = self._connection.run([attempt, *progress])
         while not taken:
             time.sleep(random.uniform(0.001, 0.004))
             taken = self._connection.call(*attempt)
-        state: bytes | None = taken[0]
-        if state and taken[1] and (unfinished := self._connection.call("GET", keys.journal)):
-            self.apply(msgpack.decode(unfinished))
-            self._connection.call("EVAL", _FINISH, 3, keys.lock, keys.meta, keys.journal, "", state)
-        # The first reading may be from before the lock was ours.
-        if not state or not (_level(state, steps) or _level(state, self._connection.run(progress))):
-            if self._connection.call("HGET", keys.meta, "state") != state:
-                return self.lock(lease_seconds * 2)  # the lease ran out, and another writer went on
+        if (stored := taken[0]) is None:
             raise StoreDamagedError(DAMAGED)
-        return state
+        state = decode_state(stored)
+        # The first reading may be from before the lock was ours.
+        if _is_level(state, applied) or _is_level(state, self._connection.run(progress)):
+            return cast(bytes, stored)
+        if unfinished := self._connection.call("HGET", keys.journal(state.commits), state.journal):
+            self._apply(msgpack.decode(unfinished))
+            self._connection.call("HDEL", keys.journal(state.commits), state.journal)
+        if _is_level(state, self._connection.run(progress)):
+            return cast(bytes, stored)
+        if self._connection.call("HGET", keys.meta, STATE_FIELD) != stored:
+            return self.lock(lease_seconds * 2)  # the lease ran out, and another writer went on
+        raise StoreDamagedError(DAMAGED)
 
-    def decide(self, expected: bytes, state: State, writes: Iterable[Write]) -> list[Step] | None:
-        """Makes the commit certain, unless another came first."""
-        keys, draft = self._keys, self._keys.draft(self._token)
-        steps = _numbered(writes, state.steps)
+    def commit(self, expected: bytes, state: State, steps: Iterable[Step]) -> bool:
+        """1. Write the journal. 2. Decide, unless another commit came first. 3. Apply. 4. Drop the journal."""
+        numbered = []
+        for step in steps:
+            state.steps[step.shard] += 1
+            numbered.append((step.shard, state.steps[step.shard], step.names, step.commands))
         state.commits += 1
-        _, decided = self._connection.run(
+        state.journal = f"{state.commits} {self._token}"
+        call, journal = self._connection.call, self._keys.journal(state.commits)
+
+        call("EVAL", _PROPOSE, 1, journal, state.journal, msgpack.encode(numbered))
+        if decided := call("EVAL", _DECIDE, 1, self._keys.meta, expected, msgpack.encode(state)):
+            self._apply(numbered)
+        self._connection.run([("HDEL", journal, state.journal), self._unlocking()])
+        return bool(decided)
+
+    def release(self) -> None:
+        self._connection.call(*self._unlocking())
+
+    def _unlocking(self) -> tuple[Argument, ...]:
+        return "EVAL", _UNLOCK, 1, self._keys.lock, self._token
+
+    def _apply(self, steps: list[tuple[int, int, list[Argument], list[Argument]]]) -> None:
+        self._connection.run(
             [
-                ("SET", draft, msgpack.encode(steps), "PX", _DRAFT_MILLISECONDS),
-                ("EVAL", _DECIDE, 3, keys.meta, draft, keys.journal, expected, msgpack.encode(state)),
+                ("EVAL", _APPLY, 1 + len(names), self._keys.steps[shard], *names, number, *commands)
+                for shard, number, names, commands in steps
             ]
         )
-        return steps if decided else None
-
-    def apply(self, steps: list[Step], meanwhile: Callable[[], object] | None = None) -> None:
-        commands = [("EVAL", _APPLY, 1, self._keys.steps[shard], number, *flat) for shard, number, flat in steps]
-        self._connection.run(commands, meanwhile)
-
-    def release(self, applied: State | None = None) -> None:
-        keys, state = self._keys, msgpack.encode(applied) if applied else b""
-        self._connection.call("EVAL", _FINISH, 3, keys.lock, keys.meta, keys.journal, self._token, state)
 
 
-def _level(state: bytes, replies: list[list[bytes | None]]) -> bool:
-    return [int(step or 0) for steps in replies for step in steps] == decode_state(state).steps
-
-
-def _numbered(writes: Iterable[Write], last_steps: list[int]) -> list[Step]:
+def in_steps(writes: Iterable[Write]) -> list[Step]:
+    """Each short enough not to hold the server up. A command names one key, as its first argument."""
     steps: list[Step] = []
-    filling: dict[int, list[bytes | str | int | float]] = {}
-    weights = [0] * len(last_steps)
+    filling: dict[int, Step] = {}
+    weights: dict[int, int] = {}
     for shard, command in writes:
         # A packed command has few arguments, and its work is in the last.
         weight = len(cast(bytes, command[-1])) // _PACKED[command[0]] if command[0] in _PACKED else len(command)
         if shard not in filling or weights[shard] + weight > _WEIGHT_PER_STEP:
-            last_steps[shard] += 1
-            filling[shard], weights[shard] = [], 0
-            steps.append((shard, last_steps[shard], filling[shard]))
-        filling[shard].append(len(command))
-        filling[shard] += command
+            filling[shard], weights[shard] = Step(shard, [], []), 0
+            steps.append(filling[shard])
+        step = filling[shard]
+        step.names.append(command[1])
+        step.commands.append(len(command))
+        step.commands += command
         weights[shard] += weight
     return steps
+
+
+def _is_level(state: State, replies: list[list[bytes | None]]) -> bool:
+    return [int(step or 0) for steps in replies for step in steps] == state.steps

@@ -12,34 +12,34 @@ import numpy as np
 
 from streamer.compiled import Ints
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 KEY_BYTES = 8
 _CLUSTER_SLOTS = 16384
 _BLANK_DIGEST = blake2b(digest_size=KEY_BYTES)
 
 # Hashes of rows, one in each shard.
-POSTS = b"posts"  # a row and its aliases go with their post; a tombstone goes after one retention period
-VARIANTS = b"variants"  # goes with the variant's last post
-CASCADES = b"cascades"  # goes with the cascade's last post, and takes the ids merged into it along
-VOICES = b"voices"  # posts of one author in one cascade: goes with the last of them
-ACTIVITY = b"activity"  # counts for each minute of an hour: goes with the hour's last post
+POSTS = b"post"  # a row and its aliases go with their post; a tombstone goes after one retention period
+BLOCKS = b"block"  # a post's slot is blanked when the post goes, and the block goes with its last post
+WORDINGS = b"wording"  # goes with the wording's last post
+CASCADES = b"cascade"  # goes with the cascade's last post, and takes the ids merged into it along
+VOICES = b"voice"  # posts of one author in one cascade: goes with the last of them
+ACTIVITY = b"hour"  # counts for each minute of an hour: goes with the hour's last post
 
-# Inverted indexes, one hash of buckets in each shard.
-WINDOW_INDEX = b"windows"  # an entry goes with its variant, or when its key is over the cap
-AUTHOR_INDEX = b"authors"  # an entry goes with its post
+# The inverted index, one hash of buckets in each shard.
+WINDOW_INDEX = b"window"  # an entry goes with its wording, or when its key is over the cap
 
-# Sorted sets, one for each owner. Each goes with its last member.
-VARIANT_POSTS = b"v:"
-VARIANT_CHILDREN = b"k:"
-CASCADE_POSTS = b"c:"
-REPOSTS = b"r:"
-LISTINGS = b"l:"
-TOPIC_STEPS = b"t:"  # a step goes with its topic, or after one retention period
+# Sets, for each owner. Each goes with its last member.
+AUTHOR_POSTS = b"A:"
+WORDING_POSTS = b"W:"
+WORDING_CHILDREN = b"K:"
+CASCADE_POSTS = b"C:"
+REPEATS = b"E:"
+REPOSTS = b"R:"
+LISTINGS = b"L:"
 
 # Owners of listings.
 CASCADES_BY_SIZE = b"\1by-size"
 CASCADES_BY_LATEST = b"\2by-latest"
-WATCH_HITS = b"\3watch-hits"
 
 
 def digest(text: str) -> bytes:
@@ -55,6 +55,16 @@ def digest_bytes(data: bytes) -> bytes:
 
 def author_digest(author: str) -> bytes:
     return blake2b(author.encode(), digest_size=KEY_BYTES, person=b"author").digest()
+
+
+def mention_digest(author: str) -> bytes:
+    """Of an author as reposts name them, in any letter case."""
+    return blake2b(author.lower().encode(), digest_size=KEY_BYTES, person=b"mention").digest()
+
+
+def relay_digest(wording: bytes, author: str) -> bytes:
+    """Of a post as a repost that knows no id names it."""
+    return digest_bytes(wording + mention_digest(author))
 
 
 def alias_digest(alias: str) -> bytes:
@@ -78,21 +88,23 @@ class Keys:
         self.everything = f"{namespace}:{{*".encode()
         self.prefixes = [f"{namespace}:{{{tag}}}:".encode() for tag in _spread_tags(shards)]
         self.shard_of = [byte % shards for byte in range(256)]
-        self.steps = [prefix + b"step" for prefix in self.prefixes]  # one number each
+        self.steps = [prefix + b"applied" for prefix in self.prefixes]  # one number each
         home = self.prefixes[0]
         self.meta = home + b"meta"  # fixed size
-        self.counts = home + b"counts"  # fixed size
+        self.counts = home + b"totals"  # fixed size
         self.offsets = home + b"offsets"  # a field for each Kafka partition
-        self.lock = home + b"lock"  # released at commit, or its lease ends
-        self.journal = home + b"journal"  # deleted once every shard has applied it
-        self.timeline = home + b"timeline"  # a chunk goes when its newest post expires
+        self.lock = home + b"writer"  # released at commit, or its lease ends
+        self.line = home + b"line"  # a ticket goes when its batch is committed, or with the next commit if it is void
+        self.line_moves = home + b"line:moves"  # trimmed to its last entry
+        self.backlog = home + b"backlog"  # a task goes when it is done
+        self.pieces = home + b"pieces"  # a piece goes when its events are delivered
+        self.piece_notes = home + b"pieces:notes"  # a note goes with its piece
+        self.pieces_due = home + b"pieces:due"  # an entry goes when the piece's last record is in a round
+        self.rounds = home + b"rounds"  # a round goes when its events are delivered
+        self.timeline = home + b"times"  # a chunk goes when its newest post expires
         self.deletions = home + b"deletions"  # a timeline of tombstones, which expires in the same way
         self.outbox = home + b"outbox"  # an entry goes when it is delivered
         self.feed = home + b"feed"  # trimmed to its last minutes
-        self.monitor = home + b"monitor"  # the live topics, and a baseline of bounded size
-        self.topics = home + b"topics"  # a topic goes one retention period after it was last seen
-        self.topics_by_latest = home + b"topics:by-latest"  # an entry goes with its topic
-        self.topics_by_size = home + b"topics:by-size"  # an entry goes with its topic
         self.watchlist = home + b"watchlist"  # kept until the user removes an entry
 
     def lease(self, duty: str) -> bytes:
@@ -107,16 +119,19 @@ class Keys:
         """For what users have entered, which no replay of the posts brings back. Spared when the store is cleared."""
         return self.prefixes[0] + b"kept:" + name
 
-    def draft(self, token: str) -> bytes:
-        """A journal that is not yet committed. Expires in a minute."""
-        return self.prefixes[0] + b"draft:" + token.encode()
+    def journal(self, commit: int) -> bytes:
+        """Where a commit waits to be applied. It goes once it is, or with the next commit that is kept there."""
+        return self._spread(commit) + b"commit"
 
-    def changes(self, commit: int) -> bytes:
-        """The window keys that a commit touched. Expires in seconds."""
-        return self.prefixes[0] + b"changes:%d" % commit
+    def draft(self, ticket: int) -> bytes:
+        """The wordings of a batch that is not committed yet. Goes with its ticket."""
+        return self._spread(ticket) + b"ticket:%d" % ticket
 
     def group(self, family: bytes, owner: bytes) -> bytes:
         return self.prefixes[self.shard_of[owner[0]]] + family + owner
+
+    def _spread(self, number: int) -> bytes:
+        return self.prefixes[number % len(self.prefixes)]
 
 
 def _spread_tags(shards: int) -> list[int]:

@@ -1,11 +1,12 @@
-"""An inverted index that costs 16 bytes an entry.
+"""The inverted index, from the keys of windows to the wordings that hold them, at 16 bytes an entry.
 
 A Redis field for each key would cost four times that, so entries are packed into buckets, which are fields of one hash
-in each shard. The table grows by linear hashing, a few buckets at a time. Entries are added outside transactions:
-one that is there twice, or whose owner never came to be, does no harm.
+in each shard. The table grows by linear hashing, so a key costs the same in a store of any size.
+Entries are added ahead of their commit: one that is there twice, or whose wording is not, does no harm.
 """
 
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,17 +14,20 @@ from numpy.typing import NDArray
 from streamer.arrays import distinct, run_starts, stable_order
 from streamer.compiled import Ints
 from streamer.store.connection import Command, Connection
-from streamer.store.keys import Keys
+from streamer.store.keys import WINDOW_INDEX, Keys
+from streamer.store.scripts import EVEN_WHEN_FULL, UNLESS_FULL
 from streamer.store.tables import Write
 
 # A key is a shard number and a 32-bit hash. An entry holds the hash, and its place says the shard.
-ENTRY = np.dtype([("holder", "<i8"), ("hash", "<u4"), ("second", "<u4")])
-Entries = NDArray[np.void]
+ENTRY = np.dtype([("wording", "<i8"), ("hash", "<u4"), ("second", "<u4")])
+LAST_SECOND = 0xFFFFFFFF
 
-_ENTRIES_PER_BUCKET = 80
+# Each key rewrites its bucket, so buckets are small. A batch that is large beside the index does better with fewer.
+_FEWEST_IN_BUCKET, _MOST_IN_BUCKET = 12, 96
+_ENTRIES_READ_PER_KEY = 240
 _FIRST_BUCKETS = 16
 _BUCKETS_PER_CALL = 1000
-_SPLITS_PER_CALL = 128
+_SPLITS_PER_CALL = 250
 _REMOVALS_PER_CALL = 1000
 
 _SIZE = f"""
@@ -35,74 +39,96 @@ local function size(index)
 end
 """
 
-_APPEND = f"""{_SIZE}
+_EXCHANGE = f"""{_SIZE}
 local buckets = size(KEYS[1])
-if buckets ~= tonumber(ARGV[1]) then return {{buckets, -1}} end
+if buckets ~= tonumber(ARGV[1]) then return {{buckets, -1, ''}} end
 local entries, count, sub = ARGV[2], #ARGV - 3, string.sub
 local edges = {{struct.unpack('<' .. string.rep('I', count + 1), ARGV[3])}}
 local held, update, base = redis.call('HMGET', KEYS[1], unpack(ARGV, 4)), {{}}, edges[1]
 for i = 1, count do
-  local added = sub(entries, (edges[i] - base) * 16 + 1, (edges[i + 1] - base) * 16)
-  update[2 * i - 1], update[2 * i] = ARGV[i + 3], (held[i] or '') .. added
+  local bucket = held[i] or ''
+  held[i], update[2 * i - 1] = bucket, ARGV[i + 3]
+  update[2 * i] = bucket .. sub(entries, edges[i] - base + 1, edges[i + 1] - base)
 end
 redis.call('HSET', KEYS[1], unpack(update))
-return {{buckets, redis.call('HINCRBY', KEYS[1], 'entries', #entries / 16)}}
+return {{buckets, redis.call('HINCRBY', KEYS[1], 'entries', #entries / 16), table.concat(held)}}
 """
 
-_GROW = f"""{_SIZE}
-local buckets, round = size(KEYS[1])
-local entries = tonumber(redis.call('HGET', KEYS[1], 'entries')) or 0
-if entries == 0 then
-  buckets = math.max(buckets, tonumber(ARGV[1]))
-else
-  for _ = 1, math.min({_SPLITS_PER_CALL}, round * 2 - buckets, tonumber(ARGV[1]) - buckets) do
-    local old, new = struct.pack('<I4', buckets - round), struct.pack('<I4', buckets)
-    local bucket, parts = redis.call('HGET', KEYS[1], old) or '', {{[old] = {{}}, [new] = {{}}}}
-    for at = 1, #bucket, 16 do
-      local part = parts[struct.unpack('<I4', bucket, at + 8) % (round * 2) < round and old or new]
-      part[#part + 1] = string.sub(bucket, at, at + 15)
+# A bucket splits by one bit of its entries' hashes.
+_GROW = f"""{EVEN_WHEN_FULL}{_SIZE}
+local index, wanted = KEYS[1], tonumber(ARGV[1])
+local buckets, round = size(index)
+local count = math.min({_SPLITS_PER_CALL}, round * 2 - buckets, wanted - buckets)
+if (tonumber(redis.call('HGET', index, 'entries')) or 0) == 0 then
+  buckets = math.max(buckets, wanted)
+elseif count > 0 then
+  local fields, update, place, bit, byte, sub = {{}}, {{}}, 8, round, string.byte, string.sub
+  while bit >= 256 do place, bit = place + 1, bit / 256 end
+  for i = 1, count do fields[i] = struct.pack('<I4', buckets - round + i - 1) end
+  for i, bucket in ipairs(redis.call('HMGET', index, unpack(fields))) do
+    local low, high = {{}}, {{}}
+    for at = 1, #(bucket or ''), 16 do
+      local half = byte(bucket, at + place) % (bit * 2) < bit and low or high
+      half[#half + 1] = sub(bucket, at, at + 15)
     end
-    for field, part in pairs(parts) do
-      redis.call('HDEL', KEYS[1], field)
-      if #part > 0 then redis.call('HSET', KEYS[1], field, table.concat(part)) end
+    if #high > 0 then
+      update[#update + 1], update[#update + 2] = struct.pack('<I4', buckets + i - 1), table.concat(high)
+      if #low == 0 then
+        redis.call('HDEL', index, fields[i])
+      else
+        update[#update + 1], update[#update + 2] = fields[i], table.concat(low)
+      end
     end
-    buckets = buckets + 1
   end
+  if #update > 0 then redis.call('HSET', index, unpack(update)) end
+  buckets = buckets + count
 end
-redis.call('HSET', KEYS[1], 'buckets', buckets)
+redis.call('HSET', index, 'buckets', buckets)
 return buckets
 """
 
-# Part of the journal's script, so that entries go in the same step as their owner.
+# Also part of the journal's script, so that entries go in the same commit as their wording.
 REMOVE_COMMAND = "UNPOST"
 REMOVE_FUNCTION = f"""{_SIZE}
 local function unpost(index, entries)
   local buckets, round = size(index)
-  local doomed, removed = {{}}, 0
+  local left, removed = {{}}, 0
   for at = 1, #entries, 16 do
-    local number = struct.unpack('<I4', entries, at + 8) % (round * 2)
+    local hash, latest = struct.unpack('<I4I4', entries, at + 8)
+    local number, head = hash % (round * 2), string.sub(entries, at, at + 11)
     local field = struct.pack('<I4', number < buckets and number or number - round)
-    doomed[field] = doomed[field] or {{}}
-    doomed[field][string.sub(entries, at, at + 11)] = true
-  end
-  for field, heads in pairs(doomed) do
-    local bucket, cuts, kept, from = redis.call('HGET', index, field) or '', {{}}, {{}}, 1
-    for head in pairs(heads) do
-      local at = string.find(bucket, head, 1, true)
-      while at do
-        if at % 16 == 1 then cuts[#cuts + 1] = at end
-        at = string.find(bucket, head, at + 1, true)
+    local bucket = left[field] or redis.call('HGET', index, field) or ''
+    local found = string.find(bucket, head, 1, true)
+    while found do
+      if found % 16 == 1 and struct.unpack('<I4', bucket, found + 12) <= latest then
+        bucket = string.sub(bucket, 1, found - 1) .. string.sub(bucket, found + 16)
+        left[field], removed, found = bucket, removed + 1, found - 1
       end
+      found = string.find(bucket, head, found + 1, true)
     end
-    table.sort(cuts)
-    for i, at in ipairs(cuts) do kept[i], from = string.sub(bucket, from, at - 1), at + 16 end
-    local rest = table.concat(kept) .. string.sub(bucket, from)
-    if rest == '' then redis.call('HDEL', index, field) elseif #cuts > 0 then redis.call('HSET', index, field, rest) end
-    removed = removed + #cuts
+  end
+  for field, bucket in pairs(left) do
+    if bucket == '' then redis.call('HDEL', index, field) else redis.call('HSET', index, field, bucket) end
   end
   if removed > 0 then redis.call('HINCRBY', index, 'entries', -removed) end
 end
 """
+_REMOVE = f"{EVEN_WHEN_FULL}{REMOVE_FUNCTION} unpost(KEYS[1], ARGV[1])"
+
+
+class Entries(NamedTuple):
+    keys: Ints
+    wordings: Ints
+    seconds: Ints
+    """Of each wording's first post. In a removal, an entry of a later time is spared: it is a newcomer's."""
+
+    def at(self, places: Ints | NDArray[np.bool]) -> "Entries":
+        return Entries(self.keys[places], self.wordings[places], self.seconds[places])
+
+    def packed(self) -> NDArray[np.void]:
+        packed = np.empty(len(self.keys), ENTRY)
+        packed["wording"], packed["hash"], packed["second"] = self.wordings, self.keys & 0xFFFFFFFF, self.seconds
+        return packed
 
 
 class _Sizes:
@@ -126,9 +152,9 @@ class _Sizes:
 
 
 class Postings:
-    def __init__(self, connection: Connection, keys: Keys, name: bytes) -> None:
+    def __init__(self, connection: Connection, keys: Keys) -> None:
         self._connection = connection
-        self._names = [prefix + name for prefix in keys.prefixes]
+        self._names = [prefix + WINDOW_INDEX for prefix in keys.prefixes]
         # As last seen. Every call checks it, since another process may have grown the table.
         self._sizes = _Sizes([_FIRST_BUCKETS] * len(self._names))
         self._shard_starts = np.arange(len(self._names) + 1) << 32
@@ -137,10 +163,8 @@ class Postings:
         """64-bit hashes as keys of this index."""
         return (((hashes >> 32) & 0xFFFFFF) % len(self._names)) << 32 | (hashes & 0xFFFFFFFF)
 
-    def read(self, keys: Ints) -> tuple[Ints, Entries]:
-        """The entries under these keys, in the order of their arrival, and the key of each."""
-        wanted = np.zeros(1 << min(26, len(keys).bit_length() + 6), bool)
-        wanted[keys & (len(wanted) - 1)] = True
+    def read(self, keys: Ints) -> Entries:
+        """The entries under these keys, each key's in the order of their arrival."""
         sizes = self._sizes
         calls = list(self._calls(distinct(sizes.addresses(keys))))
         replies = self._connection.run([("HMGET", self._names[shard], b"buckets", *part) for shard, _, part in calls])
@@ -148,54 +172,58 @@ class Postings:
         if any(count != sizes.counts[shard] for shard, count in seen):
             self._sizes = self._sizes.updated(dict(seen))
             return self.read(keys)
-        blobs = [b"".join(filter(None, reply[1:])) for reply in replies]
-        entries = np.frombuffer(b"".join(blobs), ENTRY)
-        ends = np.cumsum([len(blob) // ENTRY.itemsize for blob in blobs], dtype=np.int64)
-        likely = np.flatnonzero(wanted[entries["hash"] & (len(wanted) - 1)])
-        shards = np.array([shard for shard, _, _ in calls], np.int64)[np.searchsorted(ends, likely, "right")]
-        found = shards << 32 | entries["hash"][likely]
-        ordered = np.sort(keys)
-        exact = ordered[np.searchsorted(ordered, found) % max(1, len(ordered))] == found
-        return found[exact], entries[likely[exact]]
+        buckets = [(call[0], b"".join(filter(None, reply[1:]))) for call, reply in zip(calls, replies, strict=True)]
+        return entries_under(keys, buckets)
 
-    def add(self, keys: Ints, holders: Ints, seconds: Ints) -> None:
-        if not len(keys):
-            return
-        sizes = self._sizes
-        addresses = sizes.addresses(keys)
+    def exchange(self, entries: Entries, *, brings_posts: bool) -> list[tuple[int, bytes]]:
+        """Adds entries, and gives their buckets as they were, for `entries_under`. Only in a ticket's turn."""
+        if not len(entries.keys):
+            return []
+        if len(entries.keys) > _BUCKETS_PER_CALL:  # too many to send twice
+            counts = self._connection.run([("HGET", name, "buckets") for name in self._names])
+            self._sizes = _Sizes([int(count or _FIRST_BUCKETS) for count in counts])
+        sizes, script = self._sizes, (UNLESS_FULL if brings_posts else EVEN_WHEN_FULL) + _EXCHANGE
+        addresses = sizes.addresses(entries.keys)
         order = stable_order(addresses)
         starts = run_starts(addresses := addresses[order])
-        entries, bounds = _entries(keys, holders, seconds)[order], np.empty(len(starts) + 1, "<u4")
-        bounds[:-1], bounds[-1] = starts, len(keys)
+        packed, bounds = entries.packed()[order].tobytes(), np.append(starts, len(order)).astype("<u4") * ENTRY.itemsize
         calls = [(shard, bounds[at : at + len(part) + 1], part) for shard, at, part in self._calls(addresses[starts])]
-        replies = self._connection.run([self._append(sizes, entries, *call) for call in calls])
-        self._sizes = self._sizes.updated({call[0]: size for call, (size, _) in zip(calls, replies, strict=True)})
-        if refused := [edges for (_, edges, _), (_, held) in zip(calls, replies, strict=True) if held < 0]:
+        commands: list[Command] = []
+        for shard, edges, fields in calls:
+            added = packed[edges[0] : edges[-1]], edges.tobytes()
+            commands.append(("EVAL", script, 1, self._names[shard], sizes.counts[shard], *added, *fields))
+        replies = self._connection.run(commands)
+        self._sizes = sizes.updated({call[0]: reply[0] for call, reply in zip(calls, replies, strict=True)})
+        buckets = [(call[0], reply[2]) for call, reply in zip(calls, replies, strict=True)]
+        if refused := [call[1] // ENTRY.itemsize for call, reply in zip(calls, replies, strict=True) if reply[1] < 0]:
             again = np.concatenate([order[edges[0] : edges[-1]] for edges in refused])
-            self.add(keys[again], holders[again], seconds[again])
-        if (fullest := max(held for _, held in replies)) > min(self._sizes.counts) * _ENTRIES_PER_BUCKET:
-            self.reserve(fullest * len(self._names) + fullest // 8)
+            return buckets + self.exchange(entries.at(again), brings_posts=brings_posts)
+        self.reserve(max(reply[1] for reply in replies) * len(self._names), len(order), most_splits=len(order) // 4)
+        return buckets
 
-    def reserve(self, entries: int) -> None:
+    def reserve(self, entries: int, keys_per_batch: int, most_splits: int | None = None) -> None:
         """Grows to hold this many entries, which costs nothing while the index is empty."""
-        wanted = entries // len(self._names) // _ENTRIES_PER_BUCKET + 1
+        in_bucket = min(max(_ENTRIES_READ_PER_KEY * keys_per_batch / (entries + 1), _FEWEST_IN_BUCKET), _MOST_IN_BUCKET)
+        wanted, smallest = int(entries / len(self._names) / in_bucket), min(self._sizes.counts)
+        if wanted <= smallest:
+            return
+        wanted += _FIRST_BUCKETS  # ahead of need: each growth costs other processes a retry
+        if most_splits is not None:
+            wanted = min(wanted, smallest + _FIRST_BUCKETS + most_splits // len(self._names))
         while small := [shard for shard, count in enumerate(self._sizes.counts) if count < wanted]:
-            target = wanted + min(wanted // 4, _SPLITS_PER_CALL)  # ahead of need: each growth costs others a retry
-            grown = self._connection.run([("EVAL", _GROW, 1, self._names[shard], target) for shard in small])
+            grown = self._connection.run([("EVAL", _GROW, 1, self._names[shard], wanted) for shard in small])
             self._sizes = self._sizes.updated(dict(zip(small, grown, strict=True)))
 
-    def removal(self, keys: Ints, holders: Ints) -> Iterator[Write]:
-        entries = _entries(keys, holders, np.zeros_like(keys))
-        for shard in sorted(set((keys >> 32).tolist())):
-            doomed = entries[keys >> 32 == shard]
+    def remove(self, entries: Entries) -> None:
+        commands: list[Command] = [("EVAL", _REMOVE, 1, *command[1:]) for _, command in self.removal(entries)]
+        self._connection.run(commands)
+
+    def removal(self, entries: Entries) -> Iterator[Write]:
+        packed, shards = entries.packed(), entries.keys >> 32
+        for shard in distinct(shards).tolist():
+            doomed = packed[shards == shard]
             for start in range(0, len(doomed), _REMOVALS_PER_CALL):
                 yield shard, (REMOVE_COMMAND, self._names[shard], doomed[start : start + _REMOVALS_PER_CALL].tobytes())
-
-    def _append(
-        self, sizes: _Sizes, entries: Entries, shard: int, edges: NDArray[np.uint32], fields: list[bytes]
-    ) -> Command:
-        packed = entries[edges[0] : edges[-1]].tobytes()
-        return "EVAL", _APPEND, 1, self._names[shard], sizes.counts[shard], packed, edges.tobytes(), *fields
 
     def _calls(self, addresses: Ints) -> Iterator[tuple[int, int, list[bytes]]]:
         """Sorted bucket addresses as shard, position and field names, in parts small enough for one call."""
@@ -206,7 +234,15 @@ class Postings:
                 yield shard, start, fields[start : min(start + _BUCKETS_PER_CALL, edges[shard + 1])]
 
 
-def _entries(keys: Ints, holders: Ints, seconds: Ints) -> Entries:
-    entries = np.empty(len(keys), ENTRY)
-    entries["holder"], entries["hash"], entries["second"] = holders, keys & 0xFFFFFFFF, seconds
-    return entries
+def entries_under(keys: Ints, buckets: list[tuple[int, bytes]]) -> Entries:
+    """Those of these shards' buckets that are under these keys. Most are not, and a filter drops them unsorted."""
+    entries = np.frombuffer(b"".join(packed for _, packed in buckets), ENTRY)
+    wanted = np.zeros(1 << min(26, len(keys).bit_length() + 6), bool)
+    wanted[keys & (len(wanted) - 1)] = True
+    likely = np.flatnonzero(wanted[entries["hash"] & (len(wanted) - 1)])
+    ends = np.cumsum([len(packed) // ENTRY.itemsize for _, packed in buckets], dtype=np.int64)
+    shards = np.array([shard for shard, _ in buckets], np.int64)[np.searchsorted(ends, likely, "right")]
+    found, ordered = shards << 32 | entries["hash"][likely], np.sort(keys)
+    exact = ordered[np.searchsorted(ordered, found) % max(1, len(ordered))] == found
+    entries = entries[likely[exact]]
+    return Entries(found[exact], entries["wording"].copy(), entries["second"].astype(np.int64))

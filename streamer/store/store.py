@@ -1,23 +1,24 @@
 """One namespace on one Redis: opening it, reading it, and changing it in transactions."""
 
+import math
+import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from typing import TypeVar
 
 from msgspec import json, msgpack
 
-from streamer.errors import StoreBehindError, StoreDamagedError, StoreMismatchError, StoreUnavailableError
-from streamer.store import keys as names
+from streamer.errors import StoreDamagedError, StoreMismatchError, StoreUnavailableError
 from streamer.store.authors import AuthorIndex
 from streamer.store.connection import Connection
 from streamer.store.embedded import EmbeddedServer
-from streamer.store.journal import Journal, State, Step, decode_state
+from streamer.store.journal import STATE_FIELD, Journal, State, Step, decode_state, in_steps
 from streamer.store.keys import FORMAT_VERSION, Keys
+from streamer.store.line import Line
 from streamer.store.outbox import Feed, Outbox
-from streamer.store.own_writes import OwnWrites
 from streamer.store.postings import Postings
+from streamer.store.retention import apply_retention
 from streamer.store.settings import UNLIMITED, StoreSettings
 from streamer.store.tables import in_parts
 from streamer.store.timeline import Timeline
@@ -29,27 +30,53 @@ Result = TypeVar("Result")
 LIVE_RETENTION = "7d"
 _DEFAULT_SHARDS = 12  # divides evenly among 2, 3, 4, 6 or 12 nodes
 _LEASE_SECONDS = 5.0
+_RETENTION_READ_SECONDS = 0.5
 
 
 class Store:
     """Safe to share between threads. With no `default_retention`, the choice is left to whoever first adds posts."""
 
     def __init__(self, url: str, settings: StoreSettings, default_retention: str | None = LIVE_RETENTION) -> None:
-        self.url = url
         self.namespace = settings.namespace
         self.connection = Connection(url)
         self.keeps_feed = True
         self._refuse_eviction()
         self.keys = Keys(settings.namespace)
         self._agreed: dict[str, object] = {}
-        retention = settings.retention and _spelt_alike(settings.retention)
+        retention = settings.retention or default_retention
         agreed = self.agree(
-            {"format": FORMAT_VERSION, "shards": settings.shards, "retention": retention},
-            {"shards": _DEFAULT_SHARDS, "retention": default_retention},
+            {"format": FORMAT_VERSION, "shards": settings.shards, "retention": None},
+            {"shards": _DEFAULT_SHARDS, "retention": retention and _spelt(_length(retention))},
         )
-        self.retention = None if agreed["retention"] in (None, UNLIMITED) else parse_duration(str(agreed["retention"]))
         self.keys = Keys(settings.namespace, int(str(agreed["shards"])))
+        self._retention_read_at = -math.inf
+        self._longest_retention: object = None
+        connection, keys = self.connection, self.keys
+        self.line = Line(connection, keys)
+        self.window_index = Postings(connection, keys)
+        self.author_index = AuthorIndex(connection, keys)
+        self.timeline = Timeline(connection, keys.timeline, self._retentions)
+        self.deletions = Timeline(connection, keys.deletions, self._retentions)
+        self.outbox = Outbox(connection, keys)
+        self.feed = Feed(connection, keys)
         self._begin_life()
+        apply_retention(self, settings)
+
+    @property
+    def url(self) -> str:
+        return self.connection.url
+
+    @property
+    def retention(self) -> int | None:
+        """None where it is unlimited. Another process may change it."""
+        return self._retentions()[0]
+
+    def set_retention(self, retention: str) -> None:
+        wanted, held = _length(retention), self._retentions()[1]
+        longest = _spelt(wanted and held and max(wanted, held))
+        fields = "retention", json.encode(retention), "longest_retention", json.encode(longest)
+        self.transact(lambda transaction: transaction.other_writes.append((0, ("HSET", self.keys.meta, *fields))))
+        self._retention_read_at = -math.inf
 
     def agree(self, wanted: Mapping[str, object], defaults: Mapping[str, object]) -> dict[str, object]:
         """Settings that belong to the store. The first process fixes them; None accepts what it chose."""
@@ -70,7 +97,13 @@ class Store:
         return View(self.connection, self.keys)
 
     def state(self) -> State:
-        return self.begin().state
+        if (stored := self.connection.call("HGET", self.keys.meta, STATE_FIELD)) is None:
+            raise StoreDamagedError(f"Redis at {self.connection.address} has lost the store: it is empty")
+        return decode_state(stored)
+
+    def is_applied(self, state: State) -> bool:
+        """Whether this state's commit has reached every shard, so that what is read now is no older than it."""
+        return not self.connection.call("HEXISTS", self.keys.journal(state.commits), state.journal)
 
     def counts(self) -> dict[str, int]:
         return {name.decode(): int(count) for name, count in self.connection.call("HGETALL", self.keys.counts).items()}
@@ -79,60 +112,47 @@ class Store:
         """What callers have recorded of their progress, in the same commits as its effects."""
         return {name.decode(): int(at) for name, at in self.connection.call("HGETALL", self.keys.offsets).items()}
 
-    def require_offsets(self, least: Mapping[str, int]) -> None:
-        saved = self.connection.call("HMGET", self.keys.offsets, *least)
-        if any(int(at or 0) < wanted for at, wanted in zip(saved, least.values(), strict=True)):
-            raise StoreBehindError(f"Redis at {self.connection.address} lacks records that came before these")
-
-    def begin(self) -> Transaction:
-        """A transaction to work in ahead of the lock. `transact` carries on with it if nothing else was committed."""
-        state, unfinished = self.connection.run([("HGET", self.keys.meta, "state"), ("EXISTS", self.keys.journal)])
-        if state is None:
-            raise StoreDamagedError(f"Redis at {self.connection.address} has lost the store: it is empty")
-        return self._transaction(state, settled=not unfinished)
-
-    def transact(
-        self,
-        work: Callable[[Transaction], Result],
-        ahead: Transaction | None = None,
-        meanwhile: Callable[[Result], object] = lambda result: None,
-    ) -> Result:
-        """Runs `work` under the lock and commits what it changed. It may run again, on a new transaction.
-
-        `meanwhile` is called with its result while Redis applies the commit.
-        """
+    def transact(self, work: Callable[[Transaction], Result]) -> Result:
+        """Runs `work` under the lock and commits what it changed. It may run again, on a new transaction."""
         lease = _LEASE_SECONDS
         while True:
             journal = Journal(self.connection, self.keys)
             try:
                 basis = journal.lock(lease)
-                if ahead is None or ahead.basis != basis:
-                    ahead = self._transaction(basis)
-                outcome = self._attempt(work, ahead, journal, basis)
-                if outcome:
-                    journal.apply(outcome[1], partial(meanwhile, outcome[0]))
-            except BaseException:
+                transaction = Transaction(self.connection, self.keys, decode_state(basis))
+                result = work(transaction)
+                if journal.commit(basis, transaction.state, self._steps(transaction)):
+                    return result
+            except BaseException as error:
                 with suppress(StoreUnavailableError):
                     journal.release()
-                raise
-            journal.release(ahead.state if outcome else None)
-            if outcome:
-                return outcome[0]
-            ahead, lease = None, lease * 2
+                # A row goes from under a writer whose lease has run out.
+                if not isinstance(error, LookupError) or self.state() == decode_state(basis):
+                    raise
+            lease *= 2
 
     def keep_outbox(self) -> None:
         """From now on, every writer leaves its events in the outbox. Whoever asks for this must deliver them."""
         if not self.state().keeps_outbox:
             self.transact(lambda transaction: setattr(transaction.state, "keeps_outbox", True))
 
+    def raise_revisions(self) -> None:
+        """After lost writes, revisions must pass all that were sent. None grows by a thousand a second."""
+
+        def work(transaction: Transaction) -> None:
+            transaction.state.revision_floor = max(transaction.state.revision_floor + 1, time.time_ns() // 1_000_000)
+
+        self.transact(work)
+
     def clear(self) -> None:
         """Empties the store, but for its settings and its watchlist."""
-        self.connection.call("HDEL", self.keys.meta, "state")
+        self.connection.call("HDEL", self.keys.meta, STATE_FIELD)
         spared = (self.keys.meta, self.keys.watchlist, self.keys.kept(b""))
         for part in in_parts([key for key in self.connection.scan(self.keys.everything) if not key.startswith(spared)]):
             self.connection.run([("UNLINK", key) for key in part])
-        self.agree(self._agreed, {})
+        self.agree(dict.fromkeys(self._agreed), self._agreed)
         self._begin_life()
+        self.raise_revisions()
 
     def used_memory(self) -> int:
         return sum(report["used_memory"] for report in self.connection.memory_reports())
@@ -145,42 +165,30 @@ class Store:
         )
 
     def close(self) -> None:
+        self.line.close()
         self.connection.close()
 
-    def _transaction(self, basis: bytes, *, settled: bool = True) -> Transaction:
-        state, own = decode_state(basis), self._own_writes
-        alone = state.birth == own.birth and not state.shared
-        return Transaction(self.connection, self.keys, state, basis if settled else None, own if alone else None)
+    def _retentions(self) -> tuple[int | None, int | None]:
+        """The present one, and the longest that the store has had."""
+        if time.monotonic() - self._retention_read_at > _RETENTION_READ_SECONDS:
+            with suppress(StoreUnavailableError):
+                present, longest = self.connection.call("HMGET", self.keys.meta, "retention", "longest_retention")
+                if present:
+                    self._agreed["retention"], self._longest_retention = map(json.decode, (present, longest or present))
+            self._retention_read_at = time.monotonic()
+        return _length(self._agreed["retention"]), _length(self._longest_retention)
 
-    def _attempt(
-        self, work: Callable[[Transaction], Result], transaction: Transaction, journal: Journal, basis: bytes
-    ) -> tuple[Result, list[Step]] | None:
-        try:
-            result = work(transaction)
-        except KeyError:
-            if self.begin().basis == basis:
-                raise
-            return None  # the lease ran out, and a row went from under it
-        transaction.note_writer()
+    def _steps(self, transaction: Transaction) -> list[Step]:
         writes = list(transaction.writes())
         if transaction.events and transaction.state.keeps_outbox:
             writes.append(self.outbox.addition(transaction.commit_number, transaction.events))
         if (transaction.events or transaction.copied) and self.keeps_feed:
             writes += self.feed.addition(transaction.copied, transaction.events)
-        transaction.await_indexing()
-        steps = journal.decide(basis, transaction.state, writes)
-        return None if steps is None else (result, steps)
+        return transaction.prepared + in_steps(writes)
 
     def _begin_life(self) -> None:
-        connection, keys = self.connection, self.keys
-        self._own_writes = OwnWrites(birth := uuid.uuid4().hex)
-        connection.call("HSETNX", keys.meta, "state", msgpack.encode(State([0] * len(keys.steps), birth)))
-        self.window_index = Postings(connection, keys, names.WINDOW_INDEX)
-        self.author_index = AuthorIndex(Postings(connection, keys, names.AUTHOR_INDEX))
-        self.timeline = Timeline(connection, keys.timeline, self.retention)
-        self.deletions = Timeline(connection, keys.deletions, self.retention)
-        self.outbox = Outbox(connection, keys)
-        self.feed = Feed(connection, keys)
+        state = State([0] * len(self.keys.steps), uuid.uuid4().hex)
+        self.connection.call("HSETNX", self.keys.meta, STATE_FIELD, msgpack.encode(state))
 
     def _refuse_eviction(self) -> None:
         # The volatile policies take only keys that expire anyway, and the store can lose those.
@@ -206,8 +214,12 @@ def open_store(settings: StoreSettings, default_retention: str | None = LIVE_RET
         yield store
 
 
-def _spelt_alike(retention: str) -> str:
-    return retention if retention == UNLIMITED else format_duration(parse_duration(retention))
+def _length(retention: object) -> int | None:
+    return None if retention in (None, UNLIMITED) else parse_duration(str(retention))
+
+
+def _spelt(retention: int | None) -> str:
+    return format_duration(retention) if retention else UNLIMITED
 
 
 def _disagreement(name: str, stored: object, wanted: object) -> str:

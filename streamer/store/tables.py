@@ -1,16 +1,17 @@
 """Sharded collections as one transaction sees them: read in bulk, remembered, and changed in memory until commit."""
 
+import math
 import struct
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, compress, filterfalse
+from operator import countOf
 from typing import Any, Generic, TypeVar
 
 from msgspec import msgpack
 
 from streamer.store.connection import Command, Connection
 from streamer.store.keys import Keys
-from streamer.store.own_writes import OwnWrites
 
 Row = TypeVar("Row")
 Write = tuple[int, Command]
@@ -47,30 +48,13 @@ class Table(Generic[Row]):
         self._decode = decoder.decode
         self.rows: dict[bytes, Row | None] = {}
         self.changed: dict[bytes, Row | None] = {}
-        self.own_writes: OwnWrites | None = None
 
     def load(self, keys: Iterable[bytes]) -> None:
         """Reads those not read yet, in one round trip."""
-        if unread := self.unread(keys):
-            self.load_together({self: unread})
-
-    def unread(self, keys: Iterable[bytes]) -> dict[bytes, None]:
-        return dict.fromkeys(filterfalse(self.rows.__contains__, keys))
-
-    @staticmethod
-    def load_together(unread: Mapping["Table[Any]", Collection[bytes]], mostly_new: Collection[object] = ()) -> None:
-        """One round trip for several tables. In those whose keys are `mostly_new`, it does not note the absent."""
-        parts = [
-            (table, name, part)
-            for table, keys in unread.items()
-            for _, name, part in table._by_shard(table.own_writes.among(keys) if table.own_writes else keys)
-        ]
-        replies = parts[0][0]._connection.run([("HMGET", name, *part) for _, name, part in parts]) if parts else []
-        for table, keys in unread.items():
-            if table not in mostly_new:
-                table.rows.update(dict.fromkeys(keys))
-        for (table, _, part), values in zip(parts, replies, strict=True):
-            table.rows.update(zip(compress(part, values), map(table._decode, filter(None, values)), strict=True))
+        if unread := dict.fromkeys(filterfalse(self.rows.__contains__, keys)):
+            found = self._read(unread)
+            self.rows |= unread
+            self.rows |= found
 
     def get(self, key: bytes) -> Row | None:
         try:
@@ -85,10 +69,6 @@ class Table(Generic[Row]):
             raise KeyError(key)
         return row
 
-    def present(self) -> Iterator[bytes]:
-        """Among the keys read or put so far, those that have a row."""
-        return compress(self.rows, self.rows.values())
-
     def put(self, key: bytes, row: Row | None) -> None:
         """None deletes. A row that was changed in place must be put too."""
         self.rows[key] = self.changed[key] = row
@@ -96,9 +76,6 @@ class Table(Generic[Row]):
     def put_all(self, rows: Mapping[bytes, Row]) -> None:
         self.rows.update(rows)
         self.changed.update(rows)
-
-    def forget(self) -> None:
-        self.rows, self.changed = {}, {}
 
     def scan(self) -> Iterator[tuple[bytes, Row]]:
         """Every committed row, in no order, without remembering them. A row may come twice while others write."""
@@ -109,19 +86,30 @@ class Table(Generic[Row]):
                 yield from ((key, self._decode(value)) for key, value in found.items())
 
     def writes(self) -> Iterator[Write]:
+        return self.writes_of(self.changed)
+
+    def writes_of(self, rows: Mapping[bytes, object]) -> Iterator[Write]:
         shard_of, gone = self._keys.shard_of, []
-        pairs: defaultdict[int, list[bytes]] = defaultdict(list)
-        for key, row in self.changed.items():
+        pairs: list[list[bytes]] = [[] for _ in self._keys.prefixes]
+        for key, row in rows.items():
             if row is None:
                 gone.append(key)
             else:
                 pairs[shard_of[key[0]]] += key, _encode(row)
         for shard, name, part in self._by_shard(gone):
             yield shard, ("HDEL", name, *part)
-        for shard, held in pairs.items():
+        for shard, held in enumerate(pairs):
             for part in in_parts(held, 2 * ITEMS_PER_COMMAND):
                 edges = struct.pack(f"<{len(part) + 1}I", 0, *accumulate(map(len, part)))
                 yield shard, (PUT_COMMAND, self._keys.prefixes[shard] + self._name, edges, b"".join(part))
+
+    def _read(self, keys: Iterable[bytes]) -> dict[bytes, Row]:
+        parts = list(self._by_shard(keys))
+        replies = self._connection.run([("HMGET", name, *part) for _, name, part in parts])
+        found: dict[bytes, Row] = {}
+        for (_, _, part), values in zip(parts, replies, strict=True):
+            found.update(zip(compress(part, values), map(self._decode, filter(None, values)), strict=True))
+        return found
 
     def _by_shard(self, keys: Iterable[bytes]) -> Iterator[tuple[int, bytes, list[bytes]]]:
         shard_of = self._keys.shard_of
@@ -141,6 +129,7 @@ class Groups:
         self._keys = keys
         self._family = family
         self._pending: defaultdict[bytes, dict[bytes, bool]] = defaultdict(dict)
+        self._dropped: list[bytes] = []
 
     def add(self, owner: bytes, member: bytes) -> None:
         self._pending[owner][member] = True
@@ -148,24 +137,47 @@ class Groups:
     def remove(self, owner: bytes, member: bytes) -> None:
         self._pending[owner][member] = False
 
-    def forget(self) -> None:
-        self._pending.clear()
+    def change_all(self, owner: bytes, members: Iterable[bytes], *, present: bool) -> None:
+        self._pending[owner].update(dict.fromkeys(members, present))
+
+    def drop(self, owner: bytes) -> None:
+        """The whole group, whatever else the transaction does to it."""
+        self._dropped.append(owner)
 
     def name(self, owner: bytes) -> bytes:
         return self._keys.group(self._family, owner)
 
     def members(self, owners: Iterable[bytes], limit: int | None = None) -> dict[bytes, list[bytes]]:
         """Each group's members in order, or its first few, with this transaction's changes."""
-        stored: dict[bytes, list[bytes]] = {owner: [] for owner in owners}
-        wanted = {owner: limit and limit + len(self._pending.get(owner, ())) for owner in stored}
+        return self.members_after(dict.fromkeys(owners, b""), limit)
+
+    def members_after(self, places: Mapping[bytes, bytes], limit: int | None) -> dict[bytes, list[bytes]]:
+        """The same, from a place in each group."""
+        stored: dict[bytes, list[bytes]] = {owner: [] for owner in places}
+        wanted = {owner: limit + self._removed(owner) if limit else math.inf for owner in places}
         while wanted:
-            sizes = {owner: min(most or ITEMS_PER_COMMAND, ITEMS_PER_COMMAND) for owner, most in wanted.items()}
-            pages = self._connection.run([self._page(owner, stored[owner], size) for owner, size in sizes.items()])
+            sizes = {owner: int(min(most - len(stored[owner]), ITEMS_PER_COMMAND)) for owner, most in wanted.items()}
+            pages = self._connection.run(
+                [self._page(owner, (stored[owner] or [places[owner]])[-1], size) for owner, size in sizes.items()]
+            )
             for (owner, size), page in zip(sizes.items(), pages, strict=True):
                 stored[owner] += page
-                if len(page) < size or len(stored[owner]) >= (wanted[owner] or len(stored[owner]) + 1):
+                if len(page) < size or len(stored[owner]) == wanted[owner]:
                     del wanted[owner]
-        return {owner: self._with_changes(owner, members)[:limit] for owner, members in stored.items()}
+        return {owner: self._with_changes(owner, read, places[owner])[:limit] for owner, read in stored.items()}
+
+    def last_before(self, places: Sequence[tuple[bytes, bytes]]) -> list[bytes | None]:
+        """For each owner and place, the member just before it."""
+        pages = self._connection.run(
+            [
+                ("ZREVRANGEBYLEX", self.name(owner), b"(" + place, "-", "LIMIT", 0, self._removed(owner) + 1)
+                for owner, place in places
+            ]
+        )
+        return [
+            max((member for member in self._with_changes(owner, page) if member < place), default=None)
+            for (owner, place), page in zip(places, pages, strict=True)
+        ]
 
     def writes(self) -> Iterator[Write]:
         for owner, pending in self._pending.items():
@@ -181,11 +193,17 @@ class Groups:
                 yield shard, ("ZADD", name, *added[start : start + ITEMS_PER_COMMAND])
             for start in range(0, len(removed), ITEMS_PER_COMMAND):
                 yield shard, ("ZREM", name, *removed[start : start + ITEMS_PER_COMMAND])
+        for owner in self._dropped:
+            yield self._keys.shard_of[owner[0]], ("UNLINK", self.name(owner))
 
-    def _page(self, owner: bytes, read: list[bytes], size: int) -> Command:
-        return "ZRANGEBYLEX", self.name(owner), b"(" + read[-1] if read else b"-", "+", "LIMIT", 0, size
+    def _page(self, owner: bytes, after: bytes, size: int) -> Command:
+        return "ZRANGEBYLEX", self.name(owner), b"(" + after, "+", "LIMIT", 0, size
 
-    def _with_changes(self, owner: bytes, stored: list[bytes]) -> list[bytes]:
+    def _removed(self, owner: bytes) -> int:
+        return countOf(self._pending[owner].values(), False) if owner in self._pending else 0
+
+    def _with_changes(self, owner: bytes, stored: list[bytes], after: bytes = b"") -> list[bytes]:
         if not (pending := self._pending.get(owner)):
             return stored
-        return sorted(member for member, present in (dict.fromkeys(stored, True) | pending).items() if present)
+        members = dict.fromkeys(stored, True) | pending
+        return sorted(member for member, present in members.items() if present and member > after)

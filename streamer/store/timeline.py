@@ -1,17 +1,18 @@
 """Posts by time, for expiry and the clusterer's window. It holds only keys, so it tells nothing of a deleted post."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamer.compiled import Ints
 from streamer.store.connection import Connection
-from streamer.store.postings import Entries
 from streamer.store.tables import Write
 from streamer.times import DAY
 
 MOMENT = np.dtype([("time", "<i8"), ("key", "V8")])
+Moments = NDArray[np.void]
 
 _CHUNK = 250
 _CHUNKS_PER_CALL = 200
@@ -21,20 +22,21 @@ _CHUNKS_PER_RETENTION = 16
 class Timeline:
     """Chunks of (time, key) in one sorted set, each scored by its latest time."""
 
-    def __init__(self, connection: Connection, name: bytes, retention: int | None) -> None:
+    def __init__(self, connection: Connection, name: bytes, retentions: Callable[[], Sequence[int | None]]) -> None:
+        """`retentions` gives the store's present one, and the longest that it has had."""
         self._connection = connection
         self._name = name
-        # A chunk expires whole, so its span is how much longer than the retention a post can stay.
-        self._span = min(DAY, max(1, retention // _CHUNKS_PER_RETENTION)) if retention else DAY
+        self._retentions = retentions
 
-    def between(self, start: int | None, end: int | None, most: int | None = None) -> tuple[Entries, float]:
+    def between(self, start: int | None, end: int | None, most: int | None = None) -> tuple[Moments, float]:
         """The entries with start < time <= end in time order, and what share of them these are.
 
         Past `most`, whole chunks are left out at even intervals. An entry may be a deleted post's or an edited one's,
         so check its row's time.
         """
         low = "-inf" if start is None else f"({start}"
-        high = "+inf" if end is None else (end // self._span + 1) * self._span
+        widest = _span(self._retentions()[1])
+        high = "+inf" if end is None else (end // widest + 1) * widest
         before, through = self._connection.run(
             [("ZCOUNT", self._name, "-inf", "-inf" if start is None else start), ("ZCOUNT", self._name, "-inf", high)]
         )
@@ -63,7 +65,7 @@ class Timeline:
         entries = np.empty(len(times), MOMENT)
         entries["time"], entries["key"] = times, np.frombuffer(b"".join(keys), "V8")
         entries = entries[np.argsort(entries["time"], kind="stable")]
-        spans = entries["time"] // self._span
+        spans = entries["time"] // _span(self._retentions()[0])
         for first, after in pairwise([0, *(np.flatnonzero(spans[1:] != spans[:-1]) + 1).tolist(), len(entries)]):
             for start in range(first, after, _CHUNK):
                 chunk = entries[start : min(start + _CHUNK, after)]
@@ -88,11 +90,17 @@ class Timeline:
             low, skip = scores[-1], scores.count(scores[-1]) + (skip if scores[-1] == low else 0)
 
 
-def unpack(chunks: list[bytes]) -> Entries:
+def _span(retention: int | None) -> int:
+    """A chunk expires whole, so this is how much longer than the retention a post can stay. Powers of two nest."""
+    longest = min(DAY, retention // _CHUNKS_PER_RETENTION) if retention else DAY
+    return 1 << max(0, longest.bit_length() - 1)
+
+
+def unpack(chunks: list[bytes]) -> Moments:
     return np.frombuffer(b"".join(chunks), MOMENT)
 
 
-def _within(chunks: list[bytes], start: int | None, end: int | None) -> Entries:
+def _within(chunks: list[bytes], start: int | None, end: int | None) -> Moments:
     entries = unpack(chunks)
     if start is not None:
         entries = entries[entries["time"] > start]

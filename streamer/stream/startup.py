@@ -13,9 +13,10 @@ from streamer.stream.kafka.safekeeping import Safekeeping
 from streamer.stream.ops.endpoints import serve_endpoints
 from streamer.stream.ops.health import Health
 from streamer.stream.ops.metrics import Metrics
+from streamer.stream.services import Services
 from streamer.stream.setup import Setup
 from streamer.stream.shared_store import SharedStore
-from streamer.stream.worker import Services, Worker, first_of
+from streamer.stream.worker import Worker, first_of
 
 _STARTING = {"start": "not yet in the consumer group"}
 
@@ -48,4 +49,5 @@ async def _open(setup: Setup, url: str, health: Health, metrics: Metrics, stack:
     await health.persist("Redis", lambda: shared.mend(suspected=False))
     await asyncio.to_thread(warm_up)
     gc.freeze()  # the libraries' objects would be walked by every full collection
-    return Services(shared, producer, safekeeping, health, metrics, stack.enter_context(tempfile.TemporaryDirectory()))
+    scratch = stack.enter_context(tempfile.TemporaryDirectory())
+    return Services(shared, producer, consumer, safekeeping, health, metrics, scratch)

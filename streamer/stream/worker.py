@@ -4,10 +4,11 @@ import asyncio
 import logging
 from collections.abc import Coroutine
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
-from streamer.errors import StreamerError
+from aiokafka import TopicPartition
+
+from streamer.errors import StoreUnavailableError, StreamerError
 from streamer.groups.background import GroupRefresher
 from streamer.jobs.upkeep import STANDSTILL_SECONDS, Upkeep, troubles
 from streamer.leads.background import Leads
@@ -15,46 +16,35 @@ from streamer.readers.messages import MessageReader
 from streamer.store.handover import WORKERS
 from streamer.stream.clustering import Clustering
 from streamer.stream.clustering_process import Assignment, Request
+from streamer.stream.intake import Intake
 from streamer.stream.kafka.agent import Agent
+from streamer.stream.kafka.broker import explained
 from streamer.stream.kafka.delivery import drain_outbox
 from streamer.stream.kafka.history import Extent, History
 from streamer.stream.kafka.messages import Partition
-from streamer.stream.kafka.producer import Producer
-from streamer.stream.kafka.safekeeping import Safekeeping
 from streamer.stream.kafka.topic_ids import TopicReplacedError
 from streamer.stream.kafka.webhooks import Webhooks
 from streamer.stream.lease import Lease
 from streamer.stream.lookout import Lookout
 from streamer.stream.ops.health import Health
-from streamer.stream.ops.metrics import Metrics
 from streamer.stream.ops.watchdog import Watchdog
+from streamer.stream.services import Services
 from streamer.stream.settings import seconds
 from streamer.stream.setup import Setup
-from streamer.stream.shared_store import SharedStore
 from streamer.stream.tracing import Tracing
 from streamer.times import SECOND
 
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 1.0
+_ROUND_SECONDS = 0.025  # between looks for a round that is due
 _HANDOVER_SECONDS = 0.03  # a user's request waits for this
-_WRITERS = {"tracing", "repair", "expiry", "the store's check"}  # jobs that a damaged store holds up
+# Jobs that a damaged store holds up.
+_WRITERS = {"intake", "tracing", "the backlog", "repair", "expiry", "the store's check"}
 # If only these wait, Kafka is up, and new clients may do better.
 _NO_EXCUSE = {"start", "delivery", "the outbox", "safekeeping"}
 _LEAVING_SECONDS = 20  # within the 30 that Kubernetes allows by default
 _SETTLED_SECONDS = 2.0  # topics need not wait for an idle partition as long as expiry, which cannot be undone
-
-
-@dataclass(frozen=True)
-class Services:
-    """What outlasts a worker that must begin again."""
-
-    shared: SharedStore
-    producer: Producer
-    safekeeping: Safekeeping
-    health: Health
-    metrics: Metrics
-    scratch: str
 
 
 async def first_of(*tasks: asyncio.Task[Any]) -> None:
@@ -67,16 +57,17 @@ class Worker:
         self._setup = setup
         self._shared = shared = services.shared
         self._producer = producer = services.producer
+        self._consumer = services.consumer
         self._safekeeping = services.safekeeping
-        self._health = health = services.health
+        self._health = services.health
         self._metrics = metrics = services.metrics
         group, self._session_seconds = setup.store.namespace, seconds(setup.worker.session_timeout)
         self._idle_seconds = seconds(setup.worker.idle_timeout)
         inputs = [*setup.inputs, producer.names.entered]
         self._agent = agent = Agent(setup.kafka, group, inputs, self._session_seconds, services.scratch)
         history = History(setup.kafka, group, inputs)
-        reader = MessageReader(setup.reading)
-        self._tracing = Tracing(shared, reader, producer, history, health, metrics, lambda: agent.is_rebalancing)
+        self._intake = Intake(services, MessageReader(setup.reading), agent, history)
+        self._tracing = Tracing(services, self._intake, agent, self._ends)
         self._clustering = Clustering(lambda: Assignment(shared.settings(), setup.topics), metrics)
         self._lease = Lease(shared.store, WORKERS, self._session_seconds)
         self._watchdog = Watchdog(seconds(setup.worker.stall_timeout))
@@ -87,7 +78,7 @@ class Worker:
 
     async def run(self, stopping: asyncio.Event) -> None:
         """Until `stopping` is set, or an input topic is replaced: all that this worker knows of it is then wrong."""
-        feeding = asyncio.create_task(self._agent.feed(self._tracing.handle))
+        feeding = asyncio.create_task(self._feed())
         chores = [asyncio.create_task(chore) for chore in self._chores()]
         try:
             await first_of(feeding, asyncio.create_task(stopping.wait()), *chores)
@@ -98,6 +89,30 @@ class Worker:
                 chore.cancel()
             self._clustering.stop()
         await self._leave(feeding)
+
+    async def _feed(self) -> None:
+        """A post's way: into the store's pieces, through a round, and out as events. Only then is it acknowledged."""
+        jobs = [
+            asyncio.create_task(self._intake.take_in()),
+            asyncio.create_task(self._health.repeat("the next round", self._tracing.next_round, _ROUND_SECONDS)),
+            asyncio.create_task(self._health.repeat("acknowledging", self._intake.acknowledge, 2 * _ROUND_SECONDS)),
+        ]
+        try:
+            await first_of(*jobs)
+        finally:
+            for job in jobs:
+                job.cancel()
+
+    async def _ends(self) -> dict[Partition, int] | None:
+        if not (extents := self._lookout.extents):
+            return None
+        places = [TopicPartition(*partition) for partition, extent in extents.items() if not extent.is_hollow]
+        with explained(self._setup.kafka, "the partitions' ends"):
+            return {Partition(*place): end for place, end in (await self._consumer.end_offsets(places)).items()}
+
+    async def _present(self, idle_seconds: float) -> int | None:
+        read = self._lookout.clock.present(idle_seconds)
+        return None if self._intake.is_replaying else await self._tracing.traced(read)
 
     def _chores(self) -> list[Coroutine[None, None, None]]:
         health, setup = self._health, self._setup
@@ -113,6 +128,7 @@ class Worker:
         chores += [
             self._agent.stay_in_group(),
             health.persist("the look at Kafka", lambda: self._lookout.run(self._act_on_look)),
+            health.repeat("the backlog", self._catch_up, 4 * _ROUND_SECONDS),
             health.repeat("safekeeping", self._keep_safe, _HANDOVER_SECONDS),
             Health().repeat("the search for groups and leads", self._find_groups_and_leads, 0),
         ]
@@ -123,6 +139,7 @@ class Worker:
 
     async def _leave(self, feeding: asyncio.Task[None]) -> None:
         log.info("leaving the consumer group")
+        self._intake.is_leaving = True
         try:
             async with asyncio.timeout(_TICK_SECONDS if self._health.troubles else _LEAVING_SECONDS):
                 await self._agent.leave(feeding)
@@ -146,8 +163,9 @@ class Worker:
         for partition, extent in self._own_extents().items():
             if extent.is_hollow:
                 await self._agent.pass_over(partition, range(extent.committed, extent.end))
-        self._tracing.watermark = present = self._lookout.clock.present(self._idle_seconds)
-        self._metrics.clock.set((present or 0) / SECOND)
+        with suppress(StoreUnavailableError):  # the store's check reports it
+            self._tracing.watermark = await self._present(self._idle_seconds)
+        self._metrics.clock.set((self._tracing.watermark or 0) / SECOND)
         self._metrics.idle.set(self._lookout.clock.idle_partitions(self._idle_seconds))
 
     async def _find_groups_and_leads(self) -> None:
@@ -179,14 +197,19 @@ class Worker:
         if self._upkeep is None or self._upkeep.tracer is not self._shared.tracer:
             patience = min(STANDSTILL_SECONDS, seconds(self._setup.worker.stall_timeout))
             self._upkeep = await asyncio.to_thread(Upkeep, self._shared.tracer, patience)
-        return await asyncio.to_thread(self._upkeep.step, self._tracing.watermark)
+        return await asyncio.to_thread(
+            self._upkeep.step, None if self._intake.is_replaying else self._tracing.watermark
+        )
+
+    async def _catch_up(self) -> bool:
+        return self._is_leader and await self._tracing.catch_up()
 
     async def _keep_safe(self) -> bool:
         return self._is_leader and await self._safekeeping.send()
 
     async def _repair(self) -> None:
         if not self._agent.is_rebalancing:
-            await self._tracing.repair(
+            await self._intake.repair(
                 {partition: extent.committed for partition, extent in self._own_extents().items()}
             )
 
@@ -195,7 +218,7 @@ class Worker:
         self._metrics.clusters.set(self._is_leader)
         if not self._is_leader:
             self._clustering.stop()
-        elif (now := self._lookout.clock.present(min(_SETTLED_SECONDS, self._idle_seconds))) is not None:
+        elif (now := await self._present(min(_SETTLED_SECONDS, self._idle_seconds))) is not None:
             request = Request(now, self._lookout.clock.is_quiet(self._idle_seconds))
             await self._lease.keep_during(self._clustering.advance(request))
 

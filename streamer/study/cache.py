@@ -100,5 +100,5 @@ class StudyCache:
                 self._refresh()
 
     def _version(self) -> Version:
-        reading = self._tracer.store.begin()
-        return reading.state.birth, reading.state.commits, reading.basis is not None
+        state = self._tracer.store.state()
+        return state.birth, state.commits, self._tracer.store.is_applied(state)

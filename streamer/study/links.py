@@ -79,7 +79,7 @@ def links_of(store: Store, cascade: bytes) -> Links:
 
 
 def _state(row: CascadeRow) -> int:
-    return hash((row.origin, row.posts, row.reposts, row.authors, row.variants, row.latest, row.disputes, row.filled))
+    return hash((row.origin, row.posts, row.reposts, row.authors, row.wordings, row.latest, row.disputes, row.filled))
 
 
 def _members(store: Store, cascades: list[bytes]) -> Records:

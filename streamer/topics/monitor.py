@@ -10,9 +10,9 @@ import numpy as np
 
 from streamer.copies.watermark import latest_plausible
 from streamer.events import TopicEvent
-from streamer.store.postings import Entries
 from streamer.store.store import Store
 from streamer.store.tables import Write
+from streamer.store.timeline import Moments
 from streamer.topics.arrays import is_among
 from streamer.topics.live.deletions import Deletions
 from streamer.topics.live.recent import PostReader
@@ -121,7 +121,7 @@ class TopicMonitor:
                 break
         return events
 
-    def _unread(self, now: int) -> Entries:
+    def _unread(self, now: int) -> Moments:
         """The whole window is looked at, since a post may have come late."""
         entries, _ = self._store.timeline.between(self._state.window_start, now)
         held = self._tracking.window.posts.facts

@@ -42,14 +42,14 @@ def test_a_post_that_holds_two_texts_does_not_chain_them(tracer):
     tracer.process(
         [post(1, one, 1), post(2, other, 2), post(3, f"{one} {other}", 3), post(4, one, 4), post(5, other, 5)]
     )
-    assert [members for members, *_ in results(tracer)[1]] == [["1", "3", "4"], ["2", "3", "5"]]
+    assert [members for (_, _, members), _ in results(tracer)[1]] == [["1", "3", "4"], ["2", "3", "5"]]
 
 
 def test_every_copy_of_a_stitched_post_is_in_both_cascades(tracer):
     both = f"{DAM}. {VOTE}"
     stream = [post(1, DAM, 1), post(2, VOTE, 2), post(3, both, 3), post(4, both, 4), post(5, f"wow {both} omg", 5)]
     tracer.process([*stream, post(6, f"wow {both} omg", 6), post(7, "", 7, repost_of="3")])
-    assert [members for members, *_ in results(tracer)[1]] == [
+    assert [members for (_, _, members), _ in results(tracer)[1]] == [
         ["1", "3", "4", "5", "6", "7"],
         ["2", "3", "4", "5", "6", "7"],
     ]

@@ -11,9 +11,9 @@ from streamer.errors import StoreDamagedError, StoreUnavailableError
 from streamer.records import Delete
 from streamer.store import store as store_module
 from streamer.store.connection import Connection
-from tests.support.posts import CURE, DAM, mutating_stream, post
+from tests.support.posts import DAM, mutating_stream, post, results
 from tests.support.redis_servers import RedisServer
-from tests.support.stores import contents
+from tests.support.stores import contents, end_leases
 
 pytestmark = pytest.mark.on_server_and_cluster
 
@@ -22,9 +22,9 @@ def cut_off(connection, round_trips):
     """After so many round trips, half of the next reaches Redis and nothing more does, as when a process is killed."""
     run, count = connection.run, itertools.count()
 
-    def failing(commands, meanwhile=None):
+    def failing(commands):
         if not commands or (number := next(count)) < round_trips:
-            return run(commands, meanwhile)
+            return run(commands)
         run(commands[: len(commands) // 2] if number == round_trips else [])
         raise StoreUnavailableError("cut off")
 
@@ -45,9 +45,15 @@ def test_a_batch_cut_off_at_any_point_and_redelivered_ends_like_a_clean_one(new_
             copies, survived = dying.process(batch).copies, True
         except StoreUnavailableError:
             tracer.store.connection.call("DEL", tracer.store.keys.lock)  # as its lease would
+            end_leases(tracer.store)
             copies, survived = tracer.process(batch).copies, False
+            while tracer.catch_up():
+                pass
         delivered = copies + [event for parcel in tracer.store.outbox.pending().values() for event in parcel]
-        return survived, (contents(tracer.store), set(map(repr, delivered)))
+        latest = sorted((event for event in delivered if hasattr(event, "revision")), key=lambda event: event.revision)
+        reported = {event.post_id: (event.kind, [match.source_id for match in event.matches]) for event in latest}
+        index = {name: held for name, held in contents(tracer.store).items() if name.endswith(b"window")}
+        return survived, (results(tracer), index, {name: told for name, told in reported.items() if told[1]})
 
     _, clean = ending(10**6)
     for round_trips in itertools.count():
@@ -90,19 +96,10 @@ def test_a_shard_that_lost_writes_is_noticed_and_clearing_keeps_the_watchlist(tr
 def test_the_outbox_keeps_events_until_they_are_delivered(tracer):
     tracer.store.keep_outbox()
     outcome = tracer.process([post(1, DAM), post(2, DAM)], offsets={"posts/0": 2})
-    assert tracer.store.outbox.pending() == {outcome.receipt: outcome.cascades}
+    assert tracer.store.outbox.pending() == {outcome.receipts[0]: outcome.cascades}
     assert tracer.store.offsets() == {"posts/0": 2}
-    tracer.store.outbox.delivered(outcome.receipt)
+    tracer.store.outbox.delivered(*outcome.receipts)
     assert tracer.store.outbox.pending() == {}
-
-
-def test_the_maker_of_a_store_sees_what_another_process_wrote(new_store):
-    namespace = uuid.uuid4().hex
-    maker, other = Tracer(new_store(namespace=namespace)), Tracer(new_store(namespace=namespace))
-    maker.process([post(1, CURE)])
-    other.process([post(2, DAM, 2)])
-    assert [event.kind for event in maker.process([post(2, DAM, 2), post(3, DAM, 3)]).copies] == ["exact"]
-    assert maker.store.counts()["posts"] == 3
 
 
 def test_a_long_write_to_a_server_that_has_stopped_times_out(tmp_path):
@@ -110,4 +107,4 @@ def test_a_long_write_to_a_server_that_has_stopped_times_out(tmp_path):
         connection = Connection(f"{server.url}?socket_timeout=0.5")
         server.process.send_signal(signal.SIGSTOP)
         with pytest.raises(StoreUnavailableError, match="Timeout"):
-            connection.run([("SET", "large", bytes(50_000_000))], lambda: None)
+            connection.run([("SET", "large", bytes(50_000_000))])

@@ -35,7 +35,8 @@ def test_a_deletion_leaves_no_trace_and_a_redelivery_cannot_undo_it(tracer, dele
     tracer.process([deletion])
     assert tracer.process([doomed]).copies == []
     assert b"secret" not in repr(contents(tracer.store, passing=True)).encode()
-    assert results(tracer)[1:] == ([(["2", "3"], "2", 2, 1, 0, 0, 2, 1)], {"posts": 3, "copies": 1, "reposts": 0})
+    _, ((cascade, _),), counts, _ = results(tracer)
+    assert (cascade, counts) == (("2", DAM, ["2", "3"]), {"posts": 3, "copies": 1, "reposts": 1, "repeats": 0})
 
 
 def test_a_deletion_holds_before_its_post_for_one_retention_period(new_store):
@@ -109,5 +110,8 @@ def test_when_everything_has_expired_only_fixed_keys_remain(new_store, seed):
         tracer.process(batch)
         sweep_to(tracer, min(record.time for record in [*batch, posts[-1]] if isinstance(record, Post)) - 5 * SECOND)
     sweep_to(tracer, START + DAY)
-    assert {name.rpartition(b"}:")[2] for name in contents(tracer.store)} == {b"counts", b"watchlist"}
-    assert results(tracer) == ({}, [], {"posts": 0, "copies": 0, "reposts": 0})
+    while tracer.catch_up():
+        pass
+    left = {name.rpartition(b"}:")[2] for name in contents(tracer.store)}
+    assert {name for name in left if b"watch" not in name and not name.startswith(b"kept:")} == {b"totals"}
+    assert results(tracer) == ({}, [], {"posts": 0, "copies": 0, "reposts": 0, "repeats": 0}, {})

@@ -2,9 +2,11 @@
 
 import random
 
+from msgspec.structs import replace
+
 from streamer.copies.cascades.reading import Cascades
 from streamer.records import Post
-from streamer.store.rows import PostRow
+from streamer.store.activity import SERIES
 from streamer.times import SECOND
 
 START = 1_709_251_200 * SECOND  # 1 March 2024
@@ -54,34 +56,21 @@ def in_batches(pick, records):
 
 def final_events(tracer):
     view = tracer.store.view()
-    posts = [row for _, row in view.posts.scan() if isinstance(row, PostRow)]
-    return {event.post_id: event for event in tracer.events(view, posts)}
+    return {event.post_id: event for event in tracer.events(view, [post for _, post in view.all_posts()])}
 
 
 def results(tracer):
-    """The links, cascades and counts, without what may depend on the order of arrival: ids and revisions."""
-    links = {
-        post_id: (
-            event.kind,
-            [(m.source_id, m.origin_id, m.start, m.end, m.source_start, m.source_end) for m in event.matches],
-        )
-        for post_id, event in final_events(tracer).items()
-    }
+    """Every field of the events, cascades and counts, but for what tells how they came about: ids and revisions."""
     reader = Cascades(tracer)
     listed = list(reader.listed())
     members = reader.members([cascade.cascade_id for cascade in listed])
-    cascades = sorted(
-        (
-            [member.post_id for member in members[c.cascade_id]],
-            c.origin_id,
-            c.size,
-            c.copies,
-            c.repeats,
-            c.reposts,
-            c.authors,
-            c.variants,
+    names = {one.cascade_id: (one.origin_id, one.text, [m.post_id for m in members[one.cascade_id]]) for one in listed}
+    events = {
+        post_id: replace(
+            event, revision=0, matches=[replace(m, cascade_id=names.get(m.cascade_id)) for m in event.matches]
         )
-        for c in listed
-    )
+        for post_id, event in final_events(tracer).items()
+    }
+    cascades = sorted((names[one.cascade_id], repr(replace(one, cascade_id=""))) for one in listed)
     counts = tracer.store.counts()
-    return links, cascades, {name: counts.get(name, 0) for name in ("posts", "copies", "reposts")}
+    return events, cascades, {name: counts.get(name, 0) for name in SERIES}, dict(tracer.store.view().activity.scan())

@@ -1,21 +1,44 @@
 """A store's keys, as Redis has them."""
 
+import zstandard
+from msgspec import msgpack
+
 from streamer.store.postings import ENTRY
 
-_READ = {b"hash": ("HGETALL",), b"zset": ("ZRANGE", 0, -1), b"string": ("GET",), b"stream": ("XRANGE", "-", "+")}
-_PASSING = (b"meta", b"step", b"feed", b"outbox", b"changes:", b"lock", b"draft:")
+_READ = {
+    b"hash": ("HGETALL",),
+    b"zset": ("ZRANGE", 0, -1),
+    b"set": ("SMEMBERS",),
+    b"string": ("GET",),
+    b"stream": ("XRANGE", "-", "+"),
+}
+_PASSING = (b"meta", b"applied", b"feed", b"outbox", b"writer", b"line", b"ticket:", b"commit")
 
 
 def contents(store, passing=False):
-    """With `passing`, also the keys that only count commits or carry events. An index is the set of its entries."""
+    """With `passing`, also the keys that only count commits or carry events. The index is the set of its entries."""
     found = {}
     for name in store.connection.scan(store.keys.everything):
         kind, short = store.connection.call("TYPE", name), name.partition(b"}:")[2]
         if kind in _READ and (passing or not short.startswith(_PASSING)):
             value = store.connection.call(_READ[kind][0], name, *_READ[kind][1:])
-            if short in (b"windows", b"authors"):
+            if short == b"window":
                 packed = b"".join(bucket for field, bucket in value.items() if len(field) == 4)
                 value = {packed[at : at + 12] for at in range(0, len(packed), ENTRY.itemsize)}
+            if short == b"block":
+                value = {field: zstandard.decompress(msgpack.decode(block)) for field, block in value.items()}
             if value:
                 found[name.partition(b":")[2]] = value
     return found
+
+
+def end_leases(store):
+    """As if the holders of all tickets had been silent for too long."""
+    script = """
+    for _, number in ipairs(redis.call('HKEYS', KEYS[1])) do
+      if number ~= 'last' then
+        local token, stage = cmsgpack.unpack(redis.call('HGET', KEYS[1], number))
+        redis.call('HSET', KEYS[1], number, cmsgpack.pack(token, stage, 0))
+      end
+    end"""
+    store.connection.call("EVAL", script, 1, store.keys.line)

@@ -15,14 +15,13 @@ from streamer.events import CopyEvent, Kind, Match
 from streamer.store.keys import digest
 from streamer.store.rows import (
     ATTACHED,
-    DISPUTES,
+    DISPUTING,
     CascadeRow,
     Link,
     PostRow,
     Root,
     WordingRow,
     member_rank,
-    rank,
     rank_id,
     rank_key,
 )
@@ -51,7 +50,8 @@ def identical(source: bytes, row: WordingRow, window: int, *, attached: bool = F
         start, end = (part.start, part.end) if len(passages) > 1 and not attached and type(part) is Link else (0, 0)
         words = (end or row.words) - start
         shared = words if words < window else window * (words - window + 1)
-        links.append(Link(source, start, end, start, end, round(shared * _SCORE_PER_SHARED_WORD), part.cascade))
+        score, marks = round(shared * _SCORE_PER_SHARED_WORD), part.marks if type(part) is Link else 0
+        links.append(Link(source, start, end, start, end, score, marks, part.cascade))
     return links
 
 
@@ -68,7 +68,7 @@ def claims_of(view: View, posts: Iterable[PostRow], window: int) -> list[Claim]:
             continue
         if post.role == ATTACHED and post.repost_of is not None:
             claims.append(Claim(post, identical(digest(post.repost_of), row, window, attached=True), True))
-        elif row.posts > 1 and rank(post.time, post.id) != row.first:
+        elif row.posts > 1 and post.rank != row.first:
             if post.wording not in repeated:
                 repeated[post.wording] = identical(rank_key(row.first), row, window)
             claims.append(Claim(post, repeated[post.wording], True))
@@ -121,7 +121,7 @@ def events_of(view: View, claims: list[Claim], reader: TextReader) -> list[CopyE
                     (post.time - source.time) / SECOND if post.timed and source.timed else None,
                     post.author is not None and post.author == source.author,
                     bool(source.role),
-                    bool(link.marks & DISPUTES),
+                    bool(link.marks & DISPUTING),
                 )
             )
             covered += link.end - link.start

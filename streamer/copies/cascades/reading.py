@@ -256,7 +256,7 @@ def _summary(key: bytes, row: CascadeRow, origin: PostRow, passage: str, tied: i
         repeats=row.repeats,
         reposts=reposts,
         authors=row.authors,
-        variants=row.variants,
+        variants=row.wordings,
         origin_is_repost=bool(origin.role),
         original_author=origin.repost_author if origin.role else None,
         tied_origins=tied,

@@ -1,4 +1,7 @@
-"""From window keys to the pairs worth comparing, and to what the index keeps under each key."""
+"""From window keys to the pairs worth comparing, and to what the index keeps under each key.
+
+What a wording is offered depends on the wordings before it in time alone, never on where a batch began or ended.
+"""
 
 from typing import NamedTuple
 
@@ -9,110 +12,131 @@ from streamer.arrays import distinct, ranges, run_starts, stable_order
 from streamer.compiled import Ints
 from streamer.store.postings import Entries
 
-# A full key keeps its earliest holders, who may be origins, and its latest, who may be copied next.
-EARLIEST_HOLDERS = 4
-LATEST_HOLDERS = 4
+# A full key keeps its earliest wordings, which may be origins, and its latest, which may be copied next.
+EARLIEST_KEPT = 4
+LATEST_KEPT = 4
 
-# Texts compared with each one, on either side in time. A long text has more keys, and may have more sources.
+# Wordings compared with each one, on either side in time. A long text has more keys, and may have more sources.
 FEWEST_CANDIDATES = 16
 MOST_CANDIDATES = 100
 _KEYS_PER_CANDIDATE = 4
 # A longer text shares one key with many others by chance, and a passage would give several.
 _KEYS_OF_A_SHORT_TEXT = 100
 
+_STORED = -1
+
+Mask = NDArray[np.bool]
+
+
+class Asking(NamedTuple):
+    """The entries of the wordings that are looked up, by key and then by time."""
+
+    entries: Entries
+    askers: Ints
+    """For each entry, its wording's position among them."""
+    fitting: Mask
+    """The entries that their key would keep if it had no others. Only these are worth adding."""
+
 
 class Candidates(NamedTuple):
-    """Texts are numbered: first the subjects, then the strangers, which the index offered."""
-
-    strangers: Ints
-    subjects: Ints
-    others: Ints
-    additions: tuple[Ints, Ints, Ints]
-    """Keys, holders and seconds."""
-    evictions: tuple[Ints, Ints]
-    full_keys: int
-    crowded_subjects: int
+    askers: Ints
+    offered: Ints
+    """For each of those, a wording to compare it with."""
+    evicted: Entries
+    dropped_entries: int
+    crowded_askers: int
 
 
-def find_candidates(keys: Ints, owners: Ints, ids: Ints, seconds: Ints, held_keys: Ints, held: Entries) -> Candidates:
-    """Subjects come in time order, and each sees a key's holders as if those before it had been indexed one by one."""
-    if len(ids) == 1 and not len(held):  # the usual case where posts come one at a time, and must be quick
-        keys, nothing = distinct(keys), keys[:0]
-        additions = keys, ids.repeat(len(keys)), seconds.repeat(len(keys))
-        return Candidates(nothing, nothing, nothing, additions, (nothing, nothing), 0, 0)
-    known, numbers = np.unique(np.concatenate([ids, held["holder"]]), return_inverse=True)
-    strangers = np.ones(len(known), bool)
-    strangers[numbers[: len(ids)]] = False
-    renumbered = np.cumsum(strangers) - 1 + len(ids)
-    renumbered[numbers[: len(ids)]] = np.arange(len(ids))
-    held_texts, holders = renumbered[numbers[len(ids) :]], np.concatenate([ids, known[strangers]])
+def asking(keys: Ints, askers: Ints, wordings: Ints, seconds: Ints) -> Asking:
+    """`wordings` and `seconds` are in time order, and `askers` has a position in them for each key."""
+    order = np.sort(keys << 23 | askers)
+    order = order[run_starts(order)]
+    keys, askers = order >> 23, order & (1 << 23) - 1
+    return Asking(Entries(keys, wordings[askers], seconds[askers]), askers, _kept(*_runs(keys)))
 
-    # A subject that is in the index already has one entry, not two: that of its present time.
-    again = held_texts < len(ids)
-    key = np.concatenate([held_keys[~again], keys])
-    text = np.concatenate([held_texts[~again], owners])
-    second = np.concatenate([held["second"][~again], seconds[owners]])
-    order = _by_key_then_time(key, second, text, len(ids))
-    key, text, second = key[order], text[order], second[order]
-    once = (np.diff(key, prepend=-1) != 0) | (np.diff(text, prepend=-1) != 0)
-    key, text, second = key[once], text[once], second[once]
 
-    starts = run_starts(key)
-    sizes = np.diff(starts, append=len(key))
-    first, after_last, position = np.repeat(starts, sizes), np.repeat(starts + sizes, sizes), np.arange(len(key))
-    kept = (position < first + EARLIEST_HOLDERS) | (position >= after_last - LATEST_HOLDERS)
-    stored = text >= len(ids)
-    indexed = stored | np.isin(key << 22 ^ text, held_keys[again] << 22 ^ held_texts[again]) if again.any() else stored
+def find_candidates(own: Asking, held: Entries) -> Candidates:
+    """Each wording sees a key as if those before it had been indexed one by one."""
+    held = _others(held, own.entries.wordings)
+    entries, askers, indexed = _by_key_then_time(own, held)
+    first, after_last = _runs(entries.keys)
+    kept, key_counts = _kept(first, after_last), np.bincount(own.askers)
 
-    subjects, others, crowded = _pairs(text, stored, first, after_last, np.bincount(owners, minlength=len(ids)))
-    added, evicted = kept & ~indexed, ~kept & indexed
+    places = np.flatnonzero((askers != _STORED) & (after_last - first > 1))
+    first, after_last = first[places], after_last[places]
+    early_end = np.minimum(first + EARLIEST_KEPT, places)
+    asks_early, early = ranges(first, early_end)
+    asks_recent, recent = ranges(np.maximum(early_end, places - LATEST_KEPT), places)
+    stored = np.flatnonzero(askers == _STORED)
+    asks_later, later = ranges(np.searchsorted(stored, places), np.searchsorted(stored, after_last))
+
+    asks, offers = np.concatenate([asks_early, asks_recent]), np.concatenate([early, recent])
+    earlier = _most_voted(askers[places[asks]], entries.at(offers), offers == first[asks], key_counts)
+    following = _most_voted(askers[places[asks_later]], entries.at(stored[later]), later < 0, key_counts)
     return Candidates(
-        holders[len(ids) :],
-        subjects,
-        others,
-        (key[added], holders[text[added]], second[added]),
-        (key[evicted], holders[text[evicted]]),
+        np.concatenate([earlier.askers, following.askers]),
+        np.concatenate([earlier.offered, following.offered]),
+        entries.at(indexed & ~kept),
         int(np.count_nonzero(~kept)),
-        crowded,
+        earlier.crowded + following.crowded,
     )
 
 
-def _by_key_then_time(key: Ints, second: Ints, text: Ints, subjects: int) -> Ints:
-    """Within a second, stored entries stay in their order of arrival, and subjects follow in theirs."""
-    by_time = np.argsort(second << 24 | np.where(text < subjects, text + 1, 0), kind="stable")
-    return by_time[stable_order(key[by_time])]
+def _runs(keys: Ints) -> tuple[Ints, Ints]:
+    """For each of these sorted keys, where its equals begin and end."""
+    starts = run_starts(keys)
+    sizes = np.diff(starts, append=len(keys))
+    return np.repeat(starts, sizes), np.repeat(starts + sizes, sizes)
 
 
-def _pairs(
-    text: Ints, stored: NDArray[np.bool], first: Ints, after_last: Ints, key_counts: Ints
-) -> tuple[Ints, Ints, int]:
-    own = np.flatnonzero(~stored & (after_last - first > 1))
-    first, after_last = first[own], after_last[own]
-    early_end = np.minimum(first + EARLIEST_HOLDERS, own)
-    asking_early, early = ranges(first, early_end)
-    asking_recent, recent = ranges(np.maximum(early_end, own - LATEST_HOLDERS), own)
-    stored_at = np.flatnonzero(stored)
-    asking_later, later = ranges(np.searchsorted(stored_at, own), np.searchsorted(stored_at, after_last))
-
-    asking, offered = np.concatenate([asking_early, asking_recent]), np.concatenate([early, recent])
-    earlier = _most_voted(text[own[asking]], text[offered], offered == first[asking], key_counts)
-    following = _most_voted(text[own[asking_later]], text[stored_at[later]], later < 0, key_counts)
-    pairs = distinct(np.concatenate([earlier[0], following[0]]))
-    return pairs >> 32, pairs & 0xFFFFFFFF, earlier[1] + following[1]
+def _kept(first: Ints, after_last: Ints) -> Mask:
+    places = np.arange(len(first))
+    return (places < first + EARLIEST_KEPT) | (places >= after_last - LATEST_KEPT)
 
 
-def _most_voted(subjects: Ints, others: Ints, opened_key: NDArray[np.bool], key_counts: Ints) -> tuple[Ints, int]:
-    """For each subject, the others that share most keys with it; and how many subjects had too many."""
-    ballots = np.sort((subjects << 32 | others) << 1 | opened_key)
-    starts = run_starts(ballots >> 1)
-    pairs, votes = ballots[starts] >> 1, np.diff(starts, append=len(ballots))
-    likely = (votes > 1) | (key_counts[pairs >> 32] <= _KEYS_OF_A_SHORT_TEXT)
-    # A key's very first holder votes twice: it may be the only source of a passage that shares few keys.
-    pairs, votes = pairs[likely], (votes + np.add.reduceat(ballots & 1, starts))[likely]
+def _others(held: Entries, own: Ints) -> Entries:
+    """Once each, and without the asking wordings themselves. A batch that is tried again finds its own entries."""
+    _, once = np.unique(held.keys ^ held.wordings, return_index=True)
+    once.sort()
+    return held.at(once[~np.isin(held.wordings[once], own)])
+
+
+def _by_key_then_time(own: Asking, held: Entries) -> tuple[Entries, Ints, Mask]:
+    """Also each entry's asker, and whether it is in the index. Within a second, the stored come first."""
+    first, after_last = _runs(own.entries.keys)
+    shared = (after_last - first > 1) | np.isin(own.entries.keys, held.keys)
+    entries = Entries(*map(np.concatenate, zip(held, own.entries.at(shared), strict=True)))
+    askers = np.concatenate([np.full(len(held.keys), _STORED), own.askers[shared]])
+    indexed = np.concatenate([np.ones(len(held.keys), bool), own.fitting[shared]])
+    by_time = stable_order(entries.seconds)
+    order = by_time[stable_order(entries.keys[by_time])]
+    return entries.at(order), askers[order], indexed[order]
+
+
+class _Choice(NamedTuple):
+    askers: Ints
+    offered: Ints
+    crowded: int
+
+
+def _most_voted(askers: Ints, offers: Entries, opened_key: Mask, key_counts: Ints) -> _Choice:
+    """For each asker, the wordings that share most keys with it; among equals, the earliest."""
+    wordings = distinct(offers.wordings)
+    pairs = askers * len(wordings) + np.searchsorted(wordings, offers.wordings)
+    order = stable_order(pairs)
+    starts = run_starts(pairs[order])
+    shared_keys = np.diff(starts, append=len(order))
+    # A key's very first wording gets two votes: it may be the only source of a passage that shares few keys.
+    votes = shared_keys + np.add.reduceat(opened_key[order].astype(np.int64), starts)
+    likely = (shared_keys > 1) | (key_counts[askers[order[starts]]] <= _KEYS_OF_A_SHORT_TEXT)
+    chosen, votes = order[starts[likely]], votes[likely]
+
     limits = np.clip(key_counts // _KEYS_PER_CANDIDATE, FEWEST_CANDIDATES, MOST_CANDIDATES)
-    crowded = np.bincount(pairs >> 32, minlength=len(limits)) > limits
-    if not crowded.any():
-        return pairs, 0
-    pairs = pairs[np.argsort(pairs >> 32 << 32 | (1 << 31) - votes, kind="stable")]
-    places = np.arange(len(pairs)) - np.searchsorted(pairs >> 32, pairs >> 32)
-    return pairs[places < limits[pairs >> 32]], int(np.count_nonzero(crowded))
+    crowded = np.bincount(askers[chosen], minlength=len(limits)) > limits
+    if crowded.any():
+        contested = crowded[askers[chosen]]
+        rivals = chosen[contested]
+        rivals = rivals[np.lexsort((offers.seconds[rivals], -votes[contested], askers[rivals]))]
+        places = np.arange(len(rivals)) - np.searchsorted(askers[rivals], askers[rivals])
+        chosen = np.concatenate([chosen[~contested], rivals[places < limits[askers[rivals]]]])
+    return _Choice(askers[chosen], offers.wordings[chosen], int(np.count_nonzero(crowded)))

@@ -1,190 +1,162 @@
-"""Looks variants up in the index, for their sources among the earlier ones and their followers among the later."""
+"""Compares wordings with those that the index offers: the earlier may be their sources, and the later may copy them."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
+from streamer.arrays import distinct
 from streamer.compiled import Ints
 from streamer.copies.matching import attribution
 from streamer.copies.matching.attribution import MOST_PASSAGES, Method, accepted_pairs, attribute
-from streamer.copies.matching.candidates import Candidates, find_candidates
+from streamer.copies.matching.candidates import Asking, Candidates, asking, find_candidates
 from streamer.copies.matching.texts import TextReader, Texts
 from streamer.store.keys import as_keys, as_numbers
-from streamer.store.postings import Postings
+from streamer.store.line import Draft, Ticket
+from streamer.store.postings import LAST_SECOND, Entries, Postings, entries_under
 from streamer.store.rows import Link, rank_key, rank_times
 from streamer.store.view import View
-from streamer.text.words import Words
 from streamer.times import SECOND
-
-_WORDS_WORTH_A_THREAD = 20_000
 
 
 @dataclass
-class Subjects:
-    """Variants to look up, earliest first."""
+class Query:
+    """Wordings to look up, earliest first."""
 
-    variants: list[bytes]
+    wordings: list[bytes]
     ranks: list[bytes]
-    texts: Ints
-    """The place of each in `wordings`."""
+    places: Ints
+    """Of each one's text in `read`."""
     read: Texts
+    sources: Sequence[tuple[int, bytes]] = ()
+    """For those that are stored, by position, the sources that they have. A full key may have dropped them."""
 
     @cached_property
-    def keys(self) -> tuple[Ints, Ints]:
-        """Their window keys, and for each the position of the subject that has it."""
-        return self.read.keys(self.texts)
-
-    def in_order(self) -> "Subjects":
-        ranks = self.ranks
-        return self if ranks == sorted(ranks) else self.only(sorted(range(len(ranks)), key=ranks.__getitem__))
-
-    def only(self, positions: list[int]) -> "Subjects":
-        variants, ranks = [self.variants[at] for at in positions], [self.ranks[at] for at in positions]
-        return Subjects(variants, ranks, self.texts[positions], self.read)
+    def ids(self) -> Ints:
+        return as_numbers(self.wordings)
 
 
 @dataclass
 class Findings:
+    ranks: dict[bytes, bytes] = field(default_factory=dict)
+    """Of the wordings that were looked up. Their links hold only while they have these first posts."""
     links: dict[bytes, tuple[Link, ...]] = field(default_factory=dict)
-    """For the subjects that have any. Their cascades are still to be decided."""
-    followers: dict[bytes, list[bytes]] = field(default_factory=dict)
-    """Later variants that copy a subject, and were linked without knowing of it."""
-    evictions: list[tuple[Ints, Ints]] = field(default_factory=list)
+    """For those that have any. Their cascades are still to be decided."""
+    source_ranks: dict[bytes, bytes] = field(default_factory=dict)
+    followers: dict[bytes, bytes] = field(default_factory=dict)
+    """Later wordings that copy one of them and were linked without knowing of it, and their ranks."""
+    added: Entries | None = None
     caps: Counter[str] = field(default_factory=Counter)
-
-    def update(self, more: "Findings") -> None:
-        self.links |= more.links
-        self.followers |= more.followers
-        self.evictions += more.evictions
-        self.caps += more.caps
-
-    def only(self, variants: set[bytes]) -> "Findings":
-        links = {variant: links for variant, links in self.links.items() if variant in variants}
-        followers = {variant: later for variant, later in self.followers.items() if variant in variants}
-        return Findings(links, followers, list(self.evictions), self.caps.copy())
-
-    def forget(self, variants: Sequence[bytes]) -> None:
-        for variant in variants:
-            self.links.pop(variant, None)
-            self.followers.pop(variant, None)
 
 
 class Matcher:
-    def __init__(self, reader: TextReader, method: Method) -> None:
+    def __init__(self, index: Postings, reader: TextReader, method: Method) -> None:
+        self._index = index
         self._reader = reader
         self._method = method
 
-    def stored_subjects(self, view: View, variants: Sequence[bytes]) -> Subjects:
-        view.wordings.load(variants)
-        ranked = sorted(
-            (row.first, variant) for variant in variants if (row := view.wordings.get(variant)) and row.words
-        )
-        keys = [rank_key(rank) for rank, _ in ranked]
-        view.posts.load(keys)
-        wordings = self._reader.read([view.stored_post(key).text for key in keys])
-        return Subjects(
-            [variant for _, variant in ranked], [rank for rank, _ in ranked], np.arange(len(keys)), wordings
+    def stored_wordings(self, view: View, wordings: Sequence[bytes]) -> Query:
+        view.wordings.load(wordings)
+        rows = {rank_key(row.first): (row, one) for one in wordings if (row := view.wordings.rows[one]) and row.words}
+        posts = view.held_posts(sorted(rows, key=lambda key: rows[key][0].first))
+        found = [rows[key] for key in posts]
+        return Query(
+            [wording for _, wording in found],
+            [row.first for row, _ in found],
+            np.arange(len(found)),
+            self._reader.read([post.text for post in posts.values()]),
+            [(position, link.source) for position, (row, _) in enumerate(found) for link in row.links],
         )
 
-    def offer(self, index: Postings, subjects: Subjects) -> Candidates:
-        hashes, owners = subjects.keys
-        keys = index.keys_of(hashes)
-        seconds = np.clip(rank_times(subjects.ranks) // SECOND, 0, 0xFFFFFFFF)
-        return find_candidates(keys, owners, as_numbers(subjects.variants), seconds, *index.read(keys))
-
-    def compare(
-        self,
-        view: View,
-        subjects: Subjects,
-        candidates: Candidates,
-        sources: Sequence[tuple[int, bytes]] = (),
-        after_reading: Callable[[], object] = lambda: None,
+    def index_and_match(
+        self, view: View, query: Query, earlier: list[Draft], ticket: Ticket, *, again: bool
     ) -> Findings:
-        """`sources` are more pairs to compare: a subject's position, and a variant that a full key may have dropped.
+        """Wordings that are indexed `again` give up the entries of their former time."""
+        own = self._asking(query)
+        added = own.entries.at(own.fitting)
+        with ticket.turn_at_index():
+            if again:
+                self._index.remove(own.entries._replace(seconds=np.full_like(own.askers, LAST_SECOND)))
+            buckets = self._index.exchange(added, brings_posts=not again)
+        candidates = find_candidates(own, entries_under(added.keys, buckets))
+        self._index.remove(candidates.evicted)
+        findings = self._compare(view, query, candidates, earlier, with_followers=True)
+        findings.caps.update(cap_key_holders=candidates.dropped_entries, cap_candidates=candidates.crowded_askers)
+        findings.added = added
+        return findings
 
-        `after_reading` is called once Redis is free for other work.
-        """
-        findings = Findings(evictions=[candidates.evictions])
-        findings.caps.update(cap_key_holders=candidates.full_keys, cap_candidates=candidates.crowded_subjects)
-        if not len(candidates.subjects) and not sources:
-            after_reading()
+    def match(self, view: View, query: Query, earlier: list[Draft]) -> Findings:
+        """Leaves the index as it is."""
+        own = self._asking(query)
+        candidates = find_candidates(own, self._index.read(own.entries.keys))
+        return self._compare(view, query, candidates, earlier, with_followers=False)
+
+    def entries_of(self, wordings: Sequence[bytes], texts: Sequence[str], time: int) -> Entries:
+        """To remove those that these wordings have had up to this time."""
+        hashes, owners = self._reader.read(texts).keys(np.arange(len(texts)))
+        seconds = np.full_like(owners, min(max(time // SECOND, 0), LAST_SECOND))
+        return Entries(self._index.keys_of(hashes), as_numbers(wordings)[owners], seconds)
+
+    def _asking(self, query: Query) -> Asking:
+        hashes, askers = query.read.keys(query.places)
+        seconds = np.clip(rank_times(query.ranks) // SECOND, 0, LAST_SECOND)
+        return asking(self._index.keys_of(hashes), askers, query.ids, seconds)
+
+    def _compare(
+        self, view: View, query: Query, candidates: Candidates, earlier: list[Draft], *, with_followers: bool
+    ) -> Findings:
+        findings = Findings(dict(zip(query.wordings, query.ranks, strict=True)))
+        askers = np.concatenate([candidates.askers, np.array([at for at, _ in query.sources], np.int64)])
+        offered = np.concatenate([candidates.offered, as_numbers(source for _, source in query.sources)])
+        if not len(askers):
             return findings
-        involved, strangers, ours, theirs = _renumbered(subjects, candidates, sources)
-        ranks, texts = self._load(view, strangers)
-        after_reading()
-        variants, ages = involved.variants + strangers, _places_in_order(involved.ranks + ranks)
-        words = involved.read.words.only(involved.texts).followed_by(self._reader.words(texts))
+
+        # The texts in any pair are numbered: first the query's, then the others.
+        own = np.flatnonzero(np.isin(query.ids, np.concatenate([query.ids[askers], offered])))
+        others = as_keys(np.setdiff1d(distinct(offered), query.ids[own], assume_unique=True))
+        other_ranks, other_texts = _firsts(view, others, earlier)
+        ids = np.concatenate([query.ids[own], as_numbers(others)])
+        ranks = [query.ranks[at] for at in own.tolist()] + other_ranks
+        words = query.read.words.only(query.places[own]).followed_by(self._reader.words(other_texts))
+        by_id, by_age = np.argsort(ids), np.array(sorted(range(len(ranks)), key=ranks.__getitem__))
+        ours, theirs = np.searchsorted(own, askers), by_id[np.searchsorted(ids, offered, sorter=by_id)]
+        ages = np.argsort(by_age)
 
         # A text that is gone has no words, and so matches nothing.
-        later = np.flatnonzero((ages[theirs] > ages[ours]) & (theirs >= len(involved.variants)))
-        for pair in later[accepted_pairs(words, theirs[later], ours[later], self._method)].tolist():
-            findings.followers.setdefault(variants[ours[pair]], []).append(variants[theirs[pair]])
-        earlier = np.flatnonzero(ages[theirs] < ages[ours])
-        earlier = earlier[np.argsort(ours[earlier] << 32 | ages[theirs[earlier]])]
-        findings.links = _links(
-            _attribute_on_two_cores(words, ours[earlier], theirs[earlier], self._method), as_numbers(variants)
-        )
+        is_earlier = ages[theirs] < ages[ours]
+        if with_followers:
+            later = np.flatnonzero(~is_earlier & (theirs >= len(own)))
+            copying = theirs[later[accepted_pairs(words, theirs[later], ours[later], self._method)]]
+            findings.followers = {others[text - len(own)]: ranks[text] for text in copying.tolist()}
+        pairs = distinct(ours[is_earlier] * len(ids) + ages[theirs[is_earlier]])
+        passages = attribute(words, pairs // len(ids), by_age[pairs % len(ids)], self._method)
+        findings.links = _links(passages, ids)
+        sources = distinct(passages[:, attribution.SOURCE])
+        findings.source_ranks = dict(zip(as_keys(ids[sources]), map(ranks.__getitem__, sources.tolist()), strict=True))
         findings.caps["cap_passages"] = sum(len(links) == MOST_PASSAGES for links in findings.links.values())
         return findings
 
-    @staticmethod
-    def _load(view: View, variants: list[bytes]) -> tuple[list[bytes], list[str]]:
-        """The rank and text of each variant's first post. One that is gone, or not committed yet, has no text."""
-        view.wordings.load(variants)
-        rows = view.wordings.rows
-        ranks = [row.first if (row := rows[variant]) else b"" for variant in variants]
-        keys = [rank_key(rank) for rank in ranks]
-        posts = view.load_posts(keys)
-        return ranks, [post.text if (post := posts.get(key)) else "" for key in keys]
+
+def _firsts(view: View, wordings: list[bytes], earlier: list[Draft]) -> tuple[list[bytes], list[str]]:
+    """The rank and the text of each wording's first post, from the store or else from a batch ahead in the line."""
+    view.wordings.load(wordings)
+    ranks = {wording: row.first for wording in wordings if (row := view.wordings.rows[wording])}
+    keys = {wording: rank_key(rank) for wording, rank in ranks.items()}
+    posts = view.load_posts(keys.values())
+    texts = {wording: post.text for wording, key in keys.items() if (post := posts.get(key))}
+    for draft in earlier:
+        for at in np.flatnonzero(np.isin(as_numbers(draft.wordings), as_numbers(wordings))).tolist():
+            if (wording := draft.wordings[at]) not in texts:
+                ranks[wording], texts[wording] = draft.ranks[at], draft.texts[at]
+    return [ranks.get(wording, b"") for wording in wordings], [texts.get(wording, "") for wording in wordings]
 
 
-def _attribute_on_two_cores(words: Words, copies: Ints, sources: Ints, method: Method) -> Ints:
-    if len(words.rows) < _WORDS_WORTH_A_THREAD or not len(copies):
-        return attribute(words, copies, sources, method)
-    half = np.searchsorted(copies, copies[len(copies) // 2])
-    with ThreadPoolExecutor(1, "aligner") as aligner:
-        first = aligner.submit(attribute, words, copies[:half], sources[:half], method)
-        second = attribute(words, copies[half:], sources[half:], method)
-        return np.concatenate([first.result(), second])
-
-
-def _renumbered(
-    subjects: Subjects, candidates: Candidates, more: Sequence[tuple[int, bytes]]
-) -> tuple[Subjects, list[bytes], Ints, Ints]:
-    """The subjects and the strangers that are in any pair, and the pairs by their places among those."""
-    count, strangers = len(subjects.variants), as_keys(candidates.strangers)
-    pairs = candidates.subjects << 32 | candidates.others
-    if more:
-        numbers = {variant: number for number, variant in enumerate(subjects.variants + strangers)}
-        pairs = np.union1d(
-            pairs, [subject << 32 | numbers.setdefault(variant, len(numbers)) for subject, variant in more]
-        )
-        strangers = list(numbers)[count:]
-    used, places = np.unique(np.concatenate([pairs >> 32, pairs & 0xFFFFFFFF]), return_inverse=True)
-    involved = subjects.only(used[used < count].tolist())
-    return (
-        involved,
-        [strangers[at] for at in (used[used >= count] - count).tolist()],
-        places[: len(pairs)],
-        places[len(pairs) :],
-    )
-
-
-def _places_in_order(ranks: list[bytes]) -> Ints:
-    places = np.empty(len(ranks), np.int64)
-    places[sorted(range(len(ranks)), key=ranks.__getitem__)] = np.arange(len(ranks))
-    return places
-
-
-def _links(passages: Ints, variant_at: Ints) -> dict[bytes, tuple[Link, ...]]:
+def _links(passages: Ints, ids: Ints) -> dict[bytes, tuple[Link, ...]]:
     passages = passages[np.argsort(passages[:, attribution.START], kind="stable")]
-    copies, sources = (as_keys(variant_at[passages[:, side]]) for side in (attribution.COPY, attribution.SOURCE))
-    links: defaultdict[bytes, tuple[Link, ...]] = defaultdict(tuple)
-    fields = passages[:, attribution.START : attribution.MARKS].T.tolist()
-    for copy, link in zip(copies, map(Link, sources, *fields), strict=True):
-        links[copy] += (link,)
-    return dict(links)
+    copies, sources = (as_keys(ids[passages[:, side]]) for side in (attribution.COPY, attribution.SOURCE))
+    links: dict[bytes, tuple[Link, ...]] = {}
+    for copy, link in zip(copies, map(Link, sources, *passages[:, attribution.START :].T.tolist()), strict=True):
+        links[copy] = (*links.get(copy, ()), link)
+    return links

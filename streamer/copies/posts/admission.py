@@ -1,98 +1,129 @@
-"""Decides what each record means for the store: a new post, a redelivery, an edit, a deletion, or too old to keep."""
+"""Decides what each post means for the store: new, a redelivery, an edit, deleted, or too old to keep."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
+from streamer.copies.matching.matcher import Query
+from streamer.copies.posts.arrivals import Arrivals
 from streamer.copies.posts.batch import Batch
-from streamer.copies.posts.deletion import by_deleted_authors, delete, record_aliases
-from streamer.copies.posts.placement import Ledger
-from streamer.copies.watermark import latest_plausible
-from streamer.store import activity
-from streamer.store.keys import digest
-from streamer.store.rows import Awaited, PostRow, Tombstone
+from streamer.copies.posts.deletion import Deletions, find_deletions
+from streamer.store.hiding import blanked
+from streamer.store.journal import State
+from streamer.store.keys import as_keys, as_numbers, digest
+from streamer.store.line import Draft
+from streamer.store.rows import PostRow, WordingRow
 from streamer.store.store import Store
-from streamer.store.tables import Table
+from streamer.store.view import View
 
 _FORMER_TEXTS_KEPT = 16
 
 
-@dataclass
-class Intake:
-    arrived: dict[bytes, int] = field(default_factory=dict)
-    """New and edited posts, and their places in the batch."""
-    redelivered: dict[bytes, int] = field(default_factory=dict)
-    too_old: list[PostRow] = field(default_factory=list)
+class Precedents(NamedTuple):
+    """All that the store has to say about a batch. While it says the same, an admission made earlier holds."""
+
+    posts: dict[bytes, PostRow]
+    """Stored under the batch's ids."""
+    deletions: Deletions
 
 
-def take_in(store: Store, ledger: Ledger, batch: Batch) -> Intake:
-    transaction, (rows, times, founders, arrivals) = ledger.transaction, batch.draft()
-    state, intake = transaction.state, Intake(arrivals)
-    state.timed = state.timed or any(row.timed for row in rows)
-    hours = activity.keys_of(times)  # needed only at the end, but here they cost no round trip
-    Table.load_together(
-        {transaction.posts: batch.keys, transaction.wordings: batch.variants, transaction.activity: hours},
-        mostly_new=(transaction.posts, transaction.wordings),
-    )
-    transaction.wordings.load(post.wording for post in transaction.load_posts(batch.originals).values())
-    delete(store, ledger, batch)
-    silenced = by_deleted_authors(transaction, rows)
-    horizon = state.clock - store.retention if store.retention and state.clock is not None else -math.inf
-    present = latest_plausible()
-
-    # The draft's founders stand, unless the store knows better.
-    taken = [founders.positions.get(variant) for variant in transaction.wordings.present()]
-    doubtful = [*taken, *silenced, *np.flatnonzero((times < horizon) | (times > present)).tolist()]
-    for key in [*transaction.posts.present(), *(batch.keys[at] for at in doubtful if at is not None)]:
-        founders.withdraw(key)
-        intake.arrived.pop(key, None)
-    ledger.found(founders)
-
-    founded = np.zeros(len(rows), bool)
-    founded[list(intake.arrived.values())] = True
-    newest, founded_by = state.newest or 0, np.maximum.accumulate(np.append(0, times * founded)).tolist()
-    others = np.flatnonzero(~founded).tolist()
-    for position in others:
-        transaction.posts.rows.setdefault(batch.keys[position], None)
-        transaction.wordings.rows.setdefault(batch.variants[position], None)
-    for position in others:
-        key, row, newest = batch.keys[position], rows[position], max(newest, founded_by[position])
-        if position not in silenced and _admit(ledger, intake, position, key, row, newest, horizon):
-            ledger.place(key, row, batch.word_counts[position], position)
-            intake.arrived[key] = position
-            newest = row.time if newest < row.time <= present else newest
-    state.newest = max(newest, founded_by[-1]) or state.newest
-    record_aliases(transaction, batch)
-    return intake
+def precedents(view: View, state: State, batch: Batch) -> Precedents:
+    return Precedents(view.held_posts(batch.keys), find_deletions(view, state, batch))
 
 
-def _admit(
-    ledger: Ledger, intake: Intake, position: int, key: bytes, row: PostRow, newest: int, horizon: float
-) -> bool:
-    """Whether this post is to be placed. If it is an edit, its earlier wording is removed."""
-    rows = ledger.transaction.posts.rows
-    known = rows[key]
-    if not row.timed:
-        row.time = newest + 1
-    if isinstance(known, Tombstone):
-        return False
-    if isinstance(known, PostRow):
-        if not _is_edit(row, known):
-            intake.redelivered.setdefault(key, position)
-            return False
-        _carry_over(row, known, newest)
-        ledger.remove([key])
-    elif row.timed and row.time < horizon:
-        intake.too_old.append(row)
-        return False
-    if isinstance(awaited := rows[key], Awaited):
-        row.reposts = awaited.reposts
-    return True
+class Admission:
+    """Made before the lock is taken, with the writes of the posts that are sure to be stored as they are."""
+
+    def __init__(self, store: Store, state: State, batch: Batch, known: Precedents) -> None:
+        self.known = known
+        self.posts: dict[bytes, PostRow] = {}
+        """New and edited."""
+        self.positions: dict[bytes, int] = {}
+        """Their places in the batch."""
+        self.redelivered: dict[bytes, int] = {}
+        self.too_old: list[PostRow] = []
+        self.is_spent = False
+        self._drafted: list[bytes] = []
+        self._admit(batch, _horizon(store, state), max(state.newest or 0, batch.newest or 0))
+
+        self.unsettled = {
+            key: post
+            for key, post in self.posts.items()
+            if post.repost_of is not None or not post.wording or key in known.posts
+        }
+        """Edits, and reposts whose place depends on their original."""
+        settled = {key: post for key, post in self.posts.items() if key not in self.unsettled}
+        self.arrivals = Arrivals(store, settled)
+        self._ranks = {key: post.rank for key, post in self.posts.items()}
+        self.leaders = self._leaders(settled)
+        """Each wording of the settled posts, and the key of its earliest."""
+        words, positions = batch.word_counts, self.positions
+        self.founded = {
+            wording: WordingRow(self._ranks[key], words[positions[key]]) for wording, key in self.leaders.items()
+        }
+        """The rows of those wordings, should they be new."""
+
+    def draft(self, batch: Batch) -> Draft:
+        """The traceable wordings that the batch may bring, earliest first."""
+        loose = [key for key, post in self.unsettled.items() if post.wording and _original(post) not in self.posts]
+        leaders = self._leaders([*self.leaders.values(), *loose]) if loose else self.leaders
+        self._drafted = [key for key in leaders.values() if batch.word_counts[self.positions[key]]]
+        posts, ranks = [self.posts[key] for key in self._drafted], [self._ranks[key] for key in self._drafted]
+        return Draft([post.wording for post in posts], ranks, [post.text for post in posts], b"".join(self.posts))
+
+    def new_wordings(self, view: View, batch: Batch, earlier: list[Draft]) -> Query:
+        """Those of its draft that neither the store nor an earlier batch has. A repost of a known post brings none."""
+        wordings = {key: self.posts[key].wording for key in self._drafted}
+        if originals := {key: _original(self.posts[key]) for key in wordings.keys() & self.unsettled.keys()}:
+            coming = {key for draft in earlier for key in as_keys(as_numbers([draft.posts]))}
+            known = coming | view.held_posts(filter(None, originals.values())).keys()
+            wordings = {key: wording for key, wording in wordings.items() if originals.get(key) not in known}
+        drafted = {wording for draft in earlier for wording in draft.wordings}
+        view.wordings.load(wordings.values())
+        rows = view.wordings.rows
+        new = [key for key, wording in wordings.items() if rows[wording] is None and wording not in drafted]
+        places = np.array([self.positions[key] for key in new], np.int64)
+        return Query([wordings[key] for key in new], [self._ranks[key] for key in new], places, batch.read)
+
+    def _leaders(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
+        """Earliest first."""
+        leaders: dict[bytes, bytes] = {}
+        for key in sorted(keys, key=self._ranks.__getitem__):
+            leaders.setdefault(self.posts[key].wording, key)
+        return leaders
+
+    def _admit(self, batch: Batch, horizon: float, newest: int) -> None:
+        rows, stored, deletions = batch.rows(), self.known.posts, self.known.deletions
+        for position in deletions.relays:
+            rows[position] = blanked(rows[position])
+            rows[position].wording = b""  # to be read again
+        for position, (key, row) in enumerate(zip(batch.keys, rows, strict=True)):
+            if key in deletions.posts:
+                continue
+            if known := self.posts.get(key) or stored.get(key):
+                row.edited_at = row.edited_at or batch.posts[position].touched_at
+                if not _is_edit(row, known):
+                    self.redelivered.setdefault(key, position)
+                    continue
+                _carry_over(row, known, newest)
+            elif row.time < horizon and row.timed:
+                self.too_old.append(row)
+                continue
+            self.posts[key], self.positions[key] = row, position
+
+
+def _original(post: PostRow) -> bytes | None:
+    return None if post.repost_of is None else digest(post.repost_of)
+
+
+def _horizon(store: Store, state: State) -> float:
+    return state.clock - store.retention if store.retention and state.clock is not None else -math.inf
 
 
 def _is_edit(post: PostRow, known: PostRow) -> bool:
-    if post.text == known.text:
+    if post.text == known.text or known.is_blanked:
         return False
     if post.edited_at is not None:
         return known.edited_at is None or (post.edited_at, post.text) > (known.edited_at, known.text)
@@ -106,6 +137,6 @@ def _carry_over(row: PostRow, known: PostRow, newest: int) -> None:
         row.author_alias = row.author_alias or known.author_alias
     row.former_texts = (*known.former_texts, digest(known.text))[-_FORMER_TEXTS_KEPT:]
     if row.wording == known.wording != digest(row.id):  # a link or a comma changed, and the words are as old as before
-        row.claimed_at, row.time = known.claimed_at, known.time
-    elif row.edited_at is None and row.time <= newest:
-        row.claimed_at, row.time = row.claimed_at or row.time, newest + 1
+        row.claimed_at, row.time, row.tie = known.claimed_at, known.time, known.tie
+    elif row.time < (written := max(newest, known.time) + 1 if row.edited_at is None else row.edited_at):
+        row.claimed_at, row.time = row.claimed_at or row.time, written

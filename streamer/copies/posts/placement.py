@@ -1,16 +1,18 @@
-"""Keeps each post in the variant of its wording, and each repost with its original, as posts come and go."""
+"""Keeps each post in its wording, and each repost with its original, as posts come and go."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from copy import copy
-from functools import cached_property
 
 from msgspec.structs import replace
 
 from streamer.copies.matching.texts import TextReader
-from streamer.copies.posts.founders import Founders
-from streamer.store.keys import as_keys, digest
+from streamer.copies.posts.batch import wordings_of
+from streamer.store.backlog import Chore, Task
+from streamer.store.hiding import blanked
+from streamer.store.keys import digest
 from streamer.store.rows import (
     ATTACHED,
+    LEADERLESS,
     RELAYED,
     Alias,
     Awaited,
@@ -18,15 +20,14 @@ from streamer.store.rows import (
     Tombstone,
     WordingRow,
     member,
-    member_key,
+    member_is_attached,
     member_rank,
-    rank,
     rank_key,
 )
 from streamer.store.view import Transaction
 
 
-class Ledger:
+class Placement:
     """Also the account of what one transaction did, from which links, cascades and events are brought up to date."""
 
     def __init__(self, transaction: Transaction, reader: TextReader) -> None:
@@ -38,163 +39,165 @@ class Ledger:
         """Posts that have left the place where the transaction found them, as they were."""
         self.created: dict[bytes, WordingRow] = {}
         self.before: dict[bytes, WordingRow | None] = {}
-        """Variants that changed, as they were; but not new ones that have just their one post."""
-        self.led_by: dict[bytes, int | None] = {}
-        """Variants with a new first post, and its place in the batch if it has one."""
-        self.lost: set[bytes] = set()
-        """Variants whose first post was deleted or edited, so that what copies them must be looked at again."""
-        self.emptied: dict[bytes, str] = {}
-        """Variants that lost their last post, and its text."""
+        """Wordings that changed, as they were; but not new ones that have just their one post."""
+        self.former_firsts: dict[bytes, PostRow] = {}
+        """Wordings whose first post has left, and that post."""
 
-    def change(self, variant: bytes) -> WordingRow:
-        """The variant's row, to be changed in place."""
-        row = self.transaction.wordings[variant]
-        if variant not in self.before:
-            self.before[variant] = None if variant in self.created else copy(row)
-            self.transaction.wordings.put(variant, row)
+    def change(self, wording: bytes) -> WordingRow:
+        """The wording's row, to be changed in place."""
+        row = self.transaction.wordings[wording]
+        if wording not in self.before:
+            self.before[wording] = None if wording in self.created else copy(row)
+            self.transaction.wordings.put(wording, row)
         return row
 
-    def as_found(self, variant: bytes) -> WordingRow | None:
-        if variant in self.before:
-            return self.before[variant]
-        return None if variant in self.created else self.transaction.wordings.get(variant)
-
-    @cached_property
     def linked_posts(self) -> list[bytes]:
-        """The placed posts that may be in a cascade. Most are not. Ask only once the lineage is settled."""
-        before = self.before
-        return [key for key, post in self.placed.items() if post.wording in before]
+        """The placed posts that may be in a cascade. Most are not. Ask only once the links are settled."""
+        return [key for key, post in self.placed.items() if post.wording in self.before]
 
-    def place(self, key: bytes, post: PostRow, words: int, position: int | None) -> None:
-        """Adds a post whose `variant` is that of its own text. `words` is 0 where that is too slight to trace."""
-        if post.repost_of is not None:
-            self._follow_original(key, post, post.repost_of)
-        for alias in post.aliases:
-            self.transaction.posts.put(alias, Alias(key))
-        if not words and post.role != ATTACHED:
-            post.wording = key
-        if self.transaction.wordings.get(post.wording) is None:
-            self.found(Founders([key], [post], [words], [position]))
-        else:
-            self._join(key, post, position)
-        if post.reposts and post.repost_of is None:
-            self._move_reposts([key])
-
-    def found(self, founders: Founders) -> None:
-        self.transaction.posts.put_all(founders.posts)
-        self.transaction.wordings.put_all(founders.variants)
-        if self.placed or self.created or self.led_by:
-            self.placed |= founders.posts
-            self.created |= founders.variants
-            self.led_by |= founders.positions
-        else:  # a whole batch's, which are not worth copying
-            self.placed, self.created, self.led_by = founders.posts, founders.variants, founders.positions
-
-    def remove(self, keys: Iterable[bytes], successor: Tombstone | None = None, *, expired: bool = False) -> None:
-        """Takes posts out, leaving a tombstone if one is given. Their reposts stay, each on its own."""
+    def place_new(
+        self, posts: dict[bytes, PostRow], leaders: dict[bytes, bytes], founded: dict[bytes, WordingRow]
+    ) -> None:
+        """Posts whose rows are written by the caller. Most begin a wording, and those are placed all at once."""
         transaction = self.transaction
-        posts = transaction.load_posts(keys)
-        self._unplace(posts, expired)
-        transaction.posts.load(digest(post.repost_of) for post in posts.values() if post.repost_of is not None)
+        transaction.wordings.load(founded)
+        rows, known = transaction.wordings.rows, transaction.posts.rows
+        awaited = {key: row for key in posts if (row := known[key])}
+        created = {wording: row for wording, row in founded.items() if rows[wording] is None}
+        transaction.wordings.put_all(created)
+        self.created |= created
+        self.placed |= posts
+        known.update(posts)
+        for key in transaction.posts.changed.keys() & posts.keys():  # it was awaited until just now
+            del transaction.posts.changed[key]
         for key, post in posts.items():
-            if post.repost_of is not None:
-                self._count_repost(digest(post.repost_of), key, -1)
+            if leaders[post.wording] != key or post.wording not in created:
+                self._join(post)
+        self.adopt_reposts({key: row for key, row in awaited.items() if isinstance(row, Awaited)})
+
+    def place(self, posts: Mapping[bytes, PostRow]) -> None:
+        """Any posts. A repost goes with its original if that is here, and loses its text if that was deleted."""
+        transaction = self.transaction
+        transaction.posts.load([*posts, *(digest(post.repost_of) for post in posts.values() if post.repost_of)])
+        awaited = {key: row for key in posts if isinstance(row := transaction.posts.rows[key], Awaited)}
+        transaction.posts.put_all(posts)
+        posts = {key: self._with_original(key, post) for key, post in posts.items()}
+        transaction.posts.put_all(posts)
+        self.placed |= posts
+
+        loose = {key: post for key, post in posts.items() if post.role != ATTACHED}
+        read = self._reader.read([post.text for post in loose.values()])
+        wordings = wordings_of(read, list(loose))
+        transaction.wordings.load(wordings)
+        for post, wording, words in zip(loose.values(), wordings, read.word_counts(), strict=True):
+            post.wording = wording
+            if transaction.wordings.rows[wording] is None:
+                self.created[wording] = WordingRow(post.rank, words)
+                transaction.wordings.put(wording, self.created[wording])
+            else:
+                self._join(post)
+        attached = {key: post for key, post in posts.items() if key not in loose}
+        for post in attached.values():
+            post.wording = transaction.stored_post(digest(post.repost_of or "")).wording
+        transaction.wordings.load(post.wording for post in attached.values())
+        for post in attached.values():
+            self._join(post)
+        transaction.posts.put_all({alias: Alias(key) for key, post in posts.items() for alias in post.aliases})
+        self.adopt_reposts(awaited)
+
+    def adopt_reposts(self, awaited: Mapping[bytes, Awaited]) -> None:
+        """For posts that come after their reposts."""
+        for key, row in awaited.items():
+            post = self.transaction.stored_post(key)
+            post.reposts += row.reposts
+            self.transaction.posts.put(key, post)
+        self.move_reposts([Task(Chore.PLACE_REPOSTS, key) for key in awaited])
+
+    def remove(self, posts: Mapping[bytes, PostRow], successor: Tombstone | None = None) -> None:
+        """Takes posts out, leaving a tombstone if one is given. Their reposts are for `move_reposts`."""
+        table = self.transaction.posts
+        self._unplace(posts)
         for key, post in posts.items():
-            transaction.posts.put(key, successor or (Awaited(post.reposts) if post.reposts else None))
+            table.erase(post)
+            table.put(key, successor or (Awaited(post.reposts) if post.reposts else None))
             for alias in post.aliases:
-                transaction.posts.put(alias, None)
-        self._move_reposts([key for key, post in posts.items() if post.reposts], expired)
+                table.put(alias, None)
 
-    def forget_reposts(self, keys: Iterable[bytes]) -> None:
-        """Of posts that are deleted: not even their ids may stay."""
-        for original, reposts in self.transaction.reposts.members(keys).items():
-            for key, repost in self.transaction.load_posts(reposts).items():
-                self.transaction.reposts.remove(original, key)
-                repost.repost_of = None
-                self.transaction.posts.put(key, repost)
+    def move_reposts(self, tasks: list[Task]) -> None:
+        """Places again the reposts of posts that have come, changed or gone."""
+        if tasks:
+            pages = self.transaction.backlog.pages(tasks, self.transaction.reposts)
+            self.place_again(self.transaction.held_posts(key for page in pages.values() for key in page))
 
-    def _follow_original(self, key: bytes, post: PostRow, original_id: str) -> None:
-        original = self.transaction.post(digest(original_id))
-        if original and original.repost_of is not None and original.repost_of != post.id:
-            post.repost_of = original_id = original.repost_of
-            original = self.transaction.post(digest(original_id))
-        if isinstance(self.transaction.posts.get(digest(original_id)), Tombstone):
-            self.transaction.reposts.remove(digest(original_id), key)
-            post.repost_of = None
-            return
-        self._count_repost(digest(original_id), key, 1)
-        if original and original.repost_of is None:
-            post.role, post.wording = ATTACHED, original.wording
+    def place_again(self, reposts: Mapping[bytes, PostRow], *, blank: bool = False) -> None:
+        if reposts:
+            self._unplace(reposts)
+            self.place({key: self._blanked(post) if blank else copy(post) for key, post in reposts.items()})
+
+    def drop_empty_wordings(self) -> None:
+        """Once all posts are placed: until then, another post may take a wording up."""
+        for wording in self.former_firsts.keys() | {post.wording for post in self.departed.values()}:
+            if not self.transaction.wordings[wording].posts:
+                self.transaction.wordings.put(wording, None)
+                self.created.pop(wording, None)
+
+    def _blanked(self, repost: PostRow) -> PostRow:
+        self.transaction.posts.erase(repost)
+        return blanked(repost)
+
+    def _with_original(self, key: bytes, post: PostRow) -> PostRow:
+        """Counts a repost in with the post that it shares."""
+        if post.repost_of is None:
+            return replace(post, role=RELAYED) if post.role == ATTACHED else post
+        posts = self.transaction.posts
+        original = posts.get(digest(post.repost_of))
+        if isinstance(original, PostRow) and original.repost_of not in (None, post.id):
+            post.repost_of = str(original.repost_of)
+            original = posts.get(digest(post.repost_of))
+        post.role = ATTACHED if isinstance(original, PostRow) and original.repost_of is None else RELAYED
+        if isinstance(original, Tombstone):
+            return self._blanked(post)
+        self._count_repost(digest(post.repost_of), key, 1)
+        return post
 
     def _count_repost(self, original: bytes, repost: bytes, change: int) -> None:
         posts, reposts = self.transaction.posts, self.transaction.reposts
-        row = posts.get(original) or Awaited()
-        if isinstance(row, (PostRow, Awaited)):
+        (reposts.add if change > 0 else reposts.remove)(original, repost)
+        if isinstance(row := posts.get(original) or Awaited(), (PostRow, Awaited)):
             row.reposts += change
             posts.put(original, None if row == Awaited() else row)
-            (reposts.add if change > 0 else reposts.remove)(original, repost)
 
-    def _join(self, key: bytes, post: PostRow, position: int | None) -> None:
-        self.transaction.posts.put(key, post)
-        self.placed[key] = post
-        row, follower, own_rank = self.change(post.wording), post, rank(post.time, post.id)
+    def _join(self, post: PostRow) -> None:
+        row, group, entry = self.change(post.wording), self.transaction.wording_posts, member(post)
         row.posts += 1
-        if post.role != ATTACHED and own_rank < row.first:
-            follower = self.transaction.stored_post(rank_key(row.first))
-            row.first = own_rank
-            self.led_by[post.wording] = position
-        self.transaction.wording_posts.add(post.wording, member(follower))
+        if post.role == ATTACHED or member_rank(entry) > row.first:
+            group.add(post.wording, entry)
+            return
+        if row.first != LEADERLESS:
+            group.add(post.wording, member(self.transaction.stored_post(rank_key(row.first))))
+        row.first = member_rank(entry)
 
-    def _unplace(self, posts: dict[bytes, PostRow], expired: bool) -> None:
-        """Takes posts out of their variants, with the reposts that are attached to them."""
-        transaction = self.transaction
-        shared = transaction.reposts.members(key for key, post in posts.items() if post.reposts)
-        reposts = transaction.load_posts(key for keys in shared.values() for key in keys)
-        leaving = posts | {key: repost for key, repost in reposts.items() if repost.role == ATTACHED}
-        self._leave(leaving, expired)
-        for key, post in leaving.items():
-            if key not in posts:
-                post.wording = b""
-
-    def _leave(self, posts: dict[bytes, PostRow], expired: bool) -> None:
-        transaction, leaderless = self.transaction, {}
+    def _unplace(self, posts: Mapping[bytes, PostRow]) -> None:
+        transaction, leaderless = self.transaction, []
         transaction.wordings.load(post.wording for post in posts.values())
+        transaction.posts.load(digest(post.repost_of) for post in posts.values() if post.repost_of is not None)
         for key, post in posts.items():
             if not self.placed.pop(key, None):
                 self.departed[key] = copy(post)
+            if post.repost_of is not None:
+                self._count_repost(digest(post.repost_of), key, -1)
             row = self.change(post.wording)
             row.posts -= 1
             if row.first == post.rank:
-                leaderless[post.wording] = post.text
+                row.first, self.former_firsts[post.wording] = LEADERLESS, copy(post)
+                leaderless.append(post.wording)
             else:
                 transaction.wording_posts.remove(post.wording, member(post))
-        heirs = transaction.wording_posts.members((v for v in leaderless if transaction.wordings[v].posts), limit=1)
-        transaction.posts.load(member_key(heir[0]) for heir in heirs.values())
-        for variant, text in leaderless.items():
-            self.led_by.pop(variant, None)
-            if not expired:
-                self.lost.add(variant)
-            if variant in heirs:
-                transaction.wording_posts.remove(variant, heirs[variant][0])
-                transaction.wordings[variant].first = member_rank(heirs[variant][0])
-                if not expired:
-                    self.led_by[variant] = None
-            else:
-                transaction.wordings.put(variant, None)
-                self.emptied[variant] = text
+        self._promote(wording for wording in leaderless if transaction.wordings[wording].posts)
 
-    def _move_reposts(self, originals: list[bytes], expired: bool = False) -> None:
-        """Places again the reposts of posts that have just come or gone."""
-        transaction = self.transaction
-        shared = transaction.reposts.members(originals)
-        reposts = transaction.load_posts(key for keys in shared.values() for key in keys)
-        if not reposts:
-            return
-        self._leave({key: repost for key, repost in reposts.items() if repost.wording}, expired)
-        wordings = self._reader.read([repost.text for repost in reposts.values()])
-        variants, counts = as_keys(wordings.ids), wordings.word_counts()
-        transaction.wordings.load([*variants, *reposts])
-        for (key, repost), variant, words in zip(reposts.items(), variants, counts, strict=True):
-            if repost.repost_of is not None:
-                self._count_repost(digest(repost.repost_of), key, -1)
-            self.place(key, replace(repost, wording=variant, role=RELAYED), words, None)
+    def _promote(self, wordings: Iterable[bytes]) -> None:
+        group = self.transaction.wording_posts
+        for wording, (heir,) in group.members(wordings, limit=1).items():
+            if not member_is_attached(heir):
+                group.remove(wording, heir)
+                self.transaction.wordings[wording].first = member_rank(heir)

@@ -120,7 +120,7 @@ class LookBack:
     def _search(self, segment: Segment) -> Iterator[int]:
         """Yields how many posts it has been through."""
         list_size, searched = self._store.connection.call("HLEN", self._keys.entries), 0
-        posts = ((key, row) for key, row in self._store.view().posts.scan() if isinstance(row, PostRow))
+        posts = self._store.view().all_posts()
         while part := list(islice(posts, _POSTS_PER_STEP)):
             read = self._reader.read([post.text for _, post in part])
             self.keep((*part[position], hit) for position, hit in hits_in([segment], read, list_size))

@@ -77,7 +77,7 @@ class Meaning:
             report("Finding claims", done := done + len(posts), total)
 
     def stored_posts(self, size: int = _POSTS_PER_STEP) -> Iterator[dict[bytes, PostRow]]:
-        posts = ((key, row) for key, row in self._store.view().posts.scan() if isinstance(row, PostRow))
+        posts = self._store.view().all_posts()
         while part := dict(islice(posts, size)):
             yield part
 

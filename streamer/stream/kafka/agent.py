@@ -5,7 +5,7 @@ raises. `take()` acknowledges a batch that failed, and a value that Faust cannot
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 import faust
@@ -14,7 +14,7 @@ from streamer.errors import StreamerError
 from streamer.stream.kafka.broker import REQUEST_SECONDS, tls_context
 from streamer.stream.kafka.driver import Consumer, Transport
 from streamer.stream.kafka.inbox import Inbox
-from streamer.stream.kafka.messages import Message, Partition, spans
+from streamer.stream.kafka.messages import Message, Partition
 from streamer.stream.settings import KafkaSettings
 
 # Faust's buffer counts messages, and each can be a megabyte. The inbox, which counts bytes, does the buffering.
@@ -53,13 +53,6 @@ class Agent:
     def check(self) -> None:
         if reason := self._app.crash_reason or self._app.consumer.crash_reason:
             raise StreamerError(f"the Kafka consumer has stopped: {reason!r}")
-
-    async def feed(self, handle: Callable[[list[Message]], Awaitable[None]]) -> None:
-        """Acknowledges each batch, in order, once `handle` has returned."""
-        while True:
-            messages = await self.take()
-            await handle(messages)
-            self.acknowledge({partition: offsets.stop for partition, offsets in spans(messages).items()})
 
     async def take(self) -> list[Message]:
         """Whatever has gathered, once there is something."""

@@ -1,6 +1,7 @@
 """Kafka messages as records."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -35,17 +36,20 @@ class Contents:
     """Of each partition's posts, in their order."""
 
 
-def read_messages(reader: MessageReader, messages: Iterable[Message]) -> Contents:
-    contents = Contents()
+def read_messages(reader_of: Callable[[str], MessageReader], messages: Iterable[Message]) -> Contents:
+    """`reader_of` gives each topic's reader. A post with no time gets its message's, or else that of its arrival."""
+    contents, now = Contents(), time.time()
     for partition, offset, unix_time, key, value in messages:
+        reader = reader_of(partition.topic)
         records, rejected = reader.read_tombstone(key) if value is None else reader.read(value)
         times = contents.times.setdefault(partition, [])
         for record in records:
             if type(record) is Post:
-                if (time := record.time) is None and unix_time is not None and unix_time >= 0:
-                    time = record.created_at = round(unix_time * SECOND)
-                if time is not None:
-                    times.append(time)
+                if (moment := record.time) is None:
+                    moment = record.created_at = round(
+                        (now if unix_time is None or unix_time < 0 else unix_time) * SECOND
+                    )
+                times.append(moment)
         contents.records += records
         for bad in rejected:
             contents.rejected.append(replace(bad, topic=partition.topic, partition=partition.number, offset=offset))

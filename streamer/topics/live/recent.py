@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamer.copies.cascades.lineage import home
-from streamer.store.postings import Entries
 from streamer.store.rows import PostRow
 from streamer.store.store import Store
+from streamer.store.timeline import Moments
 from streamer.store.view import View
 from streamer.topics.arrays import Ints
 from streamer.topics.method.accounts import hashed
@@ -44,7 +44,7 @@ class PostReader:
         self._store = store
         self.vocabulary = Vocabulary()
 
-    def read(self, entries: Entries) -> Posts:
+    def read(self, entries: Moments) -> Posts:
         """The posts of some entries of the timeline, in time order. Those of one instant are ordered by content."""
         view, moments = self._store.view(), dict.fromkeys(entries.tolist())
         stored = view.load_posts([key for _, key in moments])

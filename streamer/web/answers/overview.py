@@ -65,8 +65,9 @@ class Steps(NamedTuple):
 
 def overview(tracer: Tracer, span: Span) -> Overview:
     store = tracer.store
-    reading, extent = store.begin(), store.timeline.extent()
-    state, version = reading.state, reading.basis or object()  # half a commit is no version
+    state = store.state()
+    version = (state.birth, state.commits) if store.is_applied(state) else object()  # half a commit is no version
+    extent = store.timeline.extent()
     if extent is None:
         return Overview(span, None, None, None, 0, [], [], [])
     now = extent[1] if state.newest is None else state.newest

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec import Struct, structs
 
-from streamer.copies.cascades.counts import cascades_of
+from streamer.copies.cascades.members import shares_of
 from streamer.copies.cascades.reading import Cascade, Cascades
 from streamer.copies.tracer import Tracer
 from streamer.events import Match
@@ -49,7 +49,7 @@ def post_detail(tracer: Tracer, post_id: str) -> PostDetail | None:
         **structs.asdict(structs.replace(shown, text=post.text, text_start=0)),
         also=_beside_origins(tracer, view, post, shown.matches, _passages(tracer, view, named)),
         origins=_origins(named, shown.matches),
-        cascades=_spread(tracer, view, sorted(cascades_of(post, view.wordings[post.wording])[0])),
+        cascades=_spread(tracer, view, sorted(shares_of(post, view.wordings[post.wording]))),
     )
 
 

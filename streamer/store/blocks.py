@@ -1,0 +1,112 @@
+"""The table of posts. Posts that arrive together are compressed together, which halves their size.
+
+A post's key leads to its slot in a block. A post that changes is written whole under its key, and its slot is left
+as it is until its text has to go.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import cast
+
+import zstandard
+from msgspec import Raw, msgpack
+
+from streamer.store import keys as names
+from streamer.store.connection import Connection
+from streamer.store.keys import KEY_BYTES, Keys, digest, digest_bytes
+from streamer.store.rows import Alias, Awaited, InBlock, PostRow, Tombstone
+from streamer.store.tables import Table, Write
+
+PostsRow = PostRow | Tombstone | Awaited | Alias
+
+# Reading one post unpacks its whole block.
+_MOST_POSTS = 32
+_MOST_CHARACTERS = 8_000
+_FEWEST_POSTS = 4  # fewer would not repay a block's own cost
+
+_ROWS: msgpack.Decoder[PostsRow] = msgpack.Decoder(PostsRow | InBlock)
+_BLOCKS = msgpack.Decoder(bytes)
+_BLANK = Raw(msgpack.encode(None))
+_PLACES = [bytes([place]) for place in range(_MOST_POSTS)]
+_decode_slots = msgpack.Decoder(list[Raw]).decode
+_decode_post = msgpack.Decoder(PostRow | None).decode
+_decode_posts = msgpack.Decoder(list[PostRow | None]).decode
+
+
+class PostTable(Table[PostsRow]):
+    def __init__(self, connection: Connection, keys: Keys) -> None:
+        super().__init__(connection, keys, names.POSTS, _ROWS)
+        self._blocks = Table(connection, keys, names.BLOCKS, _BLOCKS)
+        self._blanked: defaultdict[bytes, list[int]] = defaultdict(list)
+
+    def pack(self, posts: Mapping[bytes, PostRow]) -> list[Write]:
+        """The writes that store these new posts."""
+        if len(posts) < _FEWEST_POSTS:
+            return list(self.writes_of(posts))
+        compress, blocks = zstandard.ZstdCompressor(1).compress, {}
+        for run in _runs(posts.values()):
+            block = compress(msgpack.encode(run))
+            blocks[name := digest_bytes(block)] = block
+            for post, place in zip(run, _PLACES, strict=False):
+                post.slot = name + place
+        slots = {key: InBlock(post.slot) for key, post in posts.items()}
+        return [*self._blocks.writes_of(blocks), *self.writes_of(slots)]
+
+    def erase(self, post: PostRow) -> None:
+        """Takes a post out of its block. What its key holds is for the caller to say."""
+        if post.slot:
+            self._blanked[post.slot[:KEY_BYTES]].append(post.slot[KEY_BYTES])
+            post.slot = b""
+
+    def scan(self) -> Iterator[tuple[bytes, PostsRow]]:
+        changed = set()
+        for key, row in super().scan():
+            if not isinstance(row, InBlock):
+                changed.add(key)
+                yield key, row
+        decompress = zstandard.ZstdDecompressor().decompress
+        for _, block in self._blocks.scan():
+            for post in filter(None, _decode_posts(decompress(block))):
+                if (key := digest(post.id)) not in changed:
+                    yield key, post
+
+    def writes(self) -> Iterator[Write]:
+        compress = zstandard.ZstdCompressor(1).compress
+        for name, slots in self._slots(self._blanked):
+            for place in self._blanked[name]:
+                slots[place] = _BLANK
+            is_empty = slots.count(_BLANK) == len(slots)
+            self._blocks.put(name, None if is_empty else compress(msgpack.encode(slots)))
+        yield from super().writes()
+        yield from self._blocks.writes()
+
+    def _read(self, keys: Iterable[bytes]) -> dict[bytes, PostsRow]:
+        found = super()._read(keys)
+        wanted = defaultdict(list)
+        for key, row in list(cast(dict[bytes, PostsRow | InBlock], found).items()):
+            if type(row) is InBlock:
+                wanted[row.slot[:KEY_BYTES]].append((key, row.slot))
+                del found[key]  # for good, if a commit took it away between the two reads
+        for name, slots in self._slots(wanted):
+            for key, slot in wanted[name]:
+                if post := _decode_post(slots[slot[KEY_BYTES]]):
+                    found[key], post.slot = post, slot
+        return found
+
+    def _slots(self, blocks: Mapping[bytes, object]) -> Iterator[tuple[bytes, list[Raw]]]:
+        if blocks:
+            decompress = zstandard.ZstdDecompressor().decompress
+            for name, block in self._blocks._read(blocks).items():
+                yield name, _decode_slots(decompress(block))
+
+
+def _runs(posts: Iterable[PostRow]) -> Iterator[list[PostRow]]:
+    run: list[PostRow] = []
+    characters = 0
+    for post in posts:
+        if len(run) == _MOST_POSTS or characters > _MOST_CHARACTERS:
+            yield run
+            run, characters = [], 0
+        run.append(post)
+        characters += len(post.text)
+    yield run

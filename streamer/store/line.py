@@ -1,0 +1,198 @@
+"""The line in which batches go through the store, side by side and yet in one order.
+
+A batch takes a ticket, and shows the later ones a draft of its wordings. It enters the index after every earlier batch
+has, and commits after every earlier batch has. All else it does at the same time as they do.
+"""
+
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from enum import IntEnum
+from typing import Self
+
+import zstandard
+from msgspec import Struct, msgpack
+
+from streamer.errors import StoreUnavailableError
+from streamer.store.connection import Command, Connection
+from streamer.store.keys import Keys
+from streamer.store.scripts import EVEN_WHEN_FULL, NOW_FUNCTION, UNLESS_FULL
+
+# A living process renews its tickets, so this is how long one that died holds the others up.
+LEASE_MILLISECONDS = 5000
+_RENEWAL_SECONDS = 1.0
+_LONGEST_WAIT_MILLISECONDS = 250
+_DRAFT_SECONDS = 24 * 3600  # only for a draft that its ticket no longer stands for
+
+
+class Stage(IntEnum):
+    TAKEN = 0
+    DRAFTED = 1
+    INDEXED = 2
+    VOID = 3  # its holder died or gave up; it keeps its draft until a commit has taken its entries out of the index
+    GONE = 4
+
+
+# A ticket is a field of the line: its number, and its token, stage and deadline.
+TAKE_FUNCTION = f"""{NOW_FUNCTION}
+local function take(line, token)
+  local number = redis.call('HINCRBY', line, 'last', 1)
+  redis.call('HSET', line, number, cmsgpack.pack(token, {Stage.TAKEN:d}, now() + {LEASE_MILLISECONDS}))
+  return number
+end
+"""
+_TAKE = f"{EVEN_WHEN_FULL}{TAKE_FUNCTION} return take(KEYS[1], ARGV[1])"
+
+# Gives the stage of each earlier ticket, and the place in the stream of moves from which to wait for them.
+_ADVANCE = f"""{EVEN_WHEN_FULL}{NOW_FUNCTION}
+local line, own, wanted, time = KEYS[1], tonumber(ARGV[1]), tonumber(ARGV[3]), now()
+local stored = redis.call('HGET', line, own)
+if not stored then return false end
+local token, stage = cmsgpack.unpack(stored)
+if token ~= ARGV[2] or (stage == {Stage.VOID:d} and wanted ~= {Stage.GONE:d}) then return false end
+if wanted == {Stage.GONE:d} then
+  redis.call('HDEL', line, own)
+else
+  redis.call('HSET', line, own, cmsgpack.pack(token, math.max(stage, wanted), time + {LEASE_MILLISECONDS}))
+end
+local tickets, earlier, awaited = redis.call('HGETALL', line), {{}}, false
+for at = 1, #tickets, 2 do
+  local number = tonumber(tickets[at]) or own
+  awaited = awaited or number > own
+  if number < own then
+    local other, reached, deadline = cmsgpack.unpack(tickets[at + 1])
+    if deadline < time and reached ~= {Stage.VOID:d} then
+      reached = {Stage.VOID:d}
+      redis.call('HSET', line, number, cmsgpack.pack(other, reached, deadline))
+    end
+    earlier[#earlier + 1] = {{number, reached}}
+  end
+end
+if awaited and wanted > stage then redis.call('XADD', KEYS[2], 'MAXLEN', 1, '*', 'ticket', own) end
+local last = #earlier > 0 and redis.call('XREVRANGE', KEYS[2], '+', '-', 'COUNT', 1)[1]
+return {{earlier, last and last[1] or '0'}}
+"""
+_SHOW = f"redis.call('SET', KEYS[1], ARGV[1], 'EX', {_DRAFT_SECONDS})"
+
+
+class TicketLostError(StoreUnavailableError):
+    """The process was silent for so long that the others went on without it. Nothing of its batch was committed."""
+
+
+class Draft(Struct, array_like=True):
+    """Each wording of a batch, with the rank and the text of its earliest post there."""
+
+    wordings: list[bytes] = []
+    ranks: list[bytes] = []
+    texts: list[str] = []
+    posts: bytes = b""
+    """The keys of all its posts, joined."""
+
+
+class Line:
+    """Safe to share between threads."""
+
+    def __init__(self, connection: Connection, keys: Keys) -> None:
+        self.connection = connection
+        self.keys = keys
+        self._held: set[Ticket] = set()
+        self._closed = threading.Event()
+        self._renewer: threading.Thread | None = None
+
+    def take(self) -> "Ticket":
+        token = uuid.uuid4().hex
+        return self.hold(self.connection.call("EVAL", _TAKE, 1, self.keys.line, token), token)
+
+    def hold(self, number: int, token: str) -> "Ticket":
+        """For a ticket that a script has just taken."""
+        ticket = Ticket(self, number, token)
+        self._held.add(ticket)
+        if self._renewer is None:
+            self._renewer = threading.Thread(target=self._renew, name="tickets", daemon=True)
+            self._renewer.start()
+        return ticket
+
+    def let_go(self, ticket: "Ticket") -> None:
+        self._held.discard(ticket)
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _renew(self) -> None:
+        while not self._closed.wait(_RENEWAL_SECONDS):
+            for ticket in self._held.copy():
+                with suppress(StoreUnavailableError):
+                    ticket.renew()
+
+
+class Ticket:
+    """Leaving its `with` before its commit makes it void."""
+
+    def __init__(self, line: Line, number: int, token: str) -> None:
+        self._line = line
+        self._connection, self._keys = line.connection, line.keys
+        self._number, self._token = number, token
+        self._is_first = self._has_draft = self._is_committed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._line.let_go(self)
+        if not self._is_committed:
+            with suppress(StoreUnavailableError):  # its lease ends in the same way
+                self._advance(Stage.VOID if self._has_draft else Stage.GONE)
+
+    def exchange_drafts(self, own: Draft, *, brings_posts: bool) -> list[Draft]:
+        """Gives those of the earlier batches that are not committed yet, oldest first."""
+        script, name = (UNLESS_FULL if brings_posts else EVEN_WHEN_FULL) + _SHOW, self._keys.draft(self._number)
+        self._connection.call("EVAL", script, 1, name, zstandard.compress(msgpack.encode(own), 1))
+        self._has_draft = True
+        return self._drafts(self._await_earlier(Stage.DRAFTED, reached=Stage.DRAFTED))
+
+    @contextmanager
+    def turn_at_index(self) -> Iterator[None]:
+        self._await_earlier(Stage.INDEXED)
+        yield
+        self._advance(Stage.INDEXED)
+
+    @contextmanager
+    def turn_to_commit(self) -> Iterator[list[Draft]]:
+        """Gives the drafts of the void tickets ahead, whose index entries the commit must remove."""
+        void = self._await_earlier(Stage.VOID)
+        yield self._drafts(void)
+        # Only now, so that a later batch always finds a wording in a draft or else in the store.
+        endings: list[Command] = [("UNLINK", self._keys.draft(number)) for number in (*void, self._number)]
+        endings += [("HDEL", self._keys.line, number) for number in void]
+        self._connection.run([*endings, self._move(Stage.GONE)])
+        self._is_committed = True
+
+    def renew(self) -> None:
+        """Raises if the ticket is void."""
+        self._advance(Stage.TAKEN)
+
+    def _await_earlier(self, stage: Stage, reached: Stage = Stage.TAKEN) -> list[int]:
+        """The earlier tickets that are still in the line, once all have come to this stage."""
+        while not self._is_first:
+            earlier, last_move = self._advance(reached)
+            self._is_first = not earlier
+            if all(theirs >= stage for theirs in earlier.values()):
+                return sorted(earlier)
+            self._connection.call(
+                "XREAD", "BLOCK", _LONGEST_WAIT_MILLISECONDS, "STREAMS", self._keys.line_moves, last_move
+            )
+        return []
+
+    def _advance(self, stage: Stage) -> tuple[dict[int, int], bytes]:
+        """A stage that it has passed only renews its lease."""
+        if not (reply := self._connection.call(*self._move(stage))):
+            raise TicketLostError("the batch has lost its place in the store's line")
+        return dict(reply[0]), reply[1]
+
+    def _move(self, stage: Stage) -> Command:
+        return "EVAL", _ADVANCE, 2, self._keys.line, self._keys.line_moves, self._number, self._token, int(stage)
+
+    def _drafts(self, tickets: list[int]) -> list[Draft]:
+        found = self._connection.run([("GET", self._keys.draft(number)) for number in tickets])
+        return [msgpack.decode(zstandard.decompress(packed), type=Draft) for packed in found if packed]
