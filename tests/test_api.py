@@ -26,7 +26,10 @@ def test_rows_without_ids_are_numbered_and_a_zero_date_is_rejected():
 
 def test_topics_and_a_whole_run_from_a_file(tmp_path):
     path = write_records(tmp_path / "posts.jsonl", generated_posts())
-    assert "dam" in map(str.lower, streamer.find_topics(path)[0].terms)
+    topics = streamer.find_topics(path)
+    assert "dam" in map(str.lower, topics[0].terms)
+    assert topics.to_polars()["size"][0] == topics[0].size
+    assert "more</td>" in topics._repr_html_()
     assert len(pandas.read_csv(streamer.run(str(path), tmp_path / "out") / "copies.csv")) == len(
         streamer.find_copies([path])
     )

@@ -1,13 +1,14 @@
 """Results for Python: tables as pandas, Polars or Arrow frames, and lists of records that a notebook can show."""
 
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args
 
 import pyarrow as pa
-from msgspec import Struct, json, structs
+from msgspec import Struct, json, to_builtins
 from pyarrow.parquet import read_table
 
 from streamer.errors import StreamerError, UsageError
@@ -71,7 +72,7 @@ class Tables(Mapping[str, Any]):
 
     def _repr_html_(self) -> str:
         rows = [
-            {"table": name, "rows": len(table), "columns": table.column_names} for name, table in self._tables.items()
+            {"table": name, "rows": len(table), "columns": ", ".join(table.column_names)} for name, table in self._tables.items()
         ]
         return html_table(rows, self.scope)
 
@@ -104,5 +105,5 @@ class Records(list[Item]):
 
 def _rows(records: list[Item]) -> Iterator[dict[str, Any]]:
     for record in records:
-        fields = structs.asdict(record)
-        yield from [fields | structs.asdict(match) for match in fields.pop("matches", ())] or [fields]
+        fields = to_builtins(record, builtin_types=[datetime])
+        yield from [fields | match for match in fields.pop("matches", ())] or [fields]

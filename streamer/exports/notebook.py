@@ -13,6 +13,7 @@ from streamer.text.changes import Passage, edits
 ROWS_SHOWN = 10
 
 _LONGEST_CELL = 400
+_LONGEST_UNBROKEN = 50
 _LEAD_IN = 80
 
 
@@ -23,7 +24,7 @@ class _Html(str):
 def html_table(rows: list[dict[str, Any]], caption: str) -> str:
     names = list({name: 0 for row in rows for name in row})
     head = "".join(f'<th style="text-align:left">{escape(name)}</th>' for name in names)
-    cells = ("".join(f'<td style="text-align:left">{_cell(row.get(name))}</td>' for name in names) for row in rows)
+    cells = ("".join(_cell(_shown(row.get(name))) for name in names) for row in rows)
     body = "".join(f"<tr>{row}</tr>" for row in cells)
     # The classes keep Jupyter from reading a post's dollar signs as mathematics.
     opening = f'<table class="tex2jax_ignore mathjax_ignore"><caption style="text-align:left">{escape(caption)}</caption>'
@@ -64,12 +65,19 @@ def _marked(text: str, around: int, ranges: list[tuple[int, int]], tag: str) -> 
     return _Html(html + escape(text[at:stop]) + ("…" if stop < len(text) else ""))
 
 
-def _cell(value: object) -> str:
+def _cell(html: str) -> str:
+    width = "min-width:24em" if len(html) > _LONGEST_UNBROKEN else "white-space:nowrap"
+    return f'<td style="text-align:left;{width}">{html}</td>'
+
+
+def _shown(value: object) -> str:
     if isinstance(value, _Html):
         return value
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d %H:%M:%S}"
     if isinstance(value, list | tuple):
-        value = ", ".join(map(str, value))
+        more = [f"and {len(value) - ROWS_SHOWN:,} more"] if len(value) > ROWS_SHOWN else []
+        is_nested = any(isinstance(one, dict) for one in value)
+        value = len(value) if is_nested else ", ".join([*map(str, value[:ROWS_SHOWN]), *more])
     text = "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
     return escape(text[:_LONGEST_CELL]) + ("…" if len(text) > _LONGEST_CELL else "")

@@ -33,12 +33,12 @@ def coverage_of(described: Described, read: tuple[int | None, int | None] | None
     bounds = ("from", since), ("until before" if since else "before", until)
     period = "".join(f" {word} {bound:%Y-%m-%d %H:%M:%S} UTC" for word, bound in bounds if bound)
     whose = "of the input" if read else "in the store"
-    description = f"These results describe all the posts {whose}{period}: {described.chosen.sum():,} in all."
+    held = f" that the retention of {format_duration(retention)} has kept" if retention else ""
+    description = f"These results describe the posts {whose}{period}{held}: {described.chosen.sum():,} in all."
     if period and not read:
         description += " Their sources and origins may be earlier posts."
-    if retention:
-        description += f" Only those of the last {format_duration(retention)} are held."
-        description += " The copies and the event files also have the older ones." if read else ""
+    if retention and read:
+        description += " The copies and the event files also have the expired ones."
     if shed := holding(described.tracer.store).note:
         description += f" {shed}"
     return Coverage("input" if read else "store", since, until, first_at, last_at, description)
