@@ -53,11 +53,11 @@ def _c_function(function: Function, layout: Layout) -> Any:
 
     while unregistered_steps:
         register_jitable(forceinline=True, error_model="numpy")(unregistered_steps.pop())
-    types = {ctypes.c_void_p: numba.types.voidptr, ctypes.c_int64: numba.int64, ctypes.c_double: numba.float64}
-    types |= {ctypes.c_bool: numba.boolean, None: numba.void}
+    types: dict[Any, Any] = {ctypes.c_void_p: numba.types.voidptr, ctypes.c_bool: numba.boolean, None: numba.void}
+    types |= {ctypes.c_int64: numba.int64, ctypes.c_double: numba.float64}
     signature = types[_result(function)](*(types[c_type] for c_type in c_types(layout)))
     numbers = [f"number_{place}" for place in range(len(signature.args))]
-    names = {"kernel": numba.njit(inline="always")(function), "carray": numba.carray}
+    names = {"kernel": numba.njit(inline="always")(function), "carray": numba.carray}  # type: ignore[attr-defined]
     # Numba needs each argument spelt out.
     entry = eval(f"lambda {', '.join(numbers)}: kernel{reassembly(layout, iter(numbers), names)}", names)
     return numba.cfunc(signature, error_model="numpy")(entry)

@@ -86,9 +86,9 @@ def fold(codes: Codes, table: Table, at: int, end: int, latin_text: bool, word: 
             letter = np.int64(_A if code == _AT else _S)
         column = FOLDED
         while letter:
-            plain = _DIGIT_LETTERS[letter - _ZERO] if _ZERO <= letter < _ZERO + 10 else letter
+            plain = np.int64(_DIGIT_LETTERS[letter - _ZERO]) if _ZERO <= letter < _ZERO + 10 else letter
             spelling = mix(spelling, plain if has_letters else letter)
-            plain = _I if plain == _L else plain
+            plain = np.int64(_I) if plain == _L else plain
             new = (plain != last) | (not has_letters)
             letters[count], shape = plain, mix(shape, plain) if new else shape
             count, written, stretched = count + new, written + 1, stretched + ((not new) & (plain == before_last))

@@ -40,7 +40,8 @@ def unmasked(text: str) -> str:
     text = _LONE_FLAG_LETTER.sub(lambda letter: chr(ord("a") + ord(letter[0]) - ord(_FLAG_A)), decoded(text))
     if HALF_SPACE in text:
         text = _PERSIAN_HALF_SPACE.sub(lambda found: " " * len(found[0]), text)
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end in backward_runs(text):
         pieces += text[done:start], *reversed(regex.findall(r"\X", text[start:end]))
         done = end

@@ -126,7 +126,7 @@ def _number_end(codes: Codes, table: Table, end: int, stop: int) -> int:
 @step
 def _affix_end(codes: Codes, table: Table, at: int, end: int) -> int:
     """Persian types its commonest prefix and its plural after a space, a half-space or nothing. All three part here."""
-    stem = at + (table[codes[at], FOLDED] == _NOON)
+    stem = at + 1 if table[codes[at], FOLDED] == _NOON else at
     if end - stem >= 5 and table[codes[stem], FOLDED] == _MEEM and table[codes[stem + 1], FOLDED] == _YEH:
         return stem + 2
     plural = end - 2

@@ -53,7 +53,7 @@ def quotes_dispute(posts: Sequence[tuple[str, str]]) -> list[bool]:
 
     In "comment RT @name: text", the post's own words are the comment.
     """
-    texts = []
+    texts: list[str] = []
     for text, quoted in posts:
         relayed = _RELAYING.search(text)
         comment, rest = (text[: relayed.start()], text[relayed.start() :]) if relayed else (text, "")
