@@ -114,7 +114,7 @@ def test_which_differences_fill_in_a_form(form, one, other, is_form):
 
 
 def test_a_template_is_mostly_fillings_or_a_known_form():
-    assert is_template(CascadeRow(b"", variants=5, filled=3), DAM)
-    assert not is_template(CascadeRow(b"", variants=12, filled=3), DAM)
-    assert not is_template(CascadeRow(b"", variants=2, filled=1), DAM)
-    assert is_template(CascadeRow(b"", variants=1), "I'm at Harbour Lights Cafe (Portsend, ZZ) https://example.org/1")
+    assert is_template(CascadeRow(b"", wordings=5, filled=3), DAM)
+    assert not is_template(CascadeRow(b"", wordings=12, filled=3), DAM)
+    assert not is_template(CascadeRow(b"", wordings=2, filled=1), DAM)
+    assert is_template(CascadeRow(b"", wordings=1), "I'm at Harbour Lights Cafe (Portsend, ZZ) https://example.org/1")

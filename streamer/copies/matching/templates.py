@@ -28,7 +28,7 @@ _KNOWN_FORMS = re.compile(
 
 def is_template(cascade: CascadeRow, passage: str) -> bool:
     """Whether most of a cascade's later wordings fill in its first, or its passage is a well-known form."""
-    mostly_filled = cascade.filled >= _FEWEST_FILLINGS and 2 * cascade.filled >= cascade.variants - 1
+    mostly_filled = cascade.filled >= _FEWEST_FILLINGS and 2 * cascade.filled >= cascade.wordings - 1
     return mostly_filled or bool(_KNOWN_FORMS.search(passage[:500]))
 
 
