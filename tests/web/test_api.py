@@ -4,6 +4,7 @@ import re
 import pytest
 from msgspec import structs
 
+from streamer.copies.matching.texts import TextReader
 from streamer.copies.tracer import Tracer
 from streamer.records import Delete, DeleteAuthor, Post
 from streamer.times import SECOND
@@ -110,6 +111,28 @@ def test_a_long_post_is_cut_around_its_passage(api, tracer):
     start, end = (copy["matches"][0][edge] - copy["text_start"] for edge in ("start", "end"))
     assert len(copy["text"]) < 2000 < copy["text_length"]
     assert copy["text"][start:end] == DAM
+
+
+def test_a_long_post_is_not_cut_into_words_for_each_of_its_cascades(api, tracer, monkeypatch):
+    paragraphs = [gibberish(seed, 30) for seed in range(40)]
+    long = "\n\n".join(paragraphs)
+    tracer.process([post("long", long), *(post(n, text, 1 + n) for n, text in enumerate(paragraphs))])
+    cascade_id = api.get("/api/cascades").json()["cascades"][0]["cascade_id"]
+    cut, words = [], TextReader.words
+    monkeypatch.setattr(TextReader, "words", lambda reader, texts: cut.extend(texts) or words(reader, texts))
+    for path in "cascades", f"cascades/{cascade_id}", "posts/long", "posts", "overview?span=all":
+        cut.clear()
+        api.get(f"/api/{path}").raise_for_status()
+        assert 0 < cut.count(long) < 5, path
+
+
+def test_a_cascades_cursor_outlives_a_deletion_before_it(api, tracer):
+    tracer.process([post(n, DAM, n) for n in range(6)])
+    path = f"{only_cascade(api)}/posts"
+    first = api.get(path, params={"limit": 3}).json()
+    tracer.process([Delete("1")])
+    rest = api.get(path, params={"cursor": first["next"]}).json()
+    assert ([one["post_id"] for one in rest["posts"]], rest["total"]) == (["3", "4", "5"], 5)
 
 
 def test_the_overview_ends_at_the_newest_post_and_ranks_by_growth(api, tracer):

@@ -41,6 +41,39 @@ def test_a_repost_gets_no_credit_for_an_original_outside_the_data(page, show, tr
     expect(card(page, "Whom it copied").locator("tbody")).to_contain_text("gazette outside the data")
 
 
+def test_disputes_are_counted_apart_with_the_first(page, show, tracer):
+    texts = [DAM, DAM, f"False: {DAM}", DAM, DENIAL]
+    tracer.process([post(n, text, 600 * n, f"user{n}") for n, text in enumerate(texts)])
+    show("cascades?kind=disputed")
+    expect(page.locator(".row .disputes")).to_have_text("2 disputes")
+    open_first_cascade(page, show)
+    expect(figure(page, "Disputes")).to_have_text("2 of these posts, from 1 Mar 2024, 00:20")
+    page.get_by_role("link", name="Disputes").click()
+    expect(page.locator(".copy .author")).to_have_text(["user2", "user4"])
+    expect(page.locator(".copy .disputes")).to_have_count(2)
+
+
+def test_a_template_is_labelled_and_listed_after_smaller_cascades(page, show, tracer):
+    form = "My week on the running track: {} laps finished, {} minutes in all and {} new friends made at the stadium"
+    filled = [post(f"run{n}", form.format(n + 3, 7 * n + 40, n + 11), n, f"runner{n}") for n in range(12)]
+    tracer.process([*filled, post(1, DAM, 20, "ana"), post(2, DAM, 30, "bo")])
+    for view in "now", "cascades":
+        show(view)
+        expect(page.locator(".row")).to_contain_text([DAM, "Template"])
+
+
+def test_a_word_has_one_number_on_every_page(page, show, tracer):
+    stitched = post("both", f"{DAM}. {VOTE}", 30, "cy")
+    shares = [post("share", "", 40, "di", repost_of="1"), post("lone", f"RT @gazette: {CURE}", 50, "di")]
+    tracer.process([post(1, DAM, 0, "ana"), post(2, VOTE, 10, "bo"), post(3, DAM, 20, "ana"), stitched, *shares])
+    show()
+    for label, count in {"Posts": 6, "Copies": 1, "Repeats": 1, "Reposts": 2, "Cascades": 2}.items():
+        expect(figure(page, label)).to_have_text(re.compile(rf"^{count}\b"))
+    for name, label, count in ("cy", "Copies", 1), ("ana", "Repeats", 1), ("di", "Reposts", 2):
+        show(f"authors/{name}")
+        expect(figure(page, label)).to_have_text(re.compile(rf"^{count}\b"))
+
+
 def test_changes_at_either_end_are_marked(page, show, tracer):
     tracer.process([post(1, f"Relax: {VOTE} which is safe", 0), post(2, f"Alert: {VOTE} which is deadly", 9)])
     open_first_cascade(page, show)

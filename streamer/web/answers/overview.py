@@ -31,7 +31,7 @@ class Activity(Struct):
     posts: list[int]
     copies: list[int]
     reposts: list[int]
-    repeats: list[int] = []
+    repeats: list[int]
     ahead: int = 0
 
 
