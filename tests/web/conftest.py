@@ -19,8 +19,8 @@ def serving(new_store):  # which must close its stores after the servers have st
     """Starts a real server on a tracer, and gives a client of it."""
     with ExitStack() as stack:
 
-        def start(tracer, token=None):
-            server = Server(tracer, ServeSettings(port=0, token=token), TopicSettings())
+        def start(tracer, token=None, **options):
+            server = Server(tracer, ServeSettings(port=0, token=token), TopicSettings(), **options)
             thread = threading.Thread(target=server.run)
             thread.start()
             stack.callback(thread.join)

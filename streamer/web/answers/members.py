@@ -40,7 +40,7 @@ class CascadeMembers:
             edits[firsts(self.wordings)[1:]] = True
             return edits
         members = self._study.members
-        flags = {
+        flags: dict[Standing, Flags] = {
             "copies": members.is_copy,
             "repeats": members.is_repeat,
             "reposts": members.is_repost,
