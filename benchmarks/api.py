@@ -25,10 +25,10 @@ import redis
 from benchmarks import streams
 from streamer.copies.tracer import Tracer
 from streamer.jobs.demo_stream import generated_posts
+from streamer.jobs.opening import open_store
 from streamer.readers.messages import encode_record
 from streamer.records import Post
 from streamer.store.settings import StoreSettings
-from streamer.store.store import open_store
 from streamer.times import SECOND
 from streamer.web.report import write_report
 from tests.support.posts import DAM, gibberish

@@ -119,8 +119,8 @@ def scale(path=None):
 def replay(path=None):
     """Traces the posts into a private store, then times the monitor on it, and what deletions cost."""
     from streamer.copies.tracer import Tracer
+    from streamer.jobs.opening import open_store
     from streamer.store.settings import UNLIMITED, StoreSettings
-    from streamer.store.store import open_store
     from streamer.store.tables import in_parts
     from streamer.topics.monitor import TopicMonitor
     from streamer.topics.queries import list_topics

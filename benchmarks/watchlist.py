@@ -14,9 +14,10 @@ from benchmarks.streams import generated, read_posts
 from streamer.compiled import use_machine_code
 from streamer.copies.tracer import Tracer
 from streamer.copies.watchlist import NewEntry
+from streamer.jobs.opening import open_store
 from streamer.records import Post
 from streamer.store.settings import UNLIMITED, StoreSettings
-from streamer.store.store import Store, open_store
+from streamer.store.store import Store
 from streamer.times import SECOND
 
 ENTRIES = 50_000

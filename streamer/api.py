@@ -29,6 +29,7 @@ from streamer.groups.reading import Group
 from streamer.groups.refresh import refresh_groups
 from streamer.jobs.files import FileJob, file_job
 from streamer.jobs.leads import FileLeads
+from streamer.jobs.opening import open_store
 from streamer.leads.background import Leads
 from streamer.leads.meaning.meaning import Similar
 from streamer.leads.settings import MeaningSettings
@@ -38,7 +39,6 @@ from streamer.readers.settings import ReadSettings, in_python_terms
 from streamer.readers.sources import is_table
 from streamer.records import Post, Record, Rejected
 from streamer.store.settings import UNLIMITED, StoreSettings
-from streamer.store.store import open_store
 from streamer.store.tables import in_parts
 from streamer.topics import finder
 from streamer.topics.settings import TopicSettings

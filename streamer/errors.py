@@ -17,6 +17,10 @@ class StoreMismatchError(StreamerError):
     """The store was made with another format or other settings, or its server would lose data."""
 
 
+class StoreOutdatedError(StoreMismatchError):
+    """The store has an earlier format, and has yet to be upgraded."""
+
+
 class StoreDamagedError(StreamerError):
     """Some shards hold an older state than others, so the store must be cleared and filled again."""
 

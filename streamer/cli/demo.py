@@ -81,7 +81,7 @@ def _show_disguised_copy(job: "FileJob") -> None:
 
 def _serve(serving: ServeSettings) -> None:
     from streamer.copies.tracer import Tracer
-    from streamer.store.store import open_store
+    from streamer.jobs.opening import open_store
     from streamer.topics.settings import TopicSettings
     from streamer.web.server import serve
 

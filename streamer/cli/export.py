@@ -26,8 +26,8 @@ def export(
     from streamer.copies.tracer import Tracer
     from streamer.exports.folder import result_folder
     from streamer.jobs.leads import FileLeads
+    from streamer.jobs.opening import open_store
     from streamer.results import Wanted, export_store, period
-    from streamer.store.store import open_store
 
     if not store or not (store.redis or store.data):
         raise UsageError("name the store to export: --redis URL or --data DIR")

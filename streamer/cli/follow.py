@@ -62,8 +62,8 @@ def follow(
     from streamer.copies.tracer import Tracer
     from streamer.jobs.following import deliveries
     from streamer.jobs.live import LiveJob
+    from streamer.jobs.opening import open_store
     from streamer.readers.jetstream_live import PUBLIC_JETSTREAM
-    from streamer.store.store import open_store
 
     url, store = jetstream or PUBLIC_JETSTREAM, store or StoreSettings()
     lasting = bool(store.redis or store.data)

@@ -27,7 +27,7 @@ def serve(
 ) -> None:
     """Serve the HTTP API and the dashboard. Without --redis, on a private store that POST /api/posts fills."""
     from streamer.copies.tracer import Tracer
-    from streamer.store.store import open_store
+    from streamer.jobs.opening import open_store
     from streamer.web import server
 
     log_to_terminal()

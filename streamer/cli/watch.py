@@ -82,7 +82,7 @@ def remove(
 @contextmanager
 def _watchlist(settings: StoreSettings | None) -> Iterator["Watchlist"]:
     from streamer.copies.tracer import Tracer
-    from streamer.store.store import open_store
+    from streamer.jobs.opening import open_store
 
     if not settings or not (settings.redis or settings.data):
         raise UsageError("a watchlist needs a store that lasts: give --redis URL or --data DIR")

@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from typing import cast
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar, cast
 
 from streamer.copies.cascades import revisions
 from streamer.copies.cascades.events import claims_of, events_of, passages_of
@@ -30,6 +30,8 @@ from streamer.store.timeline import unpack
 from streamer.store.view import Transaction, View
 from streamer.text.words import Words
 
+Result = TypeVar("Result")
+
 _CHUNKS_PER_SWEEP = 20
 _END_OF_TIME = 1 << 61
 
@@ -46,10 +48,10 @@ class Tracer:
         agreed = store.agree(wanted, defaults if binding else {})
         self.settings = {name: agreed[name] or default for name, default in defaults.items()}
         self._method = Method(MODELS.index(cast(Model, self.settings["model"])), cast(int, self.settings["window"]))
-        self._reader = TextReader(cast(list[str], self.settings["ignore"]))
-        self._matcher = Matcher(store.window_index, self._reader, self._method)
+        self.reader = TextReader(cast(list[str], self.settings["ignore"]))
+        self._matcher = Matcher(store.window_index, self.reader, self._method)
         self._newest = 0
-        self.watchlist = Watchlist(store, self._reader, self._method)
+        self.watchlist = Watchlist(store, self.reader, self._method)
 
     def process(
         self,
@@ -71,7 +73,7 @@ class Tracer:
 
     def batch(self, records: Sequence[Record]) -> Batch:
         """For `trace`. Batches must be made in the order of their tickets."""
-        batch = Batch(records, self._reader, lambda: max(self._newest, self.store.state().newest or 0))
+        batch = Batch(records, self.reader, lambda: max(self._newest, self.store.state().newest or 0))
         self._newest = max(self._newest, batch.newest or 0)
         return batch
 
@@ -92,7 +94,7 @@ class Tracer:
             known = precedents(transaction, transaction.state, batch)
             holds = known == foreseen.known and not foreseen.is_spent
             admission = foreseen if holds else Admission(store, transaction.state, batch, known)
-            change = Change(store, transaction, self._reader, list(tasks))
+            change = Change(store, transaction, self.reader, list(tasks))
             change.place(batch, admission)
             change.link(findings)
             cascade_events = change.count()
@@ -156,23 +158,33 @@ class Tracer:
         if not store.timeline.older_than(horizon, 1) and not store.deletions.older_than(horizon, 1):
             return False
 
-        def commit(transaction: Transaction) -> bool:
-            change, keys, more = Change(store, transaction, self._reader, []), [], False
+        def expire(change: Change) -> bool:
+            keys, more = [], False
             for timeline in store.timeline, store.deletions:
                 if chunks := timeline.older_than(horizon, _CHUNKS_PER_SWEEP):
                     keys += unpack(chunks)["key"].tolist()
-                    transaction.other_writes.append(timeline.removal(chunks))
+                    change.transaction.other_writes.append(timeline.removal(chunks))
                     more |= len(chunks) == _CHUNKS_PER_SWEEP
             change.expire(keys, horizon)
+            _note_progress(store, change.transaction, watermark, None)
+            return more
+
+        return self.amend(expire)
+
+    def amend(self, work: Callable[[Change], Result]) -> Result:
+        """Commits a change that brings no post and gives no event, with all that follows from it."""
+
+        def commit(transaction: Transaction) -> Result:
+            change = Change(self.store, transaction, self.reader, [])
+            result = work(change)
             change.link(Findings())
             change.count()
             change.tidy_window_index(self._matcher, Findings(), [])
             self.watchlist.forget(transaction, change.gone(), change.ended())
             change.write_posts()
-            _note_progress(store, transaction, watermark, None)
-            return more
+            return result
 
-        return store.transact(commit)
+        return self.store.transact(commit)
 
     def search(self, text: str) -> list[Match]:
         """Where each passage of this text was seen first. Nothing is stored."""
@@ -183,18 +195,18 @@ class Tracer:
 
     def events(self, view: View, posts: Iterable[PostRow]) -> list[CopyEvent]:
         """The present events of those of these stored posts that copy something."""
-        return events_of(view, claims_of(view, posts, self._method.window), self._reader)
+        return events_of(view, claims_of(view, posts, self._method.window), self.reader)
 
     def passages(self, view: View, posts: Mapping[bytes, PostRow]) -> dict[bytes, str]:
         """For each cascade, the part of a post of it that is the cascade's passage."""
-        return passages_of(view, posts, self._reader)
+        return passages_of(view, posts, self.reader)
 
     def words(self, texts: Sequence[str]) -> Words:
         """Cut as the tracer cuts them, without the ignored phrases."""
-        return self._reader.words(texts)
+        return self.reader.words(texts)
 
     def _look_up(self, view: View, posts: list[PostRow]) -> list[CopyEvent]:
-        return look_up(view, self._matcher, self._reader, self._method.window, posts)
+        return look_up(view, self._matcher, self.reader, self._method.window, posts)
 
     def _revise(self, change: Change) -> list[CopyEvent]:
         revised = revisions.revise(change.placement)

@@ -9,7 +9,7 @@ from msgspec import json
 from streamer.errors import StreamerError
 from streamer.groups.refresh import refresh_groups
 from streamer.store.settings import StoreSettings
-from streamer.store.store import Store, open_store
+from streamer.store.store import Store
 
 MOST_LIVE_POSTS = 2_000_000
 
@@ -31,8 +31,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # unwinding gives the store's lock back
     os.nice(_NICENESS)
     try:
-        with open_store(StoreSettings(**json.decode(sys.stdin.buffer.read())), None) as store:
-            refresh_groups(store, live_start(store))
+        settings = StoreSettings(**json.decode(sys.stdin.buffer.read()))
+        store = Store(str(settings.redis), settings, None)
+        refresh_groups(store, live_start(store))
     except StreamerError as error:
         sys.exit(str(error))
 

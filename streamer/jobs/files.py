@@ -8,11 +8,11 @@ from streamer.compiled import expect_work
 from streamer.copies.settings import TraceSettings
 from streamer.copies.tracer import Tracer
 from streamer.events import CopyEvent
+from streamer.jobs.opening import open_store
 from streamer.jobs.tracing import Tracing
 from streamer.readers.files import Reading, read_files
 from streamer.readers.settings import ReadSettings
 from streamer.store.settings import UNLIMITED, StoreSettings
-from streamer.store.store import open_store
 
 Report = Callable[[str, int, int | None], None]
 """Called with a stage's name, how much of it is done, and out of how much."""

@@ -77,10 +77,9 @@ class Tracing:
                     pause()
                 if not number and not store.retention:
                     self._reserve(store, batch)
-                before = clock.observe(batch.own_times[:2])
-                while tracer.sweep(before):
+                now = clock.observe(batch.own_times) or now
+                while now is not None and tracer.sweep(min([now, *batch.times[:1]])):
                     pass
-                now = clock.observe(batch.own_times[2:]) or now
                 running.append((len(batch.posts), threads.submit(tracer.trace, batch, store.line.take(), now)))
                 finish(0 if is_alone else _BATCHES_AT_ONCE - 1)
             pause()

@@ -14,7 +14,7 @@ from typing import cast
 from msgspec import Struct, msgpack
 
 from streamer.errors import StoreDamagedError
-from streamer.store.connection import DAMAGED, Connection
+from streamer.store.connection import DAMAGED, Command, Connection
 from streamer.store.keys import Keys
 from streamer.store.postings import REMOVE_COMMAND, REMOVE_FUNCTION
 from streamer.store.scripts import EVEN_WHEN_FULL
@@ -149,12 +149,11 @@ class Journal:
         return "EVAL", _UNLOCK, 1, self._keys.lock, self._token
 
     def _apply(self, steps: list[tuple[int, int, list[Argument], list[Argument]]]) -> None:
-        self._connection.run(
-            [
-                ("EVAL", _APPLY, 1 + len(names), self._keys.steps[shard], *names, number, *commands)
-                for shard, number, names, commands in steps
-            ]
-        )
+        self._connection.run([applying(self._keys.steps[step[0]], *step[1:]) for step in steps])
+
+
+def applying(counter: bytes, number: int, names: list[Argument], commands: list[Argument]) -> Command:
+    return "EVAL", _APPLY, 1 + len(names), counter, *names, number, *commands
 
 
 def in_steps(writes: Iterable[Write]) -> list[Step]:

@@ -102,10 +102,9 @@ class Keys:
         self.pieces_due = home + b"pieces:due"  # an entry goes when the piece's last record is in a round
         self.rounds = home + b"rounds"  # a round goes when its events are delivered
         self.timeline = home + b"times"  # a chunk goes when its newest post expires
-        self.deletions = home + b"deletions"  # a timeline of tombstones, which expires in the same way
+        self.deletions = home + b"deleted"  # a timeline of tombstones, which expires in the same way
         self.outbox = home + b"outbox"  # an entry goes when it is delivered
         self.feed = home + b"feed"  # trimmed to its last minutes
-        self.watchlist = home + b"watchlist"  # kept until the user removes an entry
 
     def lease(self, duty: str) -> bytes:
         """Who has a duty that one worker does for all. Expires in seconds, and is spared when the store is cleared."""

@@ -3,16 +3,15 @@
 import math
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import TypeVar
 
 from msgspec import json, msgpack
 
-from streamer.errors import StoreDamagedError, StoreMismatchError, StoreUnavailableError
+from streamer.errors import StoreDamagedError, StoreMismatchError, StoreOutdatedError, StoreUnavailableError
 from streamer.store.authors import AuthorIndex
 from streamer.store.connection import Connection
-from streamer.store.embedded import EmbeddedServer
 from streamer.store.journal import STATE_FIELD, Journal, State, Step, decode_state, in_steps
 from streamer.store.keys import FORMAT_VERSION, Keys
 from streamer.store.line import Line
@@ -28,6 +27,7 @@ from streamer.times import format_duration, parse_duration
 Result = TypeVar("Result")
 
 LIVE_RETENTION = "7d"
+UPGRADING_FIELD = "format 1 state"  # among the store's settings, until its upgrade is finished
 _DEFAULT_SHARDS = 12  # divides evenly among 2, 3, 4, 6 or 12 nodes
 _LEASE_SECONDS = 5.0
 _RETENTION_READ_SECONDS = 0.5
@@ -36,12 +36,22 @@ _RETENTION_READ_SECONDS = 0.5
 class Store:
     """Safe to share between threads. With no `default_retention`, the choice is left to whoever first adds posts."""
 
-    def __init__(self, url: str, settings: StoreSettings, default_retention: str | None = LIVE_RETENTION) -> None:
+    def __init__(
+        self,
+        url: str,
+        settings: StoreSettings,
+        default_retention: str | None = LIVE_RETENTION,
+        *,
+        upgrading: bool = False,
+    ) -> None:
         self.namespace = settings.namespace
         self.connection = Connection(url)
         self.keeps_feed = True
         self._refuse_eviction()
         self.keys = Keys(settings.namespace)
+        if not upgrading and needs_upgrade(self.connection, settings.namespace):
+            self.connection.close()
+            raise StoreOutdatedError(f"the store at {self.connection.address} has format 1, and must first be upgraded")
         self._agreed: dict[str, object] = {}
         retention = settings.retention or default_retention
         agreed = self.agree(
@@ -145,9 +155,9 @@ class Store:
         self.transact(work)
 
     def clear(self) -> None:
-        """Empties the store, but for its settings and its watchlist."""
+        """Empties the store, but for its settings and what users have entered."""
         self.connection.call("HDEL", self.keys.meta, STATE_FIELD)
-        spared = (self.keys.meta, self.keys.watchlist, self.keys.kept(b""))
+        spared = (self.keys.meta, self.keys.kept(b""))
         for part in in_parts([key for key in self.connection.scan(self.keys.everything) if not key.startswith(spared)]):
             self.connection.run([("UNLINK", key) for key in part])
         self.agree(dict.fromkeys(self._agreed), self._agreed)
@@ -200,18 +210,9 @@ class Store:
                 )
 
 
-@contextmanager
-def open_store(settings: StoreSettings, default_retention: str | None = LIVE_RETENTION) -> Iterator[Store]:
-    """The store that the settings name, on a private server if they name none."""
-    with ExitStack() as stack:
-        url = settings.redis
-        if not url:
-            server = EmbeddedServer(settings.data)
-            stack.callback(server.stop)
-            url = server.wait()
-        store = Store(url, settings, default_retention)
-        stack.callback(store.close)
-        yield store
+def needs_upgrade(connection: Connection, namespace: str) -> bool:
+    version, unfinished = connection.call("HMGET", Keys(namespace).meta, "format", UPGRADING_FIELD)
+    return version == b"1" or unfinished is not None
 
 
 def _length(retention: object) -> int | None:

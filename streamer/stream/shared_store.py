@@ -8,6 +8,7 @@ from dataclasses import replace
 from streamer.copies.settings import TraceSettings
 from streamer.copies.tracer import Tracer
 from streamer.errors import StoreDamagedError
+from streamer.jobs.opening import connect
 from streamer.store.settings import UNLIMITED, StoreSettings
 from streamer.store.store import LIVE_RETENTION, Store
 from streamer.stream.lease import Lease
@@ -28,7 +29,7 @@ class SharedStore:
         self._settings, self._tracing = settings, tracing
         self.restore: Callable[[], Awaitable[None]] | None = None
         """Brings back what users have entered, which the posts of a replay may be matched against."""
-        self._use(Store(url, settings))
+        self._use(connect(url, settings))
         self._lease = Lease(self.store, "renewal", _RENEWAL_LEASE_SECONDS)
 
     def settings(self) -> StoreSettings:

@@ -6,7 +6,7 @@ import pytest
 from streamer.records import Delete
 from streamer.times import SECOND
 from tests.support.commands import json_lines, streamer, write_records
-from tests.support.posts import CURE, DAM, START, VOTE, post
+from tests.support.posts import CURE, DAM, START, VOTE, gibberish, post
 from tests.support.redis_servers import RedisServer
 
 
@@ -63,6 +63,7 @@ def test_with_a_retention_old_posts_are_no_sources_but_their_copies_are_still_pr
         post(3, DAM, 5 * day),
         post(4, DAM, 5 * day + 1),
         post(5, VOTE, 9999 * day),
+        *(post(number, gibberish(number), 5 * day + number) for number in range(6, 12)),
     ]
     assert links(streamer("trace", write_records(tmp_path / "posts.jsonl", records), "--retention", "1d")) == [
         ("2", "1"),

@@ -44,8 +44,7 @@ def test_a_batch_cut_off_at_any_point_and_redelivered_ends_like_a_clean_one(new_
         try:
             copies, survived = dying.process(batch).copies, True
         except StoreUnavailableError:
-            tracer.store.connection.call("DEL", tracer.store.keys.lock)  # as its lease would
-            end_leases(tracer.store)
+            end_leases(tracer.store.connection, tracer.store.keys)
             copies, survived = tracer.process(batch).copies, False
             while tracer.catch_up():
                 pass

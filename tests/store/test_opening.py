@@ -9,9 +9,10 @@ import pytest
 from streamer.copies.settings import TraceSettings
 from streamer.copies.tracer import Tracer
 from streamer.errors import StoreMismatchError, StoreUnavailableError, StreamerError
+from streamer.jobs.opening import open_store
 from streamer.store import embedded
 from streamer.store.settings import StoreSettings
-from streamer.store.store import Store, open_store
+from streamer.store.store import Store
 from tests.support.posts import DAM, post
 from tests.support.redis_servers import RedisServer, free_port, wait_until
 

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from streamer.copies.tracer import Tracer
 from streamer.errors import StoreUnavailableError
+from streamer.jobs.opening import open_store
 from streamer.records import Delete
 from streamer.store import embedded
 from streamer.store.embedded import EmbeddedServer
 from streamer.store.settings import StoreSettings
-from streamer.store.store import Store, open_store
+from streamer.store.store import Store
 from tests.support.commands import streamer, write_records
 from tests.support.posts import DAM, VOTE, post
 from tests.support.redis_servers import wait_until

@@ -32,13 +32,17 @@ def contents(store, passing=False):
     return found
 
 
-def end_leases(store):
-    """As if the holders of all tickets had been silent for too long."""
+def end_leases(connection, keys):
+    """As if all who hold a ticket, a round, the lock or the upgrade had been silent for too long."""
     script = """
     for _, number in ipairs(redis.call('HKEYS', KEYS[1])) do
       if number ~= 'last' then
         local token, stage = cmsgpack.unpack(redis.call('HGET', KEYS[1], number))
         redis.call('HSET', KEYS[1], number, cmsgpack.pack(token, stage, 0))
       end
+    end
+    for _, round in ipairs(redis.call('HKEYS', KEYS[2])) do
+      local _, shares = cmsgpack.unpack(redis.call('HGET', KEYS[2], round))
+      redis.call('HSET', KEYS[2], round, cmsgpack.pack(0, shares))
     end"""
-    store.connection.call("EVAL", script, 1, store.keys.line)
+    connection.run([("EVAL", script, 2, keys.line, keys.rounds), ("DEL", keys.lock), ("DEL", keys.lease("upgrade"))])

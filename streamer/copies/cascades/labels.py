@@ -41,7 +41,7 @@ class Labels:
         transaction = self._transaction
         self._bury()
         due = [*found, *self._newly_repeated()]
-        while due or tasks:
+        while due or tasks or self._changed:
             for wording in self._earliest_first(due):
                 self._relink(wording, found.get(wording), lost.get(wording, ()))
             tasks = [*tasks, *(Task(Chore.LABEL_CHILDREN, wording) for wording in self._changed)]
@@ -115,15 +115,18 @@ class Labels:
 
     def _found(self, wording: bytes, start: int, end: int, former: Iterable[Link] = ()) -> bytes:
         """Starts a cascade, or takes up that of a `former` link if its origin has gone."""
-        row = self._placement.change(wording)
+        row = self._wordings[wording]
         cascade = next((link.cascade for link in former if not self._root_wording(link.cascade)), None)
         if cascade is None:
             # From the data alone, so that a run can be repeated.
             key = digest_bytes(b"%b%b %d %d" % (wording, row.first, anchor(start, end, row.words), row.roots_given_up))
             cascade = bytes([0xA0 + key[0] % 0x60]) + key[1:]  # a letter first, so no spreadsheet sees a number
-        row.roots += (Root(start, end, cascade),)
-        self.rooted[cascade] = wording
+        self.plant(wording, Root(start, end, cascade))
         return cascade
+
+    def plant(self, wording: bytes, root: Root) -> None:
+        self._placement.change(wording).roots += (root,)
+        self.rooted[root.cascade] = wording
 
     def _root_wording(self, cascade: bytes) -> bytes | None:
         stored = None if cascade in self.rooted else self._transaction.cascade(cascade)

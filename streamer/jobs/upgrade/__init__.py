@@ -1,0 +1,1 @@
+"""Brings a store of format 1 up to the present format."""
