@@ -22,6 +22,7 @@ _D, _E, _G, _I, _N, _S = b"degins"
 _COMMONPLACE = 1 / 300
 _MOST_WEIGHT = 7.0
 _WEIGHT_PER_UNKNOWN_LETTER = 1.2
+_MOST_WORDS = 0.75
 
 
 def terms_of(words: Words) -> Ints:
@@ -71,6 +72,9 @@ class _Language(dict[str, float]):
         self[word] = min(max(weight, 0.0), _MOST_WEIGHT)
         return self[word]
 
+    def knows_most(self, words: list[str]) -> bool:
+        return sum(word in self._frequencies for word in words) > _MOST_WORDS * len(words)
+
     def commonness(self, words: list[str]) -> float:
         return sum(math.log1p(self._frequencies.get(word, 0.0) * 1e6) for word in words)
 
@@ -84,6 +88,8 @@ def _language_of(words: list[str]) -> _Language:
     most = max(votes.values(), default=0)
     if len(likeliest := [code for code, count in votes.items() if count == most] or ["en"]) == 1:
         return _language(likeliest[0])
+    if "en" in likeliest and _language("en").knows_most(words):  # spares loading the others
+        return _language("en")
     return max(map(_language, likeliest), key=lambda language: language.commonness(words))
 
 
