@@ -31,6 +31,7 @@ class FileLeads:
         tracer.watchlist.look_back(report)
 
     def finish(self) -> None:
+        self.tracer.watchlist.look_back(self._report)
         if self._meaning:
             self._meaning.complete(self._report)
 

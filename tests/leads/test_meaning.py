@@ -209,7 +209,7 @@ def test_a_packed_vector_is_nearly_the_same(seed):
 
 def test_the_signs_find_the_neighbours_that_comparing_all_would(tracer):
     tracer.process([post(number, gibberish(number), number) for number in range(1000)])
-    wordings = [row.wording for _, row in tracer.store.view().posts.scan()]
+    wordings = [row.wording for _, row in tracer.store.view().all_posts()]
     pick, store = np.random.default_rng(1), VectorStore(tracer.store, ModelName("random", "0"))
     vectors = unit(pick.normal(size=(1000, 384)).astype(np.float32))
     store.add(wordings, vectors, [0] * 1000)

@@ -122,6 +122,15 @@ def test_a_repost_of_a_hit_is_a_hit_whichever_comes_first(tracer, order):
     assert listed(tracer) == [("1", "cure"), ("2", "cure")]
 
 
+def test_the_many_reposts_of_a_late_hit_are_left_to_the_background(tracer, monkeypatch):
+    monkeypatch.setattr("streamer.copies.watchlist.watchlist._MOST_REPOSTS_AT_ONCE", 2)
+    tracer.watchlist.add(CURE, "cure")
+    tracer.process([post(number, "", number, repost_of="0") for number in range(1, 5)])
+    assert [event.post_id for event in hits(tracer, post(0, CURE))] == ["0"]
+    tracer.watchlist.look_back()
+    assert len(listed(tracer)) == 5
+
+
 def test_a_hit_goes_when_its_post_is_edited_deleted_or_expired(new_store):
     tracer = Tracer(new_store(retention="1h"))
     tracer.watchlist.add(CURE, "cure")
@@ -142,7 +151,7 @@ def test_an_entry_with_many_hits_is_removed_in_steps_and_can_be_put_back(tracer,
     tracer.watchlist.remove(entry.watch_id)
     tracer.watchlist.look_back()
     assert listed(tracer) == []
-    assert not any(row.watched for _, row in tracer.store.view().posts.scan())
+    assert not any(row.watched for _, row in tracer.store.view().all_posts())
     tracer.watchlist.add(CURE, "cure")
     tracer.watchlist.look_back()
     assert len(listed(tracer)) == 7

@@ -87,7 +87,7 @@ def test_a_label_goes_to_its_own_text_and_stays_there(page, api, tracer):
     for text, label in (DAM, "dam"), (CURE, None), (f"{DAM} ", None):
         page.get_by_label("Text to watch").fill(text)
         if label:
-            page.get_by_label("Label").fill(label)
+            page.get_by_label("Label", exact=True).fill(label)
         page.get_by_role("button", name="Watch", exact=True).click()
         expect(page.get_by_label("Text to watch")).to_have_value("")
     assert labels(tracer) == ["dam", ""]

@@ -61,7 +61,7 @@ class Entries:
         changes = version.birth == wanted.birth and self._log.since(version.number)
         if changes and (changes[0] == wanted.number if locked else changes[0] >= wanted.number):
             held = Version(wanted.birth, changes[0]), self._changed(entries, changes[1])
-        elif locked or not wanted.number or self._log.last() == wanted.number:
+        elif locked or self._store.is_applied(state):
             held = wanted, self._all()
         else:  # a change may be half applied
             held = self._store.transact(lambda transaction: Version.of(transaction.state)), self._all()
@@ -106,6 +106,10 @@ class Entries:
         """Entries whose hits among the stored posts are still to be found or, if they were removed, dropped."""
         if members := [part for one in watch_ids for part in (transaction.state.watchlist_version, one)]:
             transaction.other_writes.append((0, ("ZADD", self._keys.pending, *members)))
+
+    def search_again(self, transaction: Transaction, watch_ids: list[bytes]) -> None:
+        self._note(transaction, [])  # or a search that is under way would take them for done
+        self.leave_pending(transaction, watch_ids)
 
     def _note(self, transaction: Transaction, watch_ids: list[bytes]) -> None:
         transaction.state.watchlist_version += 1

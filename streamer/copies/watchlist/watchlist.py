@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from streamer.copies.cascades.lineage import home
@@ -26,6 +27,7 @@ from streamer.store.view import Transaction
 _LONGEST_LABEL = 200
 _LONGEST_URL = 2000
 _ENTRIES_PER_COMMIT = 1000
+_MOST_REPOSTS_AT_ONCE = 1000  # of a post that comes after them; more are left to the background
 
 
 class Found(NamedTuple):
@@ -112,10 +114,17 @@ class Watchlist:
         added = self.hits.add(transaction, own)
         # A repost of a hit is a hit, whichever of the two came first.
         reposts = [keys[at] for at in found.reposts if keys[at] in arrived]
-        for waiting in transaction.reposts.members({digest(post.id) for post, _ in added if post.reposts}).values():
-            reposts += waiting
-        added += self.hits.add(transaction, _passed_on(transaction, reposts))
-        return self.events(transaction, added)
+        shared, left = set(), []
+        for post, hit in added:
+            if post.reposts > _MOST_REPOSTS_AT_ONCE:
+                left.append(hit.watch_id)
+            elif post.reposts:
+                shared.add(digest(post.id))
+        reposts += chain.from_iterable(transaction.reposts.members(shared).values())
+        events = self.events(transaction, added + self.hits.add(transaction, _passed_on(transaction, reposts)))
+        if left:
+            self._entries.search_again(transaction, left)
+        return events
 
     def forget(self, transaction: Transaction, posts: Mapping[bytes, PostRow], wordings: Collection[bytes]) -> None:
         """Under the lock, before `record`: posts that were deleted, edited or expired, and wordings that ended."""

@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     from streamer.leads.meaning.model import SentenceModel
 
 # Each for a list of a thousand entries.
-_NEEDED_TOGETHER = 8.35  # of the words' strength, plus the similarity times its worth
+_NEEDED_TOGETHER = 8.55  # of the words' strength, plus the similarity times its worth
 _SIMILARITY_WORTH = 7
-_NEEDED_ALONE = 0.77  # as for a translation, which shares no words
+_NEEDED_ALONE = 0.82  # as for a translation, which shares no words
 _MORE_ALONE = 0.08  # for each unit of the list's allowance
 _LEAST_SIMILARITY = 0.5
 _ENTRIES_PER_STEP = 128
