@@ -1,0 +1,1 @@
+"""The moderators' desk: alerts, decisions, mutes, tokens and the audit log."""

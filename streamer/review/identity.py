@@ -1,0 +1,71 @@
+"""One alert for each thing, however it grows, merges or is traced anew."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from streamer.review.schema import Decision, Raised
+from streamer.review.survey import Found, Name, split_keys
+
+_WEIGHTS = {"confirmed": 3, "dismissed": 2, "open": 1}
+
+
+def identify(
+    found: Mapping[Name, Found],
+    known: Mapping[str, Raised],
+    decisions: Mapping[str, Decision],
+    successors: Mapping[Name, Name],
+    now: int,
+) -> dict[str, Raised]:
+    """The alerts for what is found, by id. `known` has the earlier ones, and those that only a decision remembers."""
+    claims, orphans = defaultdict[Name, list[str]](list), {}
+    for alert_id, raised in known.items():
+        if (name := _followed((raised.subject.kind, raised.subject.id), found, successors)) in found:
+            claims[name].append(alert_id)
+        else:
+            orphans[alert_id] = raised
+    if newcomers := {name: one for name, one in found.items() if name not in claims}:
+        for alert_id, name in _heirs(orphans, newcomers).items():
+            claims[name].append(alert_id)
+
+    def seniority(alert_id: str) -> tuple[int, int, str]:
+        weight = _WEIGHTS[decisions[alert_id].status] if alert_id in decisions else 0
+        return -weight, known[alert_id].at, alert_id
+
+    alerts = {}
+    for name, (subject, _) in found.items():
+        if name in claims:
+            first, *others = sorted(claims[name], key=seniority)
+            merged = [known[alert_id] for alert_id in claims[name]]
+            absorbed = sorted({*others, *(one for raised in merged for one in raised.absorbed)} - {first})
+            is_announced = any(raised.is_announced for raised in merged)
+            alerts[first] = replace(known[first], subject=subject, is_announced=is_announced, absorbed=tuple(absorbed))
+    for name in found.keys() - claims.keys():
+        alert_id = "-".join(name)
+        while alert_id in alerts:  # a subject that has split off again, from one that kept its alert
+            alert_id += "x"
+        alerts[alert_id] = Raised(found[name].subject, now)
+    return alerts
+
+
+def _followed(name: Name, found: Mapping[Name, Found], successors: Mapping[Name, Name]) -> Name:
+    seen = set()
+    while name not in found and name in successors and name not in seen:
+        seen.add(name)
+        name = successors[name]
+    return name
+
+
+def _heirs(orphans: Mapping[str, Raised], newcomers: Mapping[Name, Found]) -> dict[str, Name]:
+    """A replay may give a subject another id. It is then the newcomer that has most of the old one's anchors."""
+    holders = defaultdict(list)
+    for name, one in newcomers.items():
+        for mark in one.marks:
+            holders[name[0], mark].append(name)
+    heirs = {}
+    for alert_id, raised in orphans.items():
+        anchors = split_keys(raised.subject.anchors)
+        votes = Counter(name for anchor in anchors for name in holders.get((raised.subject.kind, anchor), ()))
+        heirs |= {alert_id: name for name, count in votes.most_common(1) if 2 * count > len(anchors)}
+    return heirs
