@@ -67,5 +67,6 @@ def _heirs(orphans: Mapping[str, Raised], newcomers: Mapping[Name, Found]) -> di
     for alert_id, raised in orphans.items():
         anchors = split_keys(raised.subject.anchors)
         votes = Counter(name for anchor in anchors for name in holders.get((raised.subject.kind, anchor), ()))
-        heirs |= {alert_id: name for name, count in votes.most_common(1) if 2 * count > len(anchors)}
+        if 2 * max(votes.values(), default=0) > len(anchors):
+            heirs[alert_id] = votes.most_common(1)[0][0]
     return heirs

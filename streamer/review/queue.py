@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from streamer.errors import StreamerError
 from streamer.events import ReviewEvent
 from streamer.review import keys
-from streamer.review.audit import AuditLog
+from streamer.review.audit import COMMAND_LINE, AuditLog
 from streamer.review.schema import Decision, Raised, Status
 from streamer.review.settings import DEFAULT_ALERT_ACCOUNTS, ReviewSettings
 from streamer.store.kept import Kept
@@ -31,8 +31,8 @@ class Verdict(Struct, forbid_unknown_fields=True):
     """What is left out stays as it is."""
 
     status: Status | UnsetType = UNSET
-    note: Annotated[str, Meta(max_length=2000)] | None | UnsetType = UNSET
-    assignee: Annotated[str, Meta(max_length=64)] | None | UnsetType = UNSET
+    note: Annotated[str, Meta(max_length=2000)] | UnsetType | None = UNSET
+    assignee: Annotated[str, Meta(max_length=64)] | UnsetType | None = UNSET
     revision: int | None = None
     """That of the alert as it was read. If it has another by now, nothing is changed."""
 
@@ -59,7 +59,7 @@ class Queue:
     def threshold(self) -> int:
         return int(self._settings.get(b"accounts") or DEFAULT_ALERT_ACCOUNTS)
 
-    def configure(self, settings: ReviewSettings | None, by: str) -> None:
+    def configure(self, settings: ReviewSettings | None, by: str = COMMAND_LINE) -> None:
         if settings and settings.alert_accounts not in (None, self.threshold()):
             wanted = str(settings.alert_accounts)
             self._log.change(self._settings, {b"accounts": wanted.encode()}, by, "set", "alert-accounts", wanted)

@@ -21,6 +21,9 @@ class Silenced(Struct, frozen=True):
     groups: frozenset[str] = frozenset()
 
 
+NOTHING = Silenced()
+
+
 class _About(Struct):
     post_id: str | None = None
     cascade_id: str | None = None
@@ -30,7 +33,7 @@ class _About(Struct):
 
 def silenced(store: Store) -> Silenced:
     raw = store.connection.call("GET", store.keys.derived(keys.SILENCED))
-    return msgpack.decode(raw, type=Silenced) if raw else Silenced()
+    return msgpack.decode(raw, type=Silenced) if raw else NOTHING
 
 
 def is_muted(tracer: Tracer, event_json: bytes) -> bool:

@@ -12,6 +12,7 @@ from streamer.errors import StreamerError, UsageError
 from streamer.jobs.live import LiveJob
 from streamer.readers.messages import MessageReader
 from streamer.readers.settings import ReadSettings
+from streamer.review.tokens import Tokens
 from streamer.study.cache import StudyCache
 from streamer.topics.settings import TopicSettings
 from streamer.web.answers.status import Pulse
@@ -60,4 +61,4 @@ def create_app(
     async def explain(_: Request, error: StreamerError) -> JSONResponse:
         return JSONResponse({"detail": str(error)}, 422 if isinstance(error, UsageError) else 503)
 
-    return Guard(api, token)
+    return Guard(api, token, Tokens(tracer.store))
