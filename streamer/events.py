@@ -100,4 +100,25 @@ class GroupEvent(Struct):
     example_ids: list[str]
 
 
-Event = CopyEvent | CascadeEvent | TopicEvent | GroupEvent
+class ReviewEvent(Struct):
+    """Something has entered the moderators' queue, or one of them has decided on it. It holds no text of a post."""
+
+    event: Literal["alert", "decision"]
+    event_id: str
+    """The same in every delivery of this event."""
+    at: datetime
+    """By the wall clock."""
+    alert_id: str
+    kind: Literal["cascade", "watchlist", "topic", "group"]
+    subject_id: str
+    """The id of that cascade, entry of the watchlist, topic or group."""
+    size: int
+    """Its posts."""
+    accounts: int
+    status: Literal["open", "confirmed", "dismissed"] = "open"
+    note: str = ""
+    assignee: str | None = None
+    by: str | None = None
+
+
+Event = CopyEvent | CascadeEvent | TopicEvent | GroupEvent | ReviewEvent

@@ -22,6 +22,8 @@ COMMANDS = {
     "worker": "Trace and cluster the posts on Kafka.",
     "serve": "Serve the HTTP API and the dashboard.",
     "watch": "Keep the watchlist of known texts and claims.",
+    "token": "Keep the named tokens of the API and the dashboard.",
+    "audit": "Print who changed what, and when.",
 }
 
 
