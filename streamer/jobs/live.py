@@ -14,7 +14,7 @@ from streamer.copies.tracer import Tracer
 from streamer.copies.watermark import Clock
 from streamer.errors import StoreDamagedError, StoreUnavailableError, StreamerError
 from streamer.groups.background import GroupRefresher
-from streamer.jobs.upkeep import Upkeep
+from streamer.jobs.upkeep import Upkeep, show_trouble
 from streamer.leads.background import Leads
 from streamer.leads.settings import MeaningSettings
 from streamer.records import Post, Record
@@ -28,6 +28,10 @@ from streamer.topics.settings import TopicSettings
 
 _RETRY_SECONDS = 1.0
 _RENEWAL_SECONDS = 60
+_UNEVEN_SHARDS = (
+    "Redis has lost writes on some shards, so the store takes no posts. Kafka workers refill it by themselves;"
+    " without them, restore every node from one backup, or start another --namespace"
+)
 _LEAST_REST_SECONDS = 0.5
 _QUIET_CLUSTERING_SECONDS = 10.0  # the last deletions must leave the topics even if no batch follows
 _IDLE_SECONDS = 1.0  # a full Redis and a lost store need seeing to even if no batch follows
@@ -98,7 +102,11 @@ class LiveJob:
                 self._clock, self._birth = Clock(store), state.birth
             times = (record.time for record in stamped if isinstance(record, Post))
             now = None if state.keeps_outbox and workers_run(store) else self._clock.observe(times)
-            outcome = self._tracer.process(stamped, now, offsets)
+            try:
+                outcome = self._tracer.process(stamped, now, offsets)
+            except StoreDamagedError:
+                show_trouble(store, "shards", _UNEVEN_SHARDS)
+                raise
         self._advanced.set()
         if state.keeps_outbox:
             hand_over(store, stamped)

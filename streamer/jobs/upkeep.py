@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+from typing import Literal, get_args
 
 from streamer.copies.tracer import Tracer
 from streamer.copies.watermark import FEW_POSTS
@@ -20,8 +21,9 @@ _SHED_SHARE = 0.02
 _NEVER_SHED = 1000  # with so few posts, something else has filled Redis
 _LOOK_SECONDS = 0.25
 _REPORT_SECONDS = 60
-_STANDSTILL = "standstill"  # as a lease, so that every process can tell, and it lapses by itself
-_STANDSTILL_SHOWN_SECONDS = 15
+_SHOWN_SECONDS = 15
+
+Subject = Literal["clock", "shards"]
 
 
 def fullness(store: Store) -> float:
@@ -35,11 +37,15 @@ def fullness(store: Store) -> float:
     )
 
 
+def show_trouble(store: Store, subject: Subject, cause: str) -> None:
+    """As a lease, so that every process can tell, and it lapses by itself."""
+    store.connection.call("SET", store.keys.lease(subject), cause, "EX", _SHOWN_SECONDS)
+
+
 def troubles(store: Store) -> dict[str, str]:
     """What makes a store that answers unhealthy. No address or post is named."""
-    found = {}
-    if standstill := store.connection.call("GET", store.keys.lease(_STANDSTILL)):
-        found["the clock"] = standstill.decode()
+    shown = store.connection.run([("GET", store.keys.lease(subject)) for subject in get_args(Subject)])
+    found = {subject: cause.decode() for subject, cause in zip(get_args(Subject), shown, strict=True) if cause}
     if store.retention is None and fullness(store) > _FULL:
         found["memory"] = (
             "Redis is full, and a store with unlimited retention drops no post, so it takes none:"
@@ -89,12 +95,12 @@ class Upkeep:
         now = "not set" if clock is None else f"{to_datetime(clock):%Y-%m-%d %H:%M:%S} UTC"
         rule = f"the clock is {now}, and the retention {format_duration(store.retention or 1)}"
         if expired := self._news(counts, "expired"):
-            log.info("%s posts expired: %s", f"{expired:,}", rule)
+            log.info("posts expired: %s (%s)", f"{expired:,}", rule)
         if too_old := self._news(counts, "too_old"):
-            log.warning("%s posts came too old to be kept: %s", f"{too_old:,}", rule)
+            log.warning("posts that came too old to be kept: %s (%s)", f"{too_old:,}", rule)
         if self._standstill.observe(clock, counts.get("received", 0) + counts.get("too_old", 0)):
             cause = f"posts arrive, but the clock is still {now}, so nothing expires or is clustered: check their times"
-            store.connection.call("SET", store.keys.lease(_STANDSTILL), cause, "EX", _STANDSTILL_SHOWN_SECONDS)
+            show_trouble(store, "clock", cause)
             if self._is_due("clock"):
                 log.warning("%s", cause)
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from streamer.copies.tracer import Tracer
 from streamer.copies.watermark import Clock, Watermark
+from streamer.errors import StoreDamagedError
 from streamer.jobs.live import LiveJob
 from streamer.jobs.upkeep import Upkeep, troubles
 from streamer.records import Post
@@ -101,7 +102,7 @@ def test_a_clock_that_stands_while_posts_arrive_is_a_trouble_and_posts_too_old_a
 
     assert not troubles(tracer.store)
     with caplog.at_level(logging.WARNING):
-        assert "the clock is still 2024-03-01" in wait_until(noticed)["the clock"]
+        assert "the clock is still 2024-03-01" in wait_until(noticed)["clock"]
     assert "came too old to be kept" in caplog.text
 
 
@@ -113,3 +114,12 @@ def test_a_live_job_starts_afresh_on_a_redis_that_comes_back_empty(tracer):
         wait_until(lambda: store.connection.call("EXISTS", store.keys.meta))
         job.consume([archive(5)])
     assert (stored(tracer), store.retention) == (5, 7 * DAY)
+
+
+def test_a_live_job_says_that_a_shard_has_lost_writes_and_destroys_nothing(tracer):
+    job, store = LiveJob(tracer), tracer.store
+    job.process(archive(300))
+    store.connection.call("DECR", store.keys.steps[1])
+    with pytest.raises(StoreDamagedError):
+        job.process(archive(5, 300))
+    assert "restore every node" in troubles(store)["shards"] and stored(tracer) == 300
