@@ -27,6 +27,7 @@ from streamer.topics.monitor import TopicMonitor
 from streamer.topics.settings import TopicSettings
 
 _RETRY_SECONDS = 1.0
+_PATIENCE_SECONDS = 0.3  # the rest of a large deletion is left to the upkeep
 _RENEWAL_SECONDS = 60
 _UNEVEN_SHARDS = (
     "Redis has lost writes on some shards, so the store takes no posts. Kafka workers refill it by themselves;"
@@ -103,7 +104,7 @@ class LiveJob:
             times = (record.time for record in stamped if isinstance(record, Post))
             now = None if state.keeps_outbox and workers_run(store) else self._clock.observe(times)
             try:
-                outcome = self._tracer.process(stamped, now, offsets)
+                outcome = self._tracer.process(stamped, now, offsets, _PATIENCE_SECONDS)
             except StoreDamagedError:
                 show_trouble(store, "shards", _UNEVEN_SHARDS)
                 raise
@@ -183,7 +184,7 @@ class LiveJob:
         if state.keeps_outbox and time.monotonic() > self._next_desertion_check:
             self._next_desertion_check = time.monotonic() + _DESERTION_CHECK_SECONDS
             _close_deserted_outbox(self._tracer.store)
-        return self._upkeep.step()
+        return self._tracer.catch_up() | self._upkeep.step()
 
 
 def _close_deserted_outbox(store: Store) -> None:

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 
 from streamer.copies.tracer import Tracer
 from streamer.copies.watermark import FEW_POSTS
+from streamer.store.connection import even_when_full
 from streamer.store.retention import SHED, holding
 from streamer.store.store import Store
 from streamer.times import format_duration, to_datetime
@@ -18,6 +19,7 @@ STANDSTILL_SECONDS = 60.0
 _START_SHEDDING, _STOP_SHEDDING = 0.85, 0.8  # shares of Redis's memory
 _FULL = 0.99
 _SHED_SHARE = 0.02
+_SAMPLED_POSTS = 25_000
 _NEVER_SHED = 1000  # with so few posts, something else has filled Redis
 _LOOK_SECONDS = 0.25
 _REPORT_SECONDS = 60
@@ -39,7 +41,7 @@ def fullness(store: Store) -> float:
 
 def show_trouble(store: Store, subject: Subject, cause: str) -> None:
     """As a lease, so that every process can tell, and it lapses by itself."""
-    store.connection.call("SET", store.keys.lease(subject), cause, "EX", _SHOWN_SECONDS)
+    store.connection.run([even_when_full("SET", store.keys.lease(subject), cause, "EX", _SHOWN_SECONDS)])
 
 
 def troubles(store: Store) -> dict[str, str]:
@@ -65,9 +67,11 @@ class Upkeep:
 
     def step(self, watermark: int | None = None) -> bool:
         """A bounded piece of work. True if there is more."""
-        more = self.tracer.sweep(watermark)
+        more = self.tracer.sweep(watermark, self._shedding_to)
         if time.monotonic() - self._looked_at > _LOOK_SECONDS or (self._shedding_to is not None and not more):
             self._looked_at, counts = time.monotonic(), self._store.counts()
+            if not more:
+                self._make_room(counts.get("posts", 0))
             self._report(counts)
         return more or self._shedding_to is not None
 
@@ -77,13 +81,13 @@ class Upkeep:
         if store.retention is None or posts <= _NEVER_SHED:
             return
         if fullness(store) > (_START_SHEDDING if last is None else _STOP_SHEDDING):
-            entries, _ = store.timeline.between(None, None, most=round(100 / _SHED_SHARE) * 10)
+            entries, _ = store.timeline.between(None, None, most=_SAMPLED_POSTS)
             times = entries["time"] if last is None else entries["time"][entries["time"] >= last]
             if len(times):
                 self._shedding_to = horizon = int(times[int(len(times) * _SHED_SHARE)]) + 1
                 self._note_shed(horizon)
-        elif last is not None and self._is_due("shed"):
-            log.warning("%s Raise maxmemory to hold more.", holding(store).note)
+        elif last is not None and (note := holding(store).note) and self._is_due("shed"):
+            log.warning("%s Raise maxmemory to hold more.", note)
 
     def _note_shed(self, horizon: int) -> None:
         store, name = self._store, self._store.keys.derived(SHED)

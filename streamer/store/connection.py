@@ -1,8 +1,7 @@
 """Pipelined commands to one Redis server or a cluster."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -22,15 +21,21 @@ from redis.exceptions import (
 from streamer.errors import StoreDamagedError, StoreMismatchError, StoreUnavailableError
 from streamer.store.address import Address
 from streamer.store.clients import open_client
+from streamer.store.scripts import EVEN_WHEN_FULL
 
 Command = Sequence[bytes | str | int | float]
 
 DAMAGED = "Redis has lost writes: some of its shards are older than others"
 
-_SOCKET_BUFFER_BYTES = 100_000
 _MOVING_SECONDS = 30  # how long a command waits for a slot that is on its way to another node
 _PAUSE_SECONDS = 0.05
+_ONE_COMMAND = f"{EVEN_WHEN_FULL}return redis.call(unpack(ARGV))"
 _CURE_FOR_FULL = "raise its maxmemory, or keep fewer posts with a shorter --retention"
+
+
+def even_when_full(*command: bytes | str | int | float) -> Command:
+    """A small write to the key that is its first argument, which a full server would refuse."""
+    return "EVAL", _ONE_COMMAND, 1, command[1], *command
 
 
 class StoreFullError(StoreUnavailableError):
@@ -59,15 +64,12 @@ class Connection:
         known = [(node.host, node.port) for node in self._client.get_nodes()]
         return self._address.at(*dict.fromkeys([*known, *self._address.nodes])).url()
 
-    def run(self, commands: Sequence[Command], meanwhile: Callable[[], object] | None = None) -> list[Any]:
-        """One round trip to each node that is concerned. `meanwhile` is called once the commands are on their way."""
+    def run(self, commands: Sequence[Command]) -> list[Any]:
+        """One round trip to each node that is concerned."""
+        if not commands:
+            return []
         with self._explained():
-            if commands and not self._clustered:
-                replies = self._run_on_server(commands, meanwhile)
-            else:
-                replies = self._run_on_cluster(commands) if commands else []
-                if meanwhile:
-                    meanwhile()
+            replies = self._run_on_cluster(commands) if self._clustered else self._run_on_server(commands)
             for reply in replies:
                 if isinstance(reply, Exception):
                     raise reply  # as it is: the library would add the command, and so users' text
@@ -115,17 +117,11 @@ class Connection:
             pipeline.execute_command(*command)
         return list(pipeline.execute(raise_on_error=False))
 
-    def _run_on_server(self, commands: Sequence[Any], meanwhile: Callable[[], object] | None) -> list[Any]:
+    def _run_on_server(self, commands: Sequence[Any]) -> list[Any]:
         """As a pipeline would, but in one write, and without inspecting each argument in Python."""
         connection, parsers, replies = self._borrow(), self._client.response_callbacks, []
         try:
-            packed = b"".join(map(hiredis.pack_command, map(tuple, commands)))
-            if meanwhile and len(packed) > _SOCKET_BUFFER_BYTES:
-                _send_alongside(connection, packed, meanwhile)
-            else:
-                connection.send_packed_command([packed])
-                if meanwhile:
-                    meanwhile()
+            connection.send_packed_command([b"".join(map(hiredis.pack_command, map(tuple, commands)))])
             for command in commands:
                 try:
                     reply = connection.read_response()
@@ -185,21 +181,3 @@ class Connection:
                 while True:
                     (connection := self._idle.pop()).disconnect()
                     self._client.connection_pool.release(connection)
-
-
-def _send_alongside(connection: Any, packed: bytes, meanwhile: Callable[[], object]) -> None:
-    """A long write returns only when Redis has worked through it, so it gets a thread."""
-    connection.connect()
-    # With a timeout, the thread would wait for the interpreter after each bufferful, and Redis with it.
-    connection.update_current_socket_timeout(None)
-    with ThreadPoolExecutor(1, "sender") as sender:
-        sending = sender.submit(connection.send_packed_command, [packed])
-        try:
-            meanwhile()
-            if not wait([sending], connection.socket_timeout).done:
-                raise redis.TimeoutError("Timeout writing to socket")
-        except BaseException:
-            connection.disconnect()  # which ends the write
-            raise
-    sending.result()
-    connection.update_current_socket_timeout(connection.socket_timeout)

@@ -8,6 +8,7 @@ from msgspec import Raw, msgpack
 
 from streamer.records import Post, Record
 from streamer.store.connection import Command
+from streamer.store.scripts import EVEN_WHEN_FULL
 from streamer.store.store import Store
 
 WORKERS = "clustering"
@@ -20,7 +21,7 @@ _PATIENCE_SECONDS = 2.0
 _POLL_SECONDS = 0.005
 _TAKEN_AT_ONCE = 20
 
-_ADD = """#!lua flags=allow-oom
+_ADD = f"""{EVEN_WHEN_FULL}
 local id = redis.call('XADD', KEYS[1], '*', 'records', ARGV[1])
 redis.call('XTRIM', KEYS[1], 'MINID', string.format('%.0f', id:match('%d+') - 1000 * ARGV[2]))
 redis.call('EXPIRE', KEYS[1], ARGV[2])

@@ -11,7 +11,7 @@ from msgspec import json, msgpack
 
 from streamer.errors import StoreDamagedError, StoreMismatchError, StoreOutdatedError, StoreUnavailableError
 from streamer.store.authors import AuthorIndex
-from streamer.store.connection import Connection
+from streamer.store.connection import Connection, even_when_full
 from streamer.store.journal import STATE_FIELD, Journal, State, Step, decode_state, in_steps
 from streamer.store.keys import FORMAT_VERSION, Keys
 from streamer.store.line import Line
@@ -94,7 +94,10 @@ class Store:
         offers = {name: defaults.get(name) if value is None else value for name, value in wanted.items()}
         offers = {name: value for name, value in offers.items() if value is not None}
         *_, stored = self.connection.run(
-            [*(("HSETNX", meta, name, json.encode(value)) for name, value in offers.items()), ("HMGET", meta, *wanted)]
+            [
+                *(even_when_full("HSETNX", meta, name, json.encode(value)) for name, value in offers.items()),
+                ("HMGET", meta, *wanted),
+            ]
         )
         agreed = {name: json.decode(value or "null") for name, value in zip(wanted, stored, strict=True)}
         for name, value in wanted.items():
@@ -198,7 +201,7 @@ class Store:
 
     def _begin_life(self) -> None:
         state = State([0] * len(self.keys.steps), uuid.uuid4().hex)
-        self.connection.call("HSETNX", self.keys.meta, STATE_FIELD, msgpack.encode(state))
+        self.connection.run([even_when_full("HSETNX", self.keys.meta, STATE_FIELD, msgpack.encode(state))])
 
     def _refuse_eviction(self) -> None:
         # The volatile policies take only keys that expire anyway, and the store can lose those.

@@ -5,11 +5,12 @@ import uuid
 from collections.abc import Awaitable
 from typing import TypeVar
 
+from streamer.store.scripts import EVEN_WHEN_FULL
 from streamer.store.store import Store
 
 Result = TypeVar("Result")
 
-_TAKE = """
+_TAKE = f"""{EVEN_WHEN_FULL}
 local holder = redis.call('GET', KEYS[1])
 if holder and holder ~= ARGV[1] then return 0 end
 redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])

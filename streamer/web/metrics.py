@@ -41,6 +41,7 @@ class StoreMetrics(Collector):
         yield GaugeMetricFamily(
             "streamer_store_healthy", "0 if the clock stands or Redis is full.", not status.troubles
         )
+        yield GaugeMetricFamily("streamer_store_backlog", "Tasks left of large deletions and changes.", status.backlog)
         if (held := status.holding.held_seconds) is not None:
             yield GaugeMetricFamily("streamer_store_held_seconds", "The retention, or less if memory is short.", held)
         if status.lag_seconds is not None:

@@ -5,6 +5,8 @@ import time
 import uuid
 from zlib import crc32
 
+from msgspec.structs import replace
+
 from streamer.copies.tracer import Tracer
 from streamer.readers.messages import encode_record
 from streamer.store import handover
@@ -29,6 +31,15 @@ def campaigns(size, seed=0, first_id=0, first_second=0, step=1):
             texts = [*texts[-200:], text]
         posts.append(post(first_id + number, text, first_second + number * step, f"user{pick.randrange(50)}"))
     return posts
+
+
+def expirable(size):
+    """As `campaigns`, but only a cascade's last post has more words. So what is left once any earlier posts have
+    expired is linked as if it had come alone: expiry matches nothing anew."""
+    posts = campaigns(size)
+    bases = [" ".join(one.text.split()[:14]) for one in posts]
+    last = dict(zip(bases, posts, strict=True))
+    return [one if last[base] is one else replace(one, text=base) for one, base in zip(posts, bases, strict=True)]
 
 
 class Pipeline:

@@ -41,6 +41,8 @@ class Status(Struct):
     expired: int
     too_old: int
     """Posts that came older than the retention, and were not kept."""
+    backlog: int
+    """Tasks left of a large deletion or change. Until it is 0, counts and links may lag."""
     holding: Holding
     troubles: list[str]
     """What makes /healthz answer 503."""
@@ -75,6 +77,7 @@ class Pulse:
             clock_at=None if state.clock is None else to_datetime(state.clock),
             expired=counts.get("expired", 0),
             too_old=counts.get("too_old", 0),
+            backlog=len(self._tracer.store.view().backlog),
             holding=holding(self._tracer.store),
             troubles=list(troubles(self._tracer.store).values()),
         )
