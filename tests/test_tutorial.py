@@ -1,0 +1,30 @@
+"""The tutorial's commands and code, run as they are written, print what the page shows."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support.commands import streamer
+
+DOCS = Path(__file__).parents[1] / "docs"
+PAGE = (DOCS / "tutorial.md").read_text(encoding="utf-8")
+
+
+def blocks(language):
+    return "".join(re.findall(f"```{language}\n(.*?)```", PAGE, re.DOTALL))
+
+
+def test_the_tutorial_gives_the_answers_that_it_shows(tmp_path):
+    for program, *arguments in map(shlex.split, blocks("sh").splitlines()):
+        if program == "python":
+            subprocess.run([sys.executable, DOCS / arguments[0]], cwd=tmp_path, check=True)
+        else:
+            streamer(*arguments, cwd=tmp_path)
+    done = subprocess.run([sys.executable, "-c", blocks("python")], cwd=tmp_path, capture_output=True, text=True)
+    topic = re.search(r".*emerged_at.*\n0 2024-03-13 .* alder_gazette .*Alder.*\n", done.stdout)
+    assert topic, done.stdout + done.stderr
+    assert done.stdout.replace(topic[0], "").split() == blocks("text").split()
+    assert len(blocks("python").splitlines()) < 15
+    assert all((DOCS / picture).exists() for picture in re.findall(r"\((images/.*?)\)", PAGE))
