@@ -28,6 +28,7 @@ STANDS_ALONE_WORDS, STANDS_ALONE_LETTERS = 14, 50
 
 # Points, which tell a copy from a turn of phrase. A shared word gives 10, and each telling letter 1.
 _LEAST_POINTS = 75
+_FEW_WORDS, _LEAST_POINTS_IF_FEW = 9, 90  # unless they are all of one text, unchanged, or all but a word
 _COST_OF_INSERTING, _COST_OF_REPLACING = 15, 5
 _COST_OF_PARTING = (0, 10, 35)  # at neither end, one or both
 _MOST_FOR_OWN_WORDS = 10
@@ -74,7 +75,7 @@ def _enough_together(copy: Ints, source: Ints, partners: Ints, shorter: int, see
     """A word of the source counts once, however often it is repeated."""
     seen[: len(source)] = 0
     count = weight = substance = points = edits = 0
-    first, last, low, high = NONE, NONE, len(source), NONE
+    first, last, low, high, unbroken = NONE, NONE, len(source), NONE, True
     for at in range(len(copy)):
         partner = partners[at]
         if partner == NONE:
@@ -85,22 +86,31 @@ def _enough_together(copy: Ints, source: Ints, partners: Ints, shorter: int, see
             points += _points(copy[at])
         if last != NONE and partner > partners[last] and (at - last > 1 or partner - partners[last] > 1):
             edits += _COST_OF_REPLACING if at - last == partner - partners[last] else _COST_OF_INSERTING
+        unbroken &= last == NONE or partner == partners[last] + 1
         first, last, low, high = at if first == NONE else first, at, min(low, partner), max(high, partner)
     if not weight:
         return False
     edits = min(edits, _COST_OF_INSERTING * (high - low + 1 - count + max(0, last - first + 1 - count)))
+    unbroken = unbroken and count == last - first + 1
+    head, tail = _untagged_weight(copy, 0, first), _untagged_weight(copy, last + 1, len(copy))
+    their_head, their_tail = _untagged_weight(source, 0, low), _untagged_weight(source, high + 1, len(source))
     # Where both texts go on in words of their own, they part.
-    partings = int(_has_words(copy, 0, first) and _has_words(source, 0, low))
-    partings += _has_words(copy, last + 1, len(copy)) and _has_words(source, high + 1, len(source))
-    own_words = min(max(0, shorter - weight) // 2, _MOST_FOR_OWN_WORDS)
-    if points - edits - _COST_OF_PARTING[partings] - own_words < _LEAST_POINTS:
+    partings = int(min(head, their_head) > 0) + int(min(tail, their_tail) > 0)
+    own = min(head + tail, their_head + their_tail)
+    points -= edits + _COST_OF_PARTING[partings] + min(own // 2, _MOST_FOR_OWN_WORDS)
+    if points < (_LEAST_POINTS if count >= _FEW_WORDS or (unbroken and own <= WHOLE_WORD) else _LEAST_POINTS_IF_FEW):
         return False
     percent = 100 * weight // shorter
     for words, letters, least_percent in ENOUGH:
         if weight >= words * WHOLE_WORD and substance >= letters and percent >= least_percent:
             return True
-    unbroken = count == last - first + 1 == high - low + 1 and partings < 2
-    return unbroken and count >= _UNBROKEN_SYLLABLES and substance >= _UNBROKEN_LETTERS and percent >= _UNBROKEN_PERCENT
+    from_an_edge = unbroken and partings < 2
+    return (
+        from_an_edge
+        and count >= _UNBROKEN_SYLLABLES
+        and substance >= _UNBROKEN_LETTERS
+        and percent >= _UNBROKEN_PERCENT
+    )
 
 
 @step
@@ -112,8 +122,8 @@ def _points(word: Ints) -> int:
 
 
 @step
-def _has_words(words: Ints, start: int, end: int) -> bool:
-    for at in range(start, end):  # noqa: SIM110 - Numba cannot compile a generator
-        if not words[at, TRAITS] & TAGGED:
-            return True
-    return False
+def _untagged_weight(words: Ints, start: int, end: int) -> int:
+    weight = 0
+    for at in range(start, end):
+        weight += 0 if words[at, TRAITS] & TAGGED else words[at, WEIGHT]
+    return weight
