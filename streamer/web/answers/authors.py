@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from streamer.compiled import Ints
 from streamer.copies.tracer import Tracer
+from streamer.review.silenced import NOTHING, Silenced
 from streamer.store.keys import as_keys
 from streamer.study.authors import COUNTS, AuthorFigures, usual_values
 from streamer.study.columns import NONE, Flags
@@ -16,7 +17,15 @@ from streamer.study.scope import EVERYTHING, Scope
 from streamer.study.search import account_named
 from streamer.study.study import Study
 from streamer.times import to_datetime
-from streamer.web.answers.study import CascadeFilter, ListedCascade, Page, cascade_page, known, ranked_page
+from streamer.web.answers.study import (
+    CascadeFilter,
+    ListedCascade,
+    Page,
+    cascade_page,
+    known,
+    muted_accounts,
+    ranked_page,
+)
 
 AuthorOrder = Literal["originated", "was_copied", "copies", "posts"]
 
@@ -73,12 +82,15 @@ def author_page(
     order: AuthorOrder = "originated",
     limit: int = 50,
     after: bytes | None = None,
+    muted: Silenced = NOTHING,
 ) -> AuthorList:
     figures = AuthorFigures(study, chosen := study.posts.within(scope))
     accounts = np.arange(len(study.posts.authors))
-    places, place = ranked_page(getattr(figures, order), accounts, figures.is_active, limit, after)
+    listed = figures.is_active & ~muted_accounts(study, muted)
+    total = int(np.count_nonzero(listed))
+    places, place = ranked_page(getattr(figures, order), accounts, listed, limit, after)
     rows = [Author(**row) for row in _rows(study, chosen, places)]
-    return AuthorList(rows, next=place, total=int(np.count_nonzero(figures.is_active)))
+    return AuthorList(rows, next=place, total=total, muted=int(np.count_nonzero(figures.is_active)) - total)
 
 
 def author_detail(

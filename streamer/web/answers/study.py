@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from msgspec import Struct, structs
 
 from streamer.compiled import Ints
@@ -12,7 +14,8 @@ from streamer.copies.cascades.reading import Cascade, Cascades, Spread
 from streamer.copies.tracer import Tracer
 from streamer.errors import UsageError
 from streamer.events import CopyEvent, Kind
-from streamer.store.keys import as_keys
+from streamer.review.silenced import NOTHING, Silenced
+from streamer.store.keys import as_keys, as_numbers
 from streamer.store.rows import PostRow
 from streamer.study.cascades import COUNTS, NEVER, Figures, Order
 from streamer.study.columns import NONE, Flags, best
@@ -34,6 +37,8 @@ class Page(Struct, kw_only=True):
     """How many match, on all pages."""
     catching_up: bool = False
     """The store is large and being written, so the figures are some seconds old."""
+    muted: int = 0
+    """How many more would match, were they not muted."""
 
 
 class ListedCascade(Cascade):
@@ -107,6 +112,7 @@ class CascadeFilter:
     kind: Spread | None = None
     author: str | None = None
     """Only cascades that this account began, alone or tied."""
+    muted: Silenced = NOTHING
 
 
 ANY_CASCADE = CascadeFilter()
@@ -130,8 +136,15 @@ def cascade_page(
         figures = Figures.within(members, chosen, members.cascade[began & chosen[members.post]])
     fits = (figures.size >= wanted.min_size) & (figures.size <= (wanted.max_size or len(members)))
     fits = fits & figures.spread_by(wanted.kind) if wanted.kind else fits
+    muted = fits & _muted_cascades(study, wanted.muted)
+    fits = fits & ~muted
     places, place = ranked_page(figures.scores(order), members.keys, fits, limit, after)
-    return CascadeList(listed_cascades(tracer, study, scope, places), next=place, total=int(np.count_nonzero(fits)))
+    return CascadeList(
+        listed_cascades(tracer, study, scope, places),
+        next=place,
+        total=int(np.count_nonzero(fits)),
+        muted=int(np.count_nonzero(muted)),
+    )
 
 
 def listed_cascades(tracer: Tracer, study: Study, scope: Scope, positions: Ints) -> list[ListedCascade]:
@@ -197,6 +210,23 @@ def ranked_page(scores: Ints, keys: Ints, chosen: Flags, limit: int, after: byte
     if len(places) <= limit:
         return places, None
     return places[:limit], _PLACE.pack(scores[places[limit - 1]], keys[places[limit - 1]]).hex()
+
+
+def muted_accounts(study: Study, muted: Silenced) -> Flags:
+    """By account code."""
+    if not muted.accounts:
+        return np.zeros(len(study.posts.authors), bool)
+    names = pc.utf8_ltrim(pc.utf8_lower(study.posts.authors.names), "@")
+    return np.asarray(pc.is_in(names, pa.array(list(muted.accounts), names.type)), bool)
+
+
+def _muted_cascades(study: Study, muted: Silenced) -> Flags:
+    members = study.members
+    flags = np.isin(members.keys, as_numbers(map(bytes.fromhex, muted.cascades)))
+    if muted.accounts:
+        origins = np.flatnonzero(members.is_first & ~members.is_tied_first & (members.author != NONE))
+        flags[members.cascade[origins[muted_accounts(study, muted)[members.author[origins]]]]] = True
+    return flags
 
 
 def known(number: float) -> float | None:

@@ -7,6 +7,7 @@ from fastapi import Depends, HTTPException, Query
 from streamer.copies.cascades.reading import Spread
 from streamer.copies.tracer import Tracer
 from streamer.groups.reading import Groups
+from streamer.review.silenced import NOTHING, silenced
 from streamer.study.cache import StudyCache
 from streamer.study.cascades import Order
 from streamer.study.scope import Scope, conditions
@@ -54,11 +55,13 @@ def add_study(api: Api, tracer: Tracer, studies: StudyCache) -> None:
         max_size: Size | None = None,
         kind: Spread | None = None,
         author: Annotated[str | None, Query(description="Those that this account began, alone or tied.")] = None,
+        with_muted: bool = False,
         limit: Limit = 50,
         cursor: Place = None,
     ) -> CascadeList:
         """Counted and ranked by their posts within the times and values given. Templates come after the rest."""
-        wanted = CascadeFilter(min_size=min_size, max_size=max_size, kind=kind, author=author)
+        muted = NOTHING if with_muted or author else silenced(tracer.store)
+        wanted = CascadeFilter(min_size=min_size, max_size=max_size, kind=kind, author=author, muted=muted)
         return dated(cascade_page(tracer, studies.get(), scope, order, wanted, limit, as_place(cursor)))
 
     @api.answer("GET", "/api/posts")
@@ -70,9 +73,14 @@ def add_study(api: Api, tracer: Tracer, studies: StudyCache) -> None:
 
     @api.answer("GET", "/api/authors")
     def list_authors(
-        scope: Scoped, order: AuthorOrder = "originated", limit: Limit = 50, cursor: Place = None
+        scope: Scoped,
+        order: AuthorOrder = "originated",
+        with_muted: bool = False,
+        limit: Limit = 50,
+        cursor: Place = None,
     ) -> AuthorList:
-        return dated(author_page(studies.get(), scope, order, limit, as_place(cursor)))
+        muted = NOTHING if with_muted else silenced(tracer.store)
+        return dated(author_page(studies.get(), scope, order, limit, as_place(cursor), muted))
 
     @api.answer("GET", "/api/authors/{name:path}")
     def get_author(name: str, scope: Scoped, partners: Partners = 20) -> AuthorDetail:
