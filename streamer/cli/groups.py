@@ -40,4 +40,5 @@ def _show_links(network: Network, did: str, file: str) -> None:
     for edge in network.edges(range(min(1, len(network)))):
         pair = f"{edge.source} and {edge.target} {did} within {network.settings.coordination_interval}"
         others = f", the most of {len(network):,} pairs" if len(network) > 1 else ""
-        console.print(plain(f"{pair} {counted(edge.weight, 'time')}{others}: see {file}."), soft_wrap=True)
+        often = {1: "once", 2: "twice"}.get(edge.weight, f"{edge.weight:,} times")
+        console.print(plain(f"{pair} of each other {often}{others}: see {file}."), soft_wrap=True)

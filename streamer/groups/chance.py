@@ -10,7 +10,7 @@ import numpy as np
 from streamer.arrays import run_starts
 from streamer.compiled import Floats, Ints
 from streamer.groups.activity import Activity
-from streamer.groups.crowds import LONGEST_REACH, Crowds, Flags, around, by_thing, firsts_of, medians
+from streamer.groups.crowds import LONGEST_REACH, ROUND_TIME, Crowds, Flags, around, by_thing, firsts_of, medians
 from streamer.times import DAY, HOUR, MINUTE
 
 NO_GROUP = -1
@@ -83,7 +83,7 @@ class Chance:
         owners = groups[accounts]
         things = owners << 32 | things[uses]
         close, near = (around(things, times, reach).others for reach in (_LOCKSTEP, LONGEST_REACH))
-        far = _far_others(things, times)
+        close, far = close * (times % ROUND_TIME != 0), _far_others(things, times)
 
         far_shares = np.bincount(accounts, (near > 0) * far / np.maximum(far_others[uses], 1), len(groups))
         fellows = np.bincount(groups - NO_GROUP)[groups - NO_GROUP] - 1

@@ -14,6 +14,9 @@ LONGEST_REACH = HOUR
 REACHES = 10 * SECOND, MINUTE, 10 * MINUTE, LONGEST_REACH
 """Every test is made at each of these distances in time, and pays for having had the choice."""
 
+ROUND_TIME = 15 * MINUTE
+"""Times that are given only to the hour or the day are multiples of this, in any zone."""
+
 LOW_BITS = (1 << 32) - 1
 """Two numbers that sort or compare together are packed as `one << 32 | other`."""
 
@@ -57,9 +60,10 @@ class Crowds:
 
 
 def by_thing(activity: Activity) -> tuple[Ints, Ints]:
-    """The actions in order of thing and time, and their things as small numbers."""
+    """The actions that have a time of day, in order of thing and time, and their things as small numbers."""
     things = np.unique(activity.things ^ activity.signals, return_inverse=True)[1]
     actions = np.argsort(things << 32 | activity.posts)
+    actions = actions[~_has_date_only(activity.times)[activity.posts[actions]]]
     return actions, things[actions]
 
 
@@ -104,6 +108,18 @@ def scrambled(numbers: Ints) -> Ints:
         numbers = (numbers + 1) * factor
         numbers ^= numbers >> 32 & LOW_BITS
     return numbers
+
+
+def _has_date_only(times: Ints) -> Flags:
+    """Midnight, in whichever zone, shows as a round time that holds most of the posts of its day."""
+    rounds = np.flatnonzero(times % ROUND_TIME == 0)
+
+    def posts_within(reach: int) -> Ints:
+        return np.searchsorted(times, times[rounds] + reach, "right") - np.searchsorted(times, times[rounds] - reach)
+
+    is_date = np.zeros(len(times), bool)
+    is_date[rounds] = 2 * posts_within(0) > posts_within(DAY // 2)
+    return is_date
 
 
 def _episodes(activity: Activity) -> tuple[Ints, Ints]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import count
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -59,15 +60,26 @@ def _communities(ties: Ties, accounts: int) -> Ints:
     graph, columns = Graph(), (ties.accounts, ties.partners, ties.surprises)
     graph.add_weighted_edges_from(zip(*(column[strong].tolist() for column in columns), strict=True))
 
+    communities = [sorted(members) for members in louvain_communities(graph, seed=0)]
+    groups = _numbered(communities, accounts)
+
+    # In a large graph Louvain joins small groups at the slightest tie, so each is tried again by itself.
+    inner_ties = Counter(groups[ties.accounts[groups[ties.accounts] == groups[ties.partners]]].tolist())
     crowds, parts = medians(ties.crowds[numbers], ends, accounts), []
-    for members in map(sorted, louvain_communities(graph, seed=0)):
-        # In a large graph Louvain joins small groups at the slightest tie, so each is split again by itself.
-        # But one whose ties come from crowds larger than itself is already a piece of something.
-        is_piece = np.median(crowds[members]) > 2 * len(members)
-        parts += [members] if is_piece else louvain_communities(graph.subgraph(members).copy(), seed=0)
+    for number, members in enumerate(communities):
+        is_dense = inner_ties[number] > comb(len(members), 2) / 2
+        is_piece_of_a_larger = np.median(crowds[members]) > 2 * len(members)
+        if is_dense or is_piece_of_a_larger:
+            parts.append(members)
+        else:
+            parts += map(list, louvain_communities(graph.subgraph(members).copy(), seed=0))
+    return _numbered(parts, accounts)
+
+
+def _numbered(parts: list[list[int]], accounts: int) -> Ints:
     groups = np.full(accounts, NO_GROUP)
-    for number, part in enumerate(parts):
-        groups[list(part)] = number
+    for number, members in enumerate(parts):
+        groups[members] = number
     return groups
 
 

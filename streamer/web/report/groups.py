@@ -18,9 +18,10 @@ _MOST_EDGES = {"passage": 300, "repost": 150}
 _PAIRS_PER_EDGE = 2
 
 
-def add_groups(contents: Contents, tracer: Tracer, settings: CoordinationSettings | None, found: object) -> None:
-    if not isinstance(found, Coordination):
-        found = find_coordination(tracer.store, settings, since=contents.scope.since, until=contents.scope.until)
+def add_groups(
+    contents: Contents, tracer: Tracer, settings: CoordinationSettings | None, found: Coordination | None
+) -> None:
+    found = found or find_coordination(tracer.store, settings, since=contents.scope.since, until=contents.scope.until)
     _add_groups(contents, found.groups)
     contents.add("accounts", {name: _edges(one, _MOST_EDGES[name]) for name, one in found.networks.items()})
     contents.add("accounts/edge", {name: _details(one, _MOST_EDGES[name]) for name, one in found.networks.items()})

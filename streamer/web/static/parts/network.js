@@ -47,13 +47,14 @@ function layOut(edges, placed) {
 /** The accounts in pixels, fitted into this width. */
 function fitted(accounts, width) {
   const [across, down] = ["x", "y"].map((axis) => Math.max(1, ...accounts.map((account) => Math.abs(account[axis]))));
-  const scale = Math.min(1, (width / 2 - MARGIN) / across, (TALLEST / 2 - MARGIN) / down);
-  const height = 2 * (Math.max(down * scale, 80) + MARGIN);
+  const scale = Math.min(1, (width / 2 - MARGIN) / across);
+  const downScale = Math.min(1, 2 * scale, (TALLEST / 2 - MARGIN) / down); // a phone has height to spare
+  const height = 2 * (Math.max(down * downScale, 80) + MARGIN);
   const place = ({ x, y, radius, ...account }) => ({
     ...account,
     x: width / 2 + x * scale,
-    y: height / 2 + y * scale,
-    radius: Math.max(2.5, radius * scale),
+    y: height / 2 + y * downScale,
+    radius: Math.max(2.5, radius * Math.min(scale, downScale)),
   });
   return { height, placed: new Map(accounts.map((account) => [account.name, place(account)])) };
 }
@@ -66,7 +67,8 @@ function labels(accounts, width) {
   for (const { name, x, y, radius } of [...accounts].sort((one, other) => other.weight - one.weight)) {
     const half = Math.min(width, name.length * LETTER_WIDTH) / 2;
     const label = { name, half, x: Math.min(Math.max(x, half), width - half), y: y - radius - 4 };
-    if (shown.length < MOST_LABELS && !shown.some((other) => covers(label, other))) shown.push(label);
+    if (shown.length < Math.min(MOST_LABELS, width / 24) && !shown.some((other) => covers(label, other)))
+      shown.push(label);
   }
   return shown;
 }

@@ -26,7 +26,7 @@ const SIGNAL_NAMES = {
   hashtags: "Same hashtags",
 };
 const NO_VERDICT = "Fans, newsrooms and campaigns all do this, so read the posts before you conclude anything.";
-const NO_GROUPS = html`No accounts act together more than chance here. The test needs authors, times, and other
+const NO_GROUPS = html`No accounts act together more than chance here. The test needs authors, times of day, and other
   accounts' posts to compare with. <a href="#/accounts">Accounts</a> counts plain coincidences.`;
 
 inReport("groups", (page, { order, since, until }) =>
@@ -121,7 +121,7 @@ function GroupPage({ route, path, group, version }) {
         ["Co-actions", group.observed, `within ${duration(group.within_seconds)}`],
         ["Expected by chance", byChance(group.expected)],
         ["Bursts", group.bursts, `of ${counted(group.posts, "post")}`],
-        ["Surprise", group.surprise, html`a chance under 1 in 10<sup>${Math.floor(group.surprise)}</sup>`],
+        ["Surprise", group.surprise, html`its median member has p under 10<sup>−${Math.floor(group.surprise)}</sup>`],
       ]} />
       <p class="facts signals"><${Signals} signals=${group.signals} /><span>${period(group)}</span></p>
     <//>
@@ -137,7 +137,12 @@ function GroupPage({ route, path, group, version }) {
         <${Listed} list=${members} noun="account">${(items) => html`<${MemberRows} members=${items} accountLink=${accountLink} />`}<//>
       <//>
     </div>
-    <${GroupPosts} list=${posts} burst=${burst} allLink=${burstLink()} />`;
+    <${GroupPosts} list=${posts} burst=${burst} allLink=${burstLink()}>
+      ${
+        group.timeline.bursts.includes(burst) &&
+        html`<${TogetherChart} group=${group} chosen=${burst} zoomed burstLink=${burstLink} accountLink=${accountLink} />`
+      }
+    <//>`;
 }
 
 const BurstRows = ({ bursts, chosen, burstLink }) =>
@@ -170,7 +175,7 @@ const MemberRows = ({ members, accountLink }) =>
   <//></li>`,
   )}</ol>`;
 
-function GroupPosts({ list, burst, allLink }) {
+function GroupPosts({ list, burst, allLink, children }) {
   const place = useRef();
   useEffect(() => {
     if (burst == null) return;
@@ -180,6 +185,7 @@ function GroupPosts({ list, burst, allLink }) {
   return html`<div ref=${place} tabindex="-1" class="group-posts">
     <${Card} title=${burst == null ? "Every post behind this group" : "The posts of this burst"}
       action=${burst != null && html`<a class="button" href=${allLink}>All bursts</a>`}>
+      ${children}
       <${Listed} list=${list} noun="post" empty="This burst has no posts now.">${(posts) =>
         posts.map(
           (post, at) =>
