@@ -18,9 +18,8 @@ from pathlib import Path
 from streamer.copies.tracer import Tracer
 from streamer.groups.refresh import refresh_groups
 from streamer.jobs.files import file_job
-from streamer.store.rows import PostRow
+from streamer.jobs.opening import open_store
 from streamer.store.settings import UNLIMITED, StoreSettings
-from streamer.store.store import open_store
 from streamer.store.tables import in_parts
 from streamer.times import SECOND
 from tests.groups.society import HOUR, Society, Team, scores, usual_teams
@@ -130,9 +129,7 @@ def _write_for_toolkit(store, path):
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(["message_id", "user_id", "username", "repost_id", "reply_id", "message", "timestamp", "urls"])
-        for row in sorted(
-            (row for _, row in store.view().posts.scan() if isinstance(row, PostRow)), key=lambda r: r.time
-        ):
+        for _, row in sorted(store.view().all_posts(), key=lambda held: held[1].time):
             reposted = row.repost_of or (row.wording.hex() if row.role else "")
             links = " ".join(re.findall(r"https?://[^\s?]+", row.text))
             writer.writerow(

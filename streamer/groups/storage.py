@@ -47,20 +47,20 @@ class Refresh(Struct, array_like=True):
     number: int
     at: int
     """By the wall clock."""
-    version: tuple[int, int]
+    version: tuple[int, ...]
     """Of the posts that it saw."""
     since: int | None
     """Where it left older posts out."""
 
 
-def version_of(store: Store) -> tuple[int, int]:
-    """It changes when a post comes, goes or is edited, and not when the groups are saved."""
+def version_of(store: Store) -> tuple[int, ...]:
+    """It changes when a post comes, goes, is edited or is traced, and not when the groups are saved."""
     counts = store.counts()
-    return counts.get("received", 0), counts.get("posts", 0)
+    return tuple(counts.get(name, 0) for name in ("received", "posts", "copies"))
 
 
 def is_stale(store: Store, last: Refresh | None) -> bool:
-    return version_of(store) != (last.version if last else (0, 0))
+    return version_of(store) != last.version if last else any(version_of(store))
 
 
 def row_of(evidence: Evidence) -> GroupRow:

@@ -84,7 +84,8 @@ def test_a_group_that_returns_is_not_new(tracer, village):
 def test_the_id_of_a_group_that_merged_leads_to_the_merged_group(tracer, village):
     tracer.process(village.posts)
     larger, smaller = refreshed(tracer.store)
-    tracer.process(bursts([*village.teams[0], *village.teams[1]], "joint", 40))
+    tracer.process(bursts([*village.teams[0], *village.teams[1]], "joint"))
+    tracer.process([Delete(one.id) for one in village.posts if one.author in village.teams[1]])
     assert list(refreshed(tracer.store)) == [larger]
     assert Groups(tracer.store).find(smaller).group_id == larger
 

@@ -1,6 +1,7 @@
 """Groups and the networks of accounts, over HTTP and on the pages."""
 
 import pytest
+from msgspec.structs import replace
 
 from streamer.readers.messages import encode_record
 from streamer.records import Delete, DeleteAuthor
@@ -76,24 +77,16 @@ def test_an_edge_opens_all_of_its_posts_and_outlives_its_first_three(api, tracer
 
 
 def test_a_group_has_a_page_with_a_row_for_each_account_and_its_posts(page, show, tracer, village):
-    tracer.process(
-        [
-            *village.posts,
-            *(
-                post(f"m{one.id}", one.text, one.created_at / 1e6 - 1_709_251_200, MARKUP)
-                for one in village.posts
-                if one.author == village.teams[0][0]
-            ),
-        ]
-    )
+    renamed, *others = village.teams[0]
+    tracer.process([replace(one, author=MARKUP) if one.author == renamed else one for one in village.posts])
     show("groups")
     expect(page.get_by_text("2 of 2 groups.")).to_be_visible()
     page.locator("a.row").first.click()
-    expect(page.get_by_role("heading", name="13 accounts that act together more than chance")).to_be_visible()
-    expect(page.locator(".together .name")).to_have_count(13)
+    expect(page.get_by_role("heading", name="12 accounts that act together more than chance")).to_be_visible()
+    expect(page.locator(".together .name")).to_have_count(12)
     assert MARKUP in page.locator(".together title").all_text_contents()
     assert int(figure(page, "Co-actions").inner_text().split()[0]) > 100
-    assert {row["author"] for row in download(page, "Accounts as CSV")[1]} == {*village.teams[0], MARKUP}
+    assert {row["author"] for row in download(page, "Accounts as CSV")[1]} == {*others, MARKUP}
 
     burst = card(page, "What they pushed").locator("a.row").first
     members, link = int(burst.locator(".amount b").inner_text()), burst.locator(".sample").inner_text()
