@@ -71,9 +71,15 @@ class GroupPostPage(Struct):
 
 
 def group_page(
-    groups: Groups, order: Order, limit: int, skip: int = 0, since: int | None = None, until: int | None = None
+    groups: Groups,
+    order: Order,
+    limit: int,
+    skip: int = 0,
+    since: int | None = None,
+    until: int | None = None,
+    without: frozenset[str] = frozenset(),
 ) -> GroupPage:
-    rows = list(groups.rows(order, since, until).items())
+    rows = [(name, row) for name, row in groups.rows(order, since, until).items() if name not in without]
     asked = dict(rows[skip : skip + limit])
     shown = groups.described(asked)
     return GroupPage(shown, _next(skip, limit, len(rows)), len(rows) - (len(asked) - len(shown)))

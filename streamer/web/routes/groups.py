@@ -10,6 +10,7 @@ from streamer.groups.case import Case
 from streamer.groups.network import Shared
 from streamer.groups.reading import Group, Groups, Order
 from streamer.groups.storage import Saved, is_stale
+from streamer.review.silenced import silenced
 from streamer.store.store import Store
 from streamer.times import to_datetime
 from streamer.web.answers.accounts import EdgeDetail, EdgePage
@@ -47,11 +48,17 @@ def _add_groups(api: Api, store: Store) -> None:
 
     @api.answer("GET", "/api/groups")
     def list_groups(
-        order: Order = "accounts", since: Since = None, until: Until = None, limit: Limit = 50, cursor: Offset = 0
+        order: Order = "accounts",
+        since: Since = None,
+        until: Until = None,
+        with_muted: bool = False,
+        limit: Limit = 50,
+        cursor: Offset = 0,
     ) -> GroupPage:
         """Accounts that act together more than chance, where their active period overlaps the times given."""
         last = Saved(store).refresh()
-        page = group_page(groups, order, limit, cursor, as_time(since), as_time(until))
+        muted = frozenset[str]() if with_muted else silenced(store).groups
+        page = group_page(groups, order, limit, cursor, as_time(since), as_time(until), muted)
         if is_stale(store, last):
             page.pending, page.refreshed_at = last is None, to_datetime(last.at) if last else None
         if last and last.since is not None:
