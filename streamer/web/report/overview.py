@@ -21,8 +21,9 @@ def add_overview(contents: Contents, tracer: Tracer) -> None:
         overviews = {"all": _scoped_overview(contents, tracer)}
     since, until = (None if time is None else to_datetime(time) for time in (scope.since, scope.until))
     totals = {**study.totals(study.posts.within(scope)), "newest_at": overviews["all"].newest_at}
+    lost = {name: tracer.store.counts().get(name, 0) for name in ("expired", "too_old")}
     scoped = {"totals": totals, "since": since, "until": until}
-    contents.add("status", {"stream": "report", "holding": {"note": holding(tracer.store).note}, **scoped})
+    contents.add("status", {"stream": "report", "holding": holding(tracer.store), **lost, **scoped})
     contents.add("overview", overviews)
     contents.featured += [growing.cascade for one in overviews.values() for growing in one.growing]
 
