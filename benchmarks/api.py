@@ -198,6 +198,7 @@ def stream_questions(client):
         "its lists": [f"{path}/{part}" for path in topics for part in ("posts", "cascades")],
         "overview of an hour, a day, a week": [f"/api/overview?span={span}" for span in ("1h", "24h", "7d")],
         "overview of everything": ["/api/overview?span=all"],
+        "alerts, mutes, audit": ["/api/alerts?status=open", "/api/mutes", "/api/audit"],
         "status, health, metrics": ["/api/status", "/healthz", "/metrics"],
     }
 

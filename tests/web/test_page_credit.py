@@ -21,6 +21,7 @@ def test_accounts_at_the_first_instant_stand_level(page, show, tracer):
     expect(page.locator(".row")).not_to_contain_text("ana")
     open_first_cascade(page, show)
     expect(page.locator(".lead .author")).to_have_count(2)
+    expect(page.locator(".tree .byline")).to_have_text(re.compile("2 accounts at once *1 Mar"))
     expect(page.locator(".pair").first).to_contain_text("The times do not show who was first")
     expect(page.locator("main")).not_to_contain_text("Earliest seen")
     show("authors/ana")

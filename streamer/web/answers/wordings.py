@@ -6,6 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec import Struct
 
+from streamer.arrays import distinct
+from streamer.compiled import Ints
 from streamer.copies.tracer import Tracer
 from streamer.store.view import View
 from streamer.study.columns import NONE, Lookup
@@ -20,6 +22,8 @@ class Variant(Struct):
     parent_id: str | None
     posts: int
     first: TracedPost
+    tied: int
+    """How many accounts posted it at that instant, if several did."""
 
 
 def wording_tree(tracer: Tracer, view: View, members: CascadeMembers, limit: int) -> list[Variant]:
@@ -35,10 +39,17 @@ def wording_tree(tracer: Tracer, view: View, members: CascadeMembers, limit: int
     keys = dict(zip(shown, members.keys(np.array(shown, np.int64)), strict=True))
     posts = view.load_posts(keys.values())
     names = {place: posts[key].wording.hex() for place, key in keys.items() if key in posts}
+    tied = _tied(members, numbers, firsts)
     return [
-        Variant(names[place], names.get(parents[place]), int(sizes[numbers[place]]), first)
+        Variant(names[place], names.get(parents[place]), int(sizes[numbers[place]]), first, int(tied[numbers[place]]))
         for place, first in zip(names, traced(tracer, view, posts.values(), members.cascade_id), strict=True)
     ]
+
+
+def _tied(members: CascadeMembers, numbers: Ints, firsts: Ints) -> Ints:
+    level = (members.times == members.times[firsts[numbers]]) & ~members.is_repost & (members.authors != NONE)
+    accounts = np.bincount(distinct(numbers[level] << 32 | members.authors[level]) >> 32, minlength=len(firsts))
+    return np.where(accounts > 1, accounts, 0)
 
 
 def _with_ancestors(ranked: list[int], parents: dict[int, int], limit: int) -> set[int]:

@@ -45,10 +45,8 @@ def add_cascade_list(contents: Contents, tracer: Tracer) -> list[ListedCascade]:
     rankings = [
         _leading(study, figures, order, total if total <= _FEW_CASCADES else _LEADING) for order in get_args(Order)
     ]
-    rankings += [
-        _leading(study, Figures.within(study.members, part), "size", _LEADING_IN_A_PART)
-        for part in _parts(study, scope, chosen)
-    ]
+    for part in (Figures.within(study.members, part) for part in _parts(study, scope, chosen)):
+        rankings += [_leading(study, part, order, _LEADING_IN_A_PART) for order in ("size", "copies", "authors")]
     rankings.append(np.argsort(-figures.disputes, kind="stable")[: min(_LEADING, np.count_nonzero(figures.disputes))])
     positions = dict.fromkeys(at for turn in zip_longest(*rankings) for at in turn if at is not None)
     cascades = listed_cascades(tracer, study, scope, np.array(list(positions), np.int64))

@@ -26,6 +26,7 @@ export async function askList(path, name, { limit = Infinity, ...query }, onProg
   return {
     ...first,
     items: items.slice(0, limit),
+    found: items.length,
     total: reachedEnd ? items.length : (first.total ?? (page.next || page.among != null ? null : items.length)),
     total_is_partial: !reachedEnd && first.total_is_partial,
     more: Boolean(page.next && !isReport) || items.length > limit,

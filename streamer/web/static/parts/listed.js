@@ -9,8 +9,8 @@ import { Empty, Loaded } from "./layout.js";
 const REST_IN_TABLES = "The tables beside this report have the rest.";
 const CATCHING_UP = "The newest posts are still being counted.";
 
-function shareOf({ shown, total, total_is_partial, among, more }, ...nouns) {
-  if (among != null) return `${counted(shown, ...nouns)} among the ${number(among)} that this report holds.`;
+function shareOf({ shown, total, total_is_partial, among, found, more }, ...nouns) {
+  if (among != null) return `${number(shown)} of ${counted(found, ...nouns)} found among the ${number(among)} that this report holds.`;
   if (total == null) return `The first ${counted(shown, ...nouns)}${more ? "; there are more" : ""}.`;
   return `${number(shown)} of ${total_is_partial ? "at least " : ""}${counted(Math.max(shown, total), ...nouns)}.`;
 }
@@ -31,7 +31,7 @@ export function ListEnd({ noun, nouns, showMore, goesOn, ...extent }) {
   }
   const isCut = isReport && !showMore && !goesOn && !(extent.shown >= (extent.total ?? Infinity));
   return html`<div class="list-end" ref=${end} tabindex="-1">
-    <span>${shareOf(extent, noun, nouns)}${isCut && ` ${REST_IN_TABLES}`}${extent.catching_up && ` ${CATCHING_UP}`}</span>
+    <span>${shareOf(extent, noun, nouns)}${isCut && ` ${REST_IN_TABLES}`}${extent.catching_up && ` ${CATCHING_UP}`}${extent.muted > 0 && ` ${number(extent.muted)} more muted.`}</span>
     ${showMore && html`<button type="button" onClick=${press}>Show more</button>`}
   </div>`;
 }
@@ -39,12 +39,12 @@ export function ListEnd({ noun, nouns, showMore, goesOn, ...extent }) {
 /** A list from `useList`. Calls `children` with its items and its first page. `empty` is for when nothing matches. */
 export const Listed = ({ list, noun, nouns, empty, children }) =>
   html`<${Loaded} answer=${list}>${(page) => {
-    const { items, total, total_is_partial, among, more, pending, catching_up } = page;
+    const { items, total, total_is_partial, among, found, more, pending, catching_up, muted } = page;
     if (pending)
       return html`<p class="empty loading" role="status">Working this out. A large store takes some seconds.</p>`;
-    if (!items.length && total === 0) return html`<${Empty}>${empty}<//>`;
+    if (!items.length && total === 0 && !muted) return html`<${Empty}>${empty}<//>`;
     return html`${children(items, page)}<${ListEnd} noun=${noun} nouns=${nouns} shown=${items.length}
-    ...${{ total, total_is_partial, among, more, catching_up }} showMore=${list.showMore} />`;
+    ...${{ total, total_is_partial, among, found, more, catching_up, muted }} showMore=${list.showMore} />`;
   }}<//>`;
 
 /** Items that are at hand, of `total`: the `first` few, then all of them. */

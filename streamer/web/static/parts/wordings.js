@@ -29,13 +29,14 @@ export function WordingTree({ tree }) {
   const deepest = [...depths.values()].reduce((most, depth) => Math.max(most, depth), 1);
   const step = { width: `min(${WIDEST_STEP_PIXELS}px, ${WIDEST_INDENT_PERCENT / deepest}%)` };
   return html`<ol class="tree">${tree.map(
-    ({ variant_id, parent_id, posts, first }) => html`<li key=${variant_id}>
+    ({ variant_id, parent_id, posts, first, tied }) => html`<li key=${variant_id}>
     ${Array.from({ length: depths.get(variant_id) }, () => html`<span class="branch" style=${step} />`)}
     <article class="post">
-      <${Byline} post=${first}>
+      <${Byline} post=${tied ? { at: first.at } : first}>
         <span class="lag">№${numbers.get(variant_id)} ${descent(first, numbers.get(parent_id))}</span>
         <${Badge} kind=${first.is_repost ? "repost" : (first.kind ?? "first")}>${counted(posts, "post")}<//>
-        ${first.is_repost && html`<span>first seen in a repost by</span>`}
+        ${first.is_repost && html`<span>first seen in a repost</span>`}
+        ${tied > 0 && html`<${Badge} kind="tied">${tied} accounts at once<//>`}
         ${first.disputes && html`<${DisputeBadge} />`}
       <//>
       <${CopyText} post=${first} match=${first.matches[0]} />

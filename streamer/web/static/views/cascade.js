@@ -132,7 +132,7 @@ function Origin({ cascade }) {
     }
     <${Figures} figures=${[
       ["Posts", size],
-      ["Copies", copies],
+      ["Copies", copies, cascade.tied_origins > 0 && `${number(cascade.tied_origins - 1)} of them tied for first`],
       ["Reposts", reposts, cascade.origin_is_repost && "after the first"],
       authors > 0 && ["Repeats", repeats, "by the same account"],
       disputes > 0 && [
@@ -155,7 +155,7 @@ function Origin({ cascade }) {
 
 function Wordings({ cascade, limit, setLimit }) {
   const { tree, variants } = cascade;
-  const note = variants > 1 ? "Each stands under the one that it was made from" : "Every post has the same words";
+  const note = variants > 1 ? "Each stands under the closest one before it" : "Every post has the same words";
   return html`<${Card} title="Wordings" note=${note}>
     <${WordingTree} tree=${tree.slice(0, limit)} />
     <${PartEnd} noun="wording" items=${tree} total=${variants} catching_up=${cascade.catching_up} ...${{ limit, setLimit }} />
