@@ -198,7 +198,6 @@ def stream_questions(client):
         "its lists": [f"{path}/{part}" for path in topics for part in ("posts", "cascades")],
         "overview of an hour, a day, a week": [f"/api/overview?span={span}" for span in ("1h", "24h", "7d")],
         "overview of everything": ["/api/overview?span=all"],
-        "alerts, mutes, audit": ["/api/alerts?status=open", "/api/mutes", "/api/audit"],
         "status, health, metrics": ["/api/status", "/healthz", "/metrics"],
     }
 
@@ -223,6 +222,23 @@ def lead_questions(client, posts):
     }
 
 
+def desk_questions(client):
+    alerts = paths(client, "/api/alerts?status=open&limit=20", "alerts", "alert_id")
+    spare = [{"account": f"account{n}"} for n in range(20)]
+    muted = [client.json("/api/mutes", one, "POST")["mute_id"] for one in spare]
+    return {
+        "the queue of alerts": ["/api/alerts?status=open"],
+        "an alert": alerts,
+        "a note on one": [Request(path, {"note": "Seen"}, "POST") for path in alerts],
+        "mutes, audit, the caller": ["/api/mutes", "/api/audit", "/api/me"],
+        "unmuting and muting again": [
+            request
+            for one, mute_id in zip(spare, muted, strict=True)
+            for request in (Request(f"/api/mutes/{mute_id}", None, "DELETE"), Request("/api/mutes", one, "POST"))
+        ],
+    }
+
+
 def questions(client, posts):
     """For each kind of request, those to take turns with."""
     times = sorted({one["first_at"] for one in client.json("/api/cascades?limit=200")["cascades"]})
@@ -230,9 +246,9 @@ def questions(client, posts):
     ranges += [urlencode({"since": since}) for since in times[::40]]
     random.Random(1).shuffle(ranges)
     kinds = cascade_questions(client, ranges) | post_questions(posts, ranges) | account_questions(client, ranges)
+    kinds |= stream_questions(client) | desk_questions(client) | lead_questions(client, posts)
     return {
-        name: [Request(one) if isinstance(one, str) else one for one in requests]
-        for name, requests in (kinds | stream_questions(client) | lead_questions(client, posts)).items()
+        name: [Request(one) if isinstance(one, str) else one for one in requests] for name, requests in kinds.items()
     }
 
 

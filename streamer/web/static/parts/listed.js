@@ -10,7 +10,8 @@ const REST_IN_TABLES = "The tables beside this report have the rest.";
 const CATCHING_UP = "The newest posts are still being counted.";
 
 function shareOf({ shown, total, total_is_partial, among, found, more }, ...nouns) {
-  if (among != null) return `${number(shown)} of ${counted(found, ...nouns)} found among the ${number(among)} that this report holds.`;
+  if (among != null)
+    return `${number(shown)} of ${counted(found, ...nouns)} found among the ${number(among)} that this report holds.`;
   if (total == null) return `The first ${counted(shown, ...nouns)}${more ? "; there are more" : ""}.`;
   return `${number(shown)} of ${total_is_partial ? "at least " : ""}${counted(Math.max(shown, total), ...nouns)}.`;
 }
