@@ -52,11 +52,28 @@ def _replay(out: Path | None, overwrite: bool) -> None:
         stream = Path(scratch) / "generated.jsonl"
         stream.write_bytes(b"\n".join(map(encode_record, generated_posts())))
         with file_job([stream], report=report) as job:
-            topic_events = run_job(job, folder, None, None, None)
+            results = run_job(job, folder, None, None, None)
             summary.show_job(job)
-            summary.show_topics(job.tracer.store, topic_events)
+            summary.show_topics(job.tracer.store, results)
             _show_disguised_copy(job)
+            _show_queue(job)
+            summary.show_results(results)
     summary.show_folder(out)
+
+
+def _show_queue(job: "FileJob") -> None:
+    from rich.table import Column
+
+    from streamer.cli.summary import console, plain, table
+    from streamer.review.scout import Scout
+    from streamer.web.answers.alerts import AlertFilter, alert_page
+
+    Scout(job.tracer).refresh()
+    listing = table("\nThe moderators' queue, by reach and pace", Column("kind", no_wrap=True), Column("alert"))
+    for alert in alert_page(job.tracer, AlertFilter()).alerts:
+        listing.add_row(alert.kind, plain(alert.text).append(f"\n{alert.reason}", "dim"))
+    console.print(listing)
+    console.print("To work at this queue, run `streamer demo --serve` and open Desk.")
 
 
 def _show_disguised_copy(job: "FileJob") -> None:

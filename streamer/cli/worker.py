@@ -11,6 +11,7 @@ from streamer.errors import UsageError
 from streamer.jobs.webhook_settings import WebhookSettings
 from streamer.leads.settings import MeaningSettings
 from streamer.readers.settings import ReadSettings
+from streamer.review.settings import ReviewSettings
 from streamer.stream.settings import WorkerSettings
 from streamer.topics.settings import TopicSettings
 
@@ -25,6 +26,7 @@ def worker(
     tracing: TraceOptions = None,
     topics: TopicOptions = None,
     meaning: MeaningOptions = None,
+    review: Annotated[ReviewSettings | None, Parameter(name="*", group="Desk")] = None,
 ) -> None:
     """Trace and cluster the posts on Kafka. More workers share the partitions."""
     if kafka is None or kafka.kafka is None:
@@ -45,5 +47,6 @@ def worker(
             tracing or TraceSettings(),
             topics or TopicSettings(),
             meaning or MeaningSettings(),
+            review or ReviewSettings(),
         )
     )

@@ -1,4 +1,4 @@
-"""A generated afternoon in an invented town: chatter, a breaking story, a mutating campaign, a disguised copy."""
+"""A generated afternoon in an invented town: chatter, a breaking story, rumours, a ring and a disguised copy."""
 
 import random
 import re
@@ -59,6 +59,8 @@ _CAMPAIGN = (
 _SECOND_CAMPAIGN = (
     "Do not drink from the relief trucks, a nurse told me the bottles were filled below the chemical plant"
 )
+_RING = [f"valley_voice_{number}" for number in range(1, 9)]
+_DENIALS = "This is false: {}", "Debunked by the county: {}", "Not true, stop sharing it. {}", "FAKE: {}"
 _MOST_WORDS_ALIKE = 5
 _DISGUISES = str.maketrans({"a": "а", "o": "0", "e": "е", "c": "с", "w": "𝐰"})
 
@@ -66,7 +68,7 @@ _DISGUISES = str.maketrans({"a": "а", "o": "0", "e": "е", "c": "с", "w": "�
 def generated_posts(seed: int = 1) -> list[Post]:
     """In time order. The same seed gives the same posts."""
     pick = random.Random(seed)
-    drafts = sorted([*_chatter(pick), *_story(pick), *_campaigns(pick)])
+    drafts = sorted([*_chatter(pick), *_story(pick), *_campaigns(pick), *_ring(pick)])
     return [Post(str(number), text, time, author) for number, (time, author, text) in enumerate(drafts, 1000)]
 
 
@@ -112,14 +114,24 @@ def _story(pick: random.Random) -> Iterator[Draft]:
 
 
 def _campaigns(pick: random.Random) -> Iterator[Draft]:
-    ring = [f"valley_voice_{number}" for number in range(1, 9)]
     yield BREAKS_AT + 25 * MINUTE, "alder_truth", _CAMPAIGN[0]
     for minute, text in (31, _CAMPAIGN[0]), (75, _SECOND_CAMPAIGN):
-        for author in ring:
+        for author in _RING:
             yield _moment(pick, BREAKS_AT + minute * MINUTE, 40 * SECOND), author, text
     for minute, text in (45, _CAMPAIGN[1]), (80, _CAMPAIGN[2]):
         for _ in range(7):
             dressed = pick.choice(["{}", "{}", "WOW. {}", "{} #AlderDam", "Read this: {}"]).format(text)
             yield _moment(pick, BREAKS_AT + minute * MINUTE, 30 * MINUTE), _someone(pick), dressed
+    for dressed in ["{}"] * 9 + [*_DENIALS]:
+        minute = 78 if dressed == "{}" else 100
+        yield _moment(pick, BREAKS_AT + minute * MINUTE, 18 * MINUTE), _someone(pick), dressed.format(_SECOND_CAMPAIGN)
     disguised = _CAMPAIGN[0].replace("buried", "b.u.r.i.e.d").translate(_DISGUISES)
     yield BREAKS_AT + 110 * MINUTE, DISGUISED_AUTHOR, f"they keep deleting this!! {disguised}"
+
+
+def _ring(pick: random.Random) -> Iterator[Draft]:
+    """All day, the accounts that launch the rumours share each new page of one site within a minute."""
+    for page in range(1, 11):
+        start = _moment(pick, START + page * 40 * MINUTE, 20 * MINUTE)
+        for author in pick.sample(_RING, 7):
+            yield _moment(pick, start, 45 * SECOND), author, f"{pick.choice(_QUALITIES)} https://valley.example/{page}"

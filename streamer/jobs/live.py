@@ -18,6 +18,7 @@ from streamer.jobs.upkeep import Upkeep, show_trouble
 from streamer.leads.background import Leads
 from streamer.leads.settings import MeaningSettings
 from streamer.records import Post, Record
+from streamer.review.scout import Scout
 from streamer.store.handover import hand_over, workers_run
 from streamer.store.journal import State
 from streamer.store.store import Store
@@ -62,6 +63,7 @@ class LiveJob:
         self, tracer: Tracer, topic_settings: TopicSettings | None = None, meaning: MeaningSettings | None = None
     ) -> None:
         self.leads = Leads(tracer, meaning)
+        self.scout = Scout(tracer)
         self._companions = ExitStack()
         self._tracer = tracer
         self._topic_settings = topic_settings
@@ -85,6 +87,7 @@ class LiveJob:
         for chore in self._chores:
             chore.start()
         self._companions.enter_context(self.leads)
+        self._companions.enter_context(self.scout)
         self._companions.enter_context(GroupRefresher(self._tracer.store))
         return self
 

@@ -7,7 +7,9 @@ from urllib.parse import urlsplit
 
 from streamer.errors import UsageError
 
-EventName = Literal["emerged", "updated", "merged", "split", "faded", "grew", "rerooted", "watchlist", "group"]
+EventName = Literal[
+    "emerged", "updated", "merged", "split", "faded", "grew", "rerooted", "watchlist", "group", "alert", "decision"
+]
 
 _PREFIX = "whsec_"
 _SHORTEST_SECRET = 16
@@ -20,7 +22,7 @@ class WebhookSettings:
     """URL to which chosen events are posted."""
     webhook_secret: str | None = field(default=None, repr=False)
     """Key that signs each delivery: whsec_ and at least 16 characters of Base64."""
-    webhook_event: tuple[EventName, ...] = ("emerged", "grew", "watchlist", "group")
+    webhook_event: tuple[EventName, ...] = ("emerged", "grew", "watchlist", "group", "alert", "decision")
     """An event to deliver. Repeat it for several."""
     webhook_min_size: int = 16
     """A cascade's growth is delivered from this many posts on."""

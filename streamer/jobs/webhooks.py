@@ -52,9 +52,15 @@ def signature(secret: str, event_id: str, timestamp: str, body: bytes) -> str:
 class WebhookSender:
     """`count` is told each outcome: delivered, failed, abandoned or gone."""
 
-    def __init__(self, settings: WebhookSettings, count: Callable[[str], object] = lambda outcome: None) -> None:
+    def __init__(
+        self,
+        settings: WebhookSettings,
+        count: Callable[[str], object] = lambda outcome: None,
+        is_muted: Callable[[bytes], bool] = lambda body: False,
+    ) -> None:
         self._settings = settings
         self._count = count
+        self._is_muted = is_muted
 
     async def __aenter__(self) -> Self:
         self._session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=_REQUEST_SECONDS))
@@ -64,8 +70,8 @@ class WebhookSender:
         await self._session.close()
 
     async def deliver(self, body: bytes, made_at: float) -> None:
-        """An event as JSON, if it is among those chosen. Returns once it is delivered or given up."""
-        if not (event_id := self._chosen(body)):
+        """An event as JSON, if it is chosen and not muted. Returns once it is delivered or given up."""
+        if not (event_id := self._chosen(body)) or await asyncio.to_thread(self._is_muted, body):
             return
         pause = _FIRST_PAUSE_SECONDS
         while time.time() < made_at + RETRY_SECONDS:

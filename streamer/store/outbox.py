@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct, field, msgpack, structs
 
-from streamer.events import CascadeEvent, CopyEvent, Event, GroupEvent, TopicEvent
+from streamer.events import CascadeEvent, CopyEvent, Event, GroupEvent, ReviewEvent, TopicEvent
 from streamer.store.connection import Connection
 from streamer.store.keys import Keys, digest
 from streamer.store.tables import Write
@@ -22,10 +22,11 @@ class Parcel(Struct, array_like=True):
     cascades: list[CascadeEvent]
     topics: list[TopicEvent]
     groups: list[GroupEvent] = field(default_factory=list)
+    reviews: list[ReviewEvent] = field(default_factory=list)
 
     @property
     def events(self) -> list[Event]:
-        return [*self.copies, *self.cascades, *self.topics, *self.groups]
+        return [*self.copies, *self.cascades, *self.topics, *self.groups, *self.reviews]
 
 
 class News(Struct, array_like=True):
@@ -35,6 +36,7 @@ class News(Struct, array_like=True):
     cascades: list[CascadeEvent]
     topics: list[TopicEvent]
     groups: list[GroupEvent] = field(default_factory=list)
+    reviews: list[ReviewEvent] = field(default_factory=list)
 
 
 class Outbox:
@@ -49,6 +51,7 @@ class Outbox:
             [event for event in events if isinstance(event, CascadeEvent)],
             [event for event in events if isinstance(event, TopicEvent)],
             [event for event in events if isinstance(event, GroupEvent)],
+            [event for event in events if isinstance(event, ReviewEvent)],
         )
         return 0, ("HSET", self._name, commit, msgpack.encode(parcel))
 
@@ -97,6 +100,7 @@ class Feed:
                 if isinstance(event, TopicEvent)
             ],
             [structs.replace(event, accounts=[], example_ids=[]) for event in events if isinstance(event, GroupEvent)],
+            [event for event in events if isinstance(event, ReviewEvent)],
         )
         yield 0, ("XADD", self._name, "MAXLEN", "~", _FEED_ENTRIES, "*", "news", msgpack.encode(news))
         yield 0, ("XTRIM", self._name, "MINID", round((time.time() - FEED_SECONDS) * 1000))

@@ -7,6 +7,7 @@ from streamer.errors import UsageError
 from streamer.jobs.webhook_settings import WebhookSettings
 from streamer.leads.settings import MeaningSettings
 from streamer.readers.settings import ReadSettings
+from streamer.review.settings import ReviewSettings
 from streamer.store.settings import StoreSettings
 from streamer.stream.kafka.broker import TopicNames
 from streamer.stream.settings import KafkaSettings, WorkerSettings
@@ -23,6 +24,7 @@ class Setup:
     tracing: TraceSettings
     topics: TopicSettings
     meaning: MeaningSettings
+    review: ReviewSettings
 
     def __post_init__(self) -> None:
         if loops := set(self.worker.topic) & set(TopicNames(self.store.namespace).own):

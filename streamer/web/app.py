@@ -22,6 +22,7 @@ from streamer.web.routes.cascades import add_cascades
 from streamer.web.routes.echoes import add_echoes
 from streamer.web.routes.groups import add_groups
 from streamer.web.routes.posts import add_posts
+from streamer.web.routes.review import add_review
 from streamer.web.routes.stream import add_monitoring, add_stream
 from streamer.web.routes.study import add_study
 from streamer.web.routes.topics import add_topics
@@ -48,6 +49,7 @@ def create_app(
     add_topics(api, tracer, topics)
     add_groups(api, tracer, coordination)
     add_watchlist(api, tracer)
+    add_review(api, tracer, job.scout)
     add_echoes(api, tracer, job.leads.meaning)
     add_stream(api, tracer, pulse, stopping)
     add_monitoring(api, tracer, pulse)

@@ -5,7 +5,7 @@ import signal
 import socket
 import sys
 import threading
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import uvicorn
 
@@ -14,12 +14,14 @@ from streamer.copies.settings import CoordinationSettings
 from streamer.copies.tracer import Tracer
 from streamer.errors import StreamerError
 from streamer.jobs.live import Feed, LiveJob
+from streamer.jobs.webhook_settings import WebhookSettings
 from streamer.leads.settings import MeaningSettings
 from streamer.listening import listen
 from streamer.readers.settings import ReadSettings
 from streamer.topics.settings import TopicSettings
 from streamer.web.app import create_app
 from streamer.web.settings import ServeSettings
+from streamer.web.webhooks import WebhookRelay
 
 _WARM_UP_TEXT = "A search for these words loads the compiled code before the first visitor has to wait for it"
 _SHUTDOWN_SECONDS = 5
@@ -36,8 +38,10 @@ class Server:
         reading: ReadSettings | None = None,
         coordination: CoordinationSettings | None = None,
         meaning: MeaningSettings | None = None,
+        webhooks: WebhookSettings | None = None,
     ) -> None:
         self._job = LiveJob(tracer, topics, meaning)
+        self._relay = WebhookRelay(tracer, webhooks) if webhooks and webhooks.webhook else nullcontext()
         self._failure: Exception | None = None
         app = create_app(
             tracer,
@@ -65,7 +69,7 @@ class Server:
 
     def run(self, feed: Feed | None = None) -> None:
         """Until it is stopped, or the feed fails. A feed that merely ends leaves the dashboard up."""
-        with self._socket, self._job:
+        with self._socket, self._job, self._relay:
             if feed is not None:
                 threading.Thread(target=self._consume, args=(feed,), name="feed", daemon=True).start()
             self._uvicorn.run([self._socket])
@@ -92,11 +96,12 @@ def serve(
     reading: ReadSettings | None = None,
     coordination: CoordinationSettings | None = None,
     meaning: MeaningSettings | None = None,
+    webhooks: WebhookSettings | None = None,
 ) -> None:
     """For a process's main thread. Returns after Ctrl-C or SIGTERM, so that the caller can close its store."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        server = Server(tracer, serve_settings, topic_settings, reading, coordination, meaning)
+        server = Server(tracer, serve_settings, topic_settings, reading, coordination, meaning, webhooks)
         use_machine_code()
         tracer.search(_WARM_UP_TEXT)
         gc.freeze()  # or each full collection would walk Numba's objects, in the middle of a request

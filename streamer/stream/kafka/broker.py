@@ -31,8 +31,9 @@ class TopicNames:
         self.cascades = f"{namespace}.cascades"
         self.topics = f"{namespace}.topics"
         self.groups = f"{namespace}.groups"
+        self.alerts = f"{namespace}.alerts"
         self.rejected = f"{namespace}.rejected"
-        self.outputs = [self.copies, self.cascades, self.topics, self.groups, self.rejected]
+        self.outputs = [self.copies, self.cascades, self.topics, self.groups, self.alerts, self.rejected]
         self.entered = f"{namespace}.entered"
         """Posts and deletions that came by another way than Kafka. Workers read it as an input."""
         self.kept = f"{namespace}.kept"

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from msgspec.json import Encoder
 from msgspec.structs import replace
 
-from streamer.events import CascadeEvent, CopyEvent, Event, GroupEvent, TopicEvent
+from streamer.events import CascadeEvent, CopyEvent, Event, GroupEvent, ReviewEvent, TopicEvent
 from streamer.records import Rejected
 from streamer.store.store import Store
 from streamer.stream.kafka.producer import Keyed, Producer
@@ -34,6 +34,8 @@ async def deliver(producer: Producer, events: Iterable[Event | Rejected]) -> Non
                 topic, key = names.topics, event.topic_id
             case GroupEvent():
                 topic, key = names.groups, event.group_id
+            case ReviewEvent():
+                topic, key = names.alerts, event.alert_id
             case Rejected():
                 topic, key = names.rejected, f"{event.topic}/{event.partition}/{event.offset}/{event.line or 1}"
         by_topic[topic].append((key.encode(), _encoded(event)))

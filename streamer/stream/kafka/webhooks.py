@@ -5,6 +5,7 @@ So Kafka is its queue: a slow receiver never holds up the stream, and a worker t
 
 import asyncio
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
@@ -20,8 +21,15 @@ log = logging.getLogger(__name__)
 
 
 class Webhooks:
-    def __init__(self, settings: WebhookSettings, kafka: KafkaSettings, namespace: str, metrics: Metrics) -> None:
-        self._sender = WebhookSender(settings, lambda outcome: metrics.webhooks.labels(outcome).inc())
+    def __init__(
+        self,
+        settings: WebhookSettings,
+        kafka: KafkaSettings,
+        namespace: str,
+        metrics: Metrics,
+        is_muted: Callable[[bytes], bool] = lambda event: False,
+    ) -> None:
+        self._sender = WebhookSender(settings, lambda outcome: metrics.webhooks.labels(outcome).inc(), is_muted)
         self._kafka = kafka
         self._namespace = namespace
 
@@ -29,7 +37,7 @@ class Webhooks:
         """For ever."""
         names = TopicNames(self._namespace)
         consumer = AIOKafkaConsumer(
-            *(names.cascades, names.topics, names.groups),
+            *(names.cascades, names.topics, names.groups, names.alerts),
             **client_options(self._kafka),
             group_id=f"{self._namespace}.webhooks",
             enable_auto_commit=False,

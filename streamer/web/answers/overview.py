@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from streamer.copies.cascades.reading import Cascade, Cascades
 from streamer.copies.tracer import Tracer
+from streamer.review.mutes import originator, plain_name
+from streamer.review.silenced import NOTHING, Silenced
 from streamer.store import activity
 from streamer.store.store import Store
 from streamer.times import DAY, HOUR, MINUTE, SECOND, from_datetime, parse_duration, to_datetime
@@ -20,6 +22,7 @@ Span = Literal["1h", "24h", "7d", "all"]
 _STEPS = *(n * MINUTE for n in (1, 2, 5, 10, 15, 30)), *(n * HOUR for n in (1, 3, 6, 12)), DAY, 7 * DAY
 _MOST_STEPS = 200
 _SPARK_POINTS = 16
+_SPARE_FOR_MUTED_ACCOUNTS = 40
 SHOWN = 8
 
 
@@ -63,7 +66,7 @@ class Steps(NamedTuple):
     number: int
 
 
-def overview(tracer: Tracer, span: Span) -> Overview:
+def overview(tracer: Tracer, span: Span, muted: Silenced = NOTHING) -> Overview:
     store = tracer.store
     state = store.state()
     version = (state.birth, state.commits) if store.is_applied(state) else object()  # half a commit is no version
@@ -80,7 +83,7 @@ def overview(tracer: Tracer, span: Span) -> Overview:
         to_datetime(now) if state.timed else None,
         _activity(store, version, steps, extent[1]) if state.timed else None,
         reader.count(since),
-        _growing(reader, since, extent[1] if span == "all" else now),
+        _growing(reader, since, extent[1] if span == "all" else now, muted),
         list_topics(store, order="size" if span == "all" else "latest", since=since, limit=SHOWN),
         hit_page(tracer, since, SHOWN).hits,
     )
@@ -105,11 +108,14 @@ def _activity(store: Store, version: object, steps: Steps, last: int) -> Activit
     return Activity(to_datetime(steps.start), steps.length // SECOND, ahead=ahead, **series)
 
 
-def _growing(reader: Cascades, since: int, now: int) -> list[Growing]:
-    return [
-        Growing(brief(cascade), gained, _spark(reader, cascade, since, now))
-        for cascade, gained in reader.growing(since, SHOWN)
+def _growing(reader: Cascades, since: int, now: int, muted: Silenced) -> list[Growing]:
+    spare = 0 if muted == NOTHING else len(muted.cascades) + _SPARE_FOR_MUTED_ACCOUNTS
+    heard = [
+        (cascade, gained)
+        for cascade, gained in reader.growing(since, SHOWN + spare)
+        if cascade.cascade_id not in muted.cascades and plain_name(originator(cascade) or "") not in muted.accounts
     ]
+    return [Growing(brief(cascade), gained, _spark(reader, cascade, since, now)) for cascade, gained in heard[:SHOWN]]
 
 
 def _spark(reader: Cascades, cascade: Cascade, start: int, end: int) -> list[int]:

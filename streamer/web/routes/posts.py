@@ -10,9 +10,11 @@ from streamer.copies.tracer import Tracer
 from streamer.events import CopyEvent
 from streamer.jobs.live import LiveJob
 from streamer.readers.messages import MessageReader
-from streamer.records import Rejected
+from streamer.records import Post, Rejected
+from streamer.review.audit import AuditLog
 from streamer.web.answers import provenance
 from streamer.web.answers.provenance import PostDetail, Provenance
+from streamer.web.guard import caller
 from streamer.web.routes.parameters import TextBody
 from streamer.web.routing import Api, body_up_to, decoded
 
@@ -51,6 +53,9 @@ def add_posts(api: Api, tracer: Tracer, job: LiveJob, reader: MessageReader) -> 
         if rejected and not records:
             raise HTTPException(422, f"No record could be used. The first: {rejected[0].reason}")
         outcome = job.process(records)
+        if deletions := sum(not isinstance(record, Post) for record in records):
+            # Their ids and names are what was to be forgotten.
+            AuditLog(tracer.store).record(caller.get().name, "delete", "posts", f"deletion records: {deletions:,}")
         return Receipt(len(records), outcome.too_old, len(rejected), rejected[:_REJECTIONS_SHOWN], outcome.copies)
 
     @api.answer("GET", "/api/posts/{post_id:path}")

@@ -5,32 +5,45 @@ from typing import Annotated, get_args
 
 from fastapi import Header, Query, Response
 from fastapi.responses import JSONResponse, StreamingResponse
+from msgspec.structs import asdict
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 
 from streamer.copies.tracer import Tracer
 from streamer.errors import StreamerError
-from streamer.events import CascadeEvent, CopyEvent, TopicEvent
+from streamer.events import CascadeEvent, CopyEvent, GroupEvent, ReviewEvent, TopicEvent
 from streamer.jobs.upkeep import troubles
+from streamer.review.silenced import silenced
 from streamer.web.answers.overview import Overview, Span, overview
 from streamer.web.answers.status import Pulse, Status
 from streamer.web.events import EVENT_ID, EventType, Subscription
+from streamer.web.guard import caller
 from streamer.web.metrics import StoreMetrics
 from streamer.web.routing import Api
 
 _EVENT_STREAM = "text/event-stream"
 
 
+class StatusForCaller(Status):
+    """With the name and the role of the token that asked."""
+
+    name: str
+    role: str
+    may_change: bool
+    """Whether it may review, mute and watch."""
+
+
 def add_stream(api: Api, tracer: Tracer, pulse: Pulse, stopping: Callable[[], bool]) -> None:
     @api.answer("GET", "/api/status")
-    def get_status() -> Status:
-        return pulse.status()
+    def get_status() -> StatusForCaller:
+        name, role, _ = caller.get()
+        return StatusForCaller(**asdict(pulse.status()), name=name, role=role, may_change=role != "viewer")
 
     @api.answer("GET", "/api/overview")
     def get_overview(span: Span = "1h") -> Overview:
         """Activity, growing cascades, topics and watchlist hits, in the span that ends with the newest post."""
-        return overview(tracer, span)
+        return overview(tracer, span, silenced(tracer.store))
 
-    shapes = [api.schema(one) for one in (CopyEvent, CascadeEvent, TopicEvent)]
+    shapes = [api.schema(one) for one in (CopyEvent, CascadeEvent, TopicEvent, GroupEvent, ReviewEvent)]
     described = {"content": {_EVENT_STREAM: {"schema": {"oneOf": shapes}}}}
 
     @api.get("/api/events", operation_id="follow_events", response_class=StreamingResponse, responses={200: described})
@@ -39,7 +52,7 @@ def add_stream(api: Api, tracer: Tracer, pulse: Pulse, stopping: Callable[[], bo
         after: Annotated[str | None, Query(pattern=EVENT_ID, description="Resume after this event id.")] = None,
         last_event_id: Annotated[str | None, Header(pattern=EVENT_ID)] = None,
     ) -> StreamingResponse:
-        """Server-sent events, named copy, cascade and topic. They resume from Last-Event-ID."""
+        """Server-sent events, named copy, cascade, topic, group, alert and decision. They resume from Last-Event-ID."""
         subscription = Subscription(tracer, types or get_args(EventType), last_event_id or after)
         unbuffered = {"X-Accel-Buffering": "no"}
         return StreamingResponse(subscription.frames(stopping), media_type=_EVENT_STREAM, headers=unbuffered)

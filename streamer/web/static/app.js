@@ -2,13 +2,14 @@
 
 import { ask, pause, useAnswer, useTicks } from "./data/answers.js";
 import { isReport } from "./data/report.js";
-import { keepToken } from "./data/server.js";
+import { hasToken, keepToken } from "./data/server.js";
 import { counted, duration, toMinute } from "./format.js";
 import { html, render, useLayoutEffect, useRef, useState } from "./libraries.js";
 import { Card, Heading, Loaded, Problem } from "./parts/layout.js";
 import { linkTo, useRoute } from "./route.js";
 import { AUTHOR_PAGES } from "./views/authors.js";
 import { CASCADE_PAGES } from "./views/cascades.js";
+import { DESK_PAGES } from "./views/desk.js";
 import { FLOW_PAGES } from "./views/flows.js";
 import { GROUP_PAGES } from "./views/groups.js";
 import { NOW_PAGES } from "./views/now.js";
@@ -20,6 +21,7 @@ import { WATCHLIST_PAGES } from "./views/watchlist.js";
 /** Each has a `view`, a `label` if it is a tab, and what shows at its address with an id (`one`) and without (`list`). */
 const SECTIONS = [
   ...NOW_PAGES,
+  ...DESK_PAGES,
   ...CASCADE_PAGES,
   ...TOPIC_PAGES,
   ...AUTHOR_PAGES,
@@ -75,8 +77,8 @@ function App() {
     </header>
     <main ref=${main} tabindex="-1">
       ${
-        answer.error?.status === 401
-          ? html`<${TokenForm} />`
+        [401, 403].includes(answer.error?.status)
+          ? html`<${TokenForm} refusal=${answer.error} />`
           : html`
         ${answer.data && answer.error && html`<p class="problem" role="alert">${answer.error.message}</p>`}
         ${answer.data && html`<${Notices} status=${answer.data} />`}
@@ -91,6 +93,11 @@ const Notices = ({ status: { holding, troubles = [] } }) =>
     .filter(Boolean)
     .map((notice) => html`<p key=${notice} class="notice" role="status">${notice}</p>`);
 
+function signOut() {
+  keepToken("");
+  location.reload();
+}
+
 function StreamState({ answer: { data, error }, paused, onToggle }) {
   if (!data) return null;
   const [state, text] = paused
@@ -101,10 +108,16 @@ function StreamState({ answer: { data, error }, paused, onToggle }) {
   return html`<div class="stream">
     <span class="state ${state}">${text}</span>
     ${!isReport && html`<button type="button" class="quiet" onClick=${onToggle}>${paused ? "Resume" : "Pause"}</button>`}
+    ${
+      !isReport &&
+      hasToken() &&
+      html`<span><bdi>${data.name}</bdi>${data.role !== "owner" && `, ${data.role}`}</span>
+      <button type="button" class="quiet" onClick=${signOut}>Sign out</button>`
+    }
   </div>`;
 }
 
-function TokenForm() {
+function TokenForm({ refusal }) {
   const [tried, setTried] = useState(false);
   function submit(event) {
     event.preventDefault();
@@ -113,7 +126,8 @@ function TokenForm() {
   }
   return html`
     <${Heading} title="This server needs its token"
-      note="It is the value of --token or STREAMER_TOKEN, and is kept until you close this tab." />
+      note="Give your own, from streamer token add, or the owner's STREAMER_TOKEN. It is kept until you close this tab." />
+    ${refusal.status === 403 && html`<p class="problem" role="alert">${refusal.message}</p>`}
     <${Card}><form class="actions" onSubmit=${submit}>
       <input name="token" type="password" aria-label="Token" autocomplete="off" required />
       <button class="primary">Open</button>
