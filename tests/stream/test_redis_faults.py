@@ -4,14 +4,15 @@ from contextlib import suppress
 
 import pytest
 
+from streamer.copies.tracer import Tracer
 from streamer.errors import StreamerError
 from streamer.jobs.live import LiveJob
 from streamer.records import Delete, DeleteAuthor
 from streamer.store.handover import workers_run
 from streamer.store.kept import Kept
 from streamer.store.keys import digest
-from tests.stream.pipeline import campaigns
-from tests.support.posts import DAM, post
+from tests.stream.pipeline import campaigns, expirable
+from tests.support.posts import DAM, VOTE, final_events, post, results
 from tests.support.redis_servers import (
     Proxy,
     RedisServer,
@@ -19,6 +20,7 @@ from tests.support.redis_servers import (
     cluster_node,
     cut_off,
     meet,
+    move_slot,
     redis_cluster,
     replicate,
     wait_until,
@@ -44,8 +46,17 @@ def act_as_users(pipeline):
     records = [post("api1", DAM, 7), post("api2", DAM, 8), Delete("0"), Delete("600"), DeleteAuthor("user7")]
     LiveJob(pipeline.tracer).process(records)
     pipeline.sent += records
+    pipeline.tracer.watchlist.add(VOTE, "late")
     Kept(pipeline.tracer.store, b"notes").write({b"late": b"3", b"withdrawn": None})
     pipeline.settle()
+
+
+def assert_no_revision_goes_back(pipeline):
+    """So a consumer that keeps each post's highest revision ends with what the store has."""
+    events = pipeline.kafka.events(pipeline.names.copies)
+    highest = {event["post_id"]: event for event in sorted(events, key=lambda event: event["revision"])}
+    assert any(event["revision"] > 10**12 for event in events)
+    assert {post_id for post_id, event in highest.items() if event["matches"]} == final_events(pipeline.tracer).keys()
 
 
 def assert_nothing_is_lost(pipeline):
@@ -57,6 +68,8 @@ def assert_nothing_is_lost(pipeline):
     wait_until(replayed)
     pipeline.assert_like_a_clean_run()
     assert Kept(pipeline.tracer.store, b"notes").all() == {b"early": b"1", b"late": b"3"}
+    assert [entry.label for entry in pipeline.tracer.watchlist.entries()] == ["late"]
+    assert_no_revision_goes_back(pipeline)
     assert all(worker.process.poll() is None for worker in pipeline.workers)
 
 
@@ -79,7 +92,7 @@ def test_a_failover_to_a_lagging_replica_that_leaves_the_old_connections_open(pi
         replica.client.replicaof("NO", "ONE")
         proxy.target = replica
         own_redis.client.replicaof("127.0.0.1", replica.port)
-        worker.says("Redis had lost 2 changes that users made")
+        worker.says("Redis had lost \\d changes that users made")
         assert_nothing_is_lost(pipeline)
 
 
@@ -99,3 +112,36 @@ def test_a_clusters_failover_to_a_lagging_replica_of_the_node_in_the_url(pipelin
         primary.kill()
         cluster(replica, "FAILOVER", "TAKEOVER")
         assert_nothing_is_lost(pipeline)
+
+
+def test_workers_go_on_while_a_cluster_moves_its_slots(pipeline_on, tmp_path):
+    with redis_cluster(tmp_path) as nodes:
+        pipeline, posts = pipeline_on(nodes[0].url), campaigns(12 * 400)
+        workers = [pipeline.start(), pipeline.start()]
+        for worker in workers:
+            worker.ready()
+        for number, prefix in enumerate(reversed(pipeline.tracer.store.keys.prefixes)):
+            pipeline.send(posts[400 * number :][:400], per_message=10)
+            wait_until(lambda number=number: pipeline.stored() >= 400 * number)
+            slot = cluster(nodes[0], "KEYSLOT", prefix)
+            source = nodes[slot * len(nodes) // 16384]
+            move_slot(slot, source, nodes[nodes.index(source) - 1], nodes)
+        pipeline.assert_like_a_clean_run()
+        assert not any("afresh" in worker.log or "replaying" in worker.log for worker in workers)
+
+
+def test_a_worker_on_a_small_redis_sheds_its_oldest_posts_and_says_how_much_it_holds(pipeline_on, own_redis, new_store):
+    pipeline, posts = pipeline_on(own_redis.url), expirable(30_000)
+    worker = pipeline.start().ready()
+    own_redis.client.config_set("maxmemory", 12_000_000)
+    for start in range(0, len(posts), 3000):
+        pipeline.send(posts[start : start + 3000], per_message=100)
+    pipeline.settle()
+    worker.says("Redis ran short of memory")
+    wait_until(lambda: 0 < worker.metric("streamer_held_seconds") < 30_000 and worker.get("/healthz")[0] == 200)
+    own_redis.client.config_set("maxmemory", 0)
+    assert worker.stop() == 0
+
+    held, clean = {row.id for _, row in pipeline.tracer.store.view().all_posts()}, Tracer(new_store())
+    clean.process([one for one in posts if one.id in held])
+    assert posts[-1].id in held and results(pipeline.tracer) == results(clean)
