@@ -13,6 +13,9 @@ from streamer.groups.background import GroupRefresher
 from streamer.jobs.upkeep import STANDSTILL_SECONDS, Upkeep, troubles
 from streamer.leads.background import Leads
 from streamer.readers.messages import MessageReader
+from streamer.review.queue import Queue
+from streamer.review.scout import Scout
+from streamer.review.silenced import is_muted
 from streamer.store.handover import WORKERS
 from streamer.stream.clustering import Clustering
 from streamer.stream.clustering_process import Assignment, Request
@@ -133,7 +136,13 @@ class Worker:
             Health().repeat("the search for groups and leads", self._find_groups_and_leads, 0),
         ]
         if setup.webhooks.webhook:
-            webhooks = Webhooks(setup.webhooks, setup.kafka, setup.store.namespace, self._metrics)
+            webhooks = Webhooks(
+                setup.webhooks,
+                setup.kafka,
+                setup.store.namespace,
+                self._metrics,
+                lambda event: is_muted(self._shared.tracer, event),
+            )
             chores.append(Health().persist("the webhook", lambda: webhooks.run(self._session_seconds)))
         return chores
 
@@ -171,7 +180,8 @@ class Worker:
     async def _find_groups_and_leads(self) -> None:
         """In threads of their own, until the store is opened anew."""
         tracer = self._shared.tracer
-        with await asyncio.to_thread(Leads, tracer, self._setup.meaning), GroupRefresher(tracer.store):
+        await asyncio.to_thread(Queue(tracer.store).configure, self._setup.review)
+        with await asyncio.to_thread(Leads, tracer, self._setup.meaning), GroupRefresher(tracer.store), Scout(tracer):
             while tracer is self._shared.tracer:
                 await asyncio.sleep(_TICK_SECONDS)
 

@@ -33,7 +33,7 @@ def test_a_failing_receiver_holds_nothing_up_and_gets_its_events_even_from_anoth
     def accepted():
         return [json.loads(body) for status, _, body in receiver.requests if status == 204]
 
-    wait_until(lambda: {event["event"] for event in accepted()} == {"grew", "watchlist"})
+    wait_until(lambda: {event["event"] for event in accepted()} == {"grew", "watchlist", "alert"})
     assert all(event["size"] >= 16 for event in accepted() if event["event"] == "grew")
     for _, headers, body in receiver.requests:
         assert headers["webhook-id"] == json.loads(body)["event_id"]
