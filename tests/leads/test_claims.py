@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamer.copies.matching.texts import TextReader
+from streamer.copies.watchlist.chatter import Chatter
 from streamer.copies.watchlist.claims import Claims, allowance
 from streamer.copies.watchlist.evidence import shared_words
 from streamer.copies.watchlist.terms import terms_of
@@ -20,8 +21,12 @@ SHARK_POST = "Believe it or not, there are sharks that swim on the flooded highw
 
 def made(claim, texts, list_size=1):
     reader = TextReader()
-    words = reader.read(texts).words
-    return Claims([claim], reader.read([claim]).words).made_by(words, terms_of(words), list_size)
+    return made_by(Claims([claim], reader.read([claim]).words), reader.read(texts).words, list_size)
+
+
+def made_by(claims, words, list_size):
+    terms = terms_of(words)
+    return claims.made_by(words, terms, claims.candidates(words, terms, list_size), list_size, Chatter())
 
 
 def table(path):
@@ -76,6 +81,22 @@ def test_a_longer_list_asks_for_more_but_never_misses_a_claim_in_its_own_words()
     assert allowance(10_000) - allowance(1000) == pytest.approx(0.5 * math.log(10))
 
 
+@pytest.mark.parametrize("batch_size", [7, 1000])
+def test_the_words_of_an_event_make_no_claim_about_it_and_a_claim_that_spreads_is_still_found(tracer, batch_size):
+    claim = "The mayor secretly visited a Lisbon harbour explosion suspect in hospital"
+    on_the_event = "Suspect named: explosion in the harbour of Lisbon was no accident"
+    making = "So the mayor secretly went to see the suspect of the harbour explosion"
+    assert made(claim, [on_the_event, making]).posts.tolist() == [0, 1]
+    subjects = ["Lisbon", "harbour", "explosion", "suspect"]
+    chatter = [post(f"chat {at}", f"{subjects[at % 4]} {gibberish(at, 6)}", at) for at in range(200)]
+    spreading = [post(f"claim {at}", f"{making} {gibberish(at, 2)}", 200 + at) for at in range(100)]
+    posts = [*chatter, *spreading, post("event", on_the_event, 300)]
+    tracer.watchlist.add(claim)
+    for start in range(0, len(posts), batch_size):
+        tracer.process(posts[start : start + batch_size])
+    assert [one.post.id for one in tracer.watchlist.hits.listed()] == [one.id for one in spreading]
+
+
 WORDS = st.lists(st.sampled_from([*CURE.split(), *RUST.split(), "疫", "苗", "#tag", "70"]), max_size=25).map(" ".join)
 
 
@@ -84,9 +105,9 @@ def test_the_index_offers_every_pair_that_comparing_all_would_find(claim_texts, 
     reader = TextReader()
     claims, words = Claims(claim_texts, reader.read(claim_texts).words), reader.read(texts).words
     posts, usable = (side.ravel() for side in np.meshgrid(np.arange(len(texts)), np.flatnonzero(claims.usable)))
-    every = claims.overlaps(words, terms_of(words), posts, usable)
+    every = claims.overlaps(words, terms_of(words), (posts, usable), Chatter())
     wanted = (every.strengths >= 4.5) | (every.whole > 0)
-    found = claims.made_by(words, terms_of(words), 1000)
+    found = made_by(claims, words, 1000)
     assert sorted(zip(found.posts, found.claims, strict=True)) == sorted(
         zip(posts[wanted], usable[wanted], strict=True)
     )

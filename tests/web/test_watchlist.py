@@ -62,7 +62,8 @@ def test_an_uploaded_list_loses_only_its_bad_rows_and_a_bad_file_is_explained(ap
     listed = f"text,label,url\n{RUST},rust,https://example.org/rust\nhi,slight,\n{CURE},,\n".encode()
     outcome = api.post("/api/watchlist/file?name=../claims.csv.gz", content=gzip.compress(listed)).json()
     assert (outcome["watched"], outcome["refused"], "too short" in outcome["refusals"][0]) == (2, 1, True)
-    assert [(entry.label, entry.url) for entry in tracer.watchlist.entries()][0] == ("rust", "https://example.org/rust")
+    first, _ = tracer.watchlist.entries()
+    assert (first.label, first.url) == ("rust", "https://example.org/rust")
     for body in b"", b"a,b\n1,2\n", bytes(range(256)):
         refusal = api.post("/api/watchlist/file?name=mine.csv", content=body)
         assert (refusal.status_code, "streamer-" in refusal.text) == (422, False)

@@ -8,6 +8,7 @@ import numpy as np
 
 from streamer.arrays import run_starts
 from streamer.compiled import Floats, Ints, kernel, step
+from streamer.copies.watchlist.chatter import Chatter
 from streamer.copies.watchlist.terms import terms_of, weights_of
 from streamer.text.words import Words
 
@@ -22,7 +23,14 @@ _WORDS_PUSHED_IN = 2
 
 _STRENGTH_NEEDED = 4.5  # with a thousand entries
 _MORE_PER_LOG_SIZE = 0.5
-_SMALLEST_LIST = 300
+_SMALLEST_LIST = 500
+
+_LEAST_FRESH_WEIGHT = 4.0
+_NEARLY_ALL = 0.8
+
+
+Pairs = tuple[Ints, Ints]
+"""Posts, and for each a claim."""
 
 
 def allowance(entries: int) -> float:
@@ -42,6 +50,8 @@ class Overlaps(NamedTuple):
     shares: Floats
     """Of the claim's weight."""
     strengths: Floats
+    topical: Ints
+    """1 where the post has just a part of the claim, and that in words that the stream is full of."""
 
 
 class _Terms(NamedTuple):
@@ -75,24 +85,28 @@ class Claims:
         # Of the last list size asked about.
         self._needed: tuple[float, Floats] = math.nan, self._totals
 
-    def made_by(self, words: Words, terms: Ints, list_size: int) -> Overlaps:
-        strength = _STRENGTH_NEEDED + allowance(list_size)
-        overlaps = self.overlaps(words, terms, *self._candidates(words, terms, strength))
-        made = (overlaps.strengths >= strength) | (overlaps.whole > 0)
+    def made_by(self, words: Words, terms: Ints, pairs: Pairs, list_size: int, chatter: Chatter) -> Overlaps:
+        """Those of the `candidates` that are hits."""
+        overlaps = self.overlaps(words, terms, pairs, chatter)
+        strong = overlaps.strengths >= _STRENGTH_NEEDED + allowance(list_size)
+        made = (strong & (overlaps.topical == 0)) | (overlaps.whole > 0)
         return Overlaps._make(column[made] for column in overlaps)
 
-    def overlaps(self, words: Words, terms: Ints, posts: Ints, claims: Ints) -> Overlaps:
+    def overlaps(self, words: Words, terms: Ints, pairs: Pairs, chatter: Chatter) -> Overlaps:
         """The claims must be `usable`."""
-        starts, ends, whole = np.zeros((3, len(posts)), np.int64)
+        posts, claims = pairs
+        starts, ends, whole, topical = np.zeros((4, len(posts)), np.int64)
         shares, strengths = np.zeros((2, len(posts)))
-        found = Overlaps(posts, claims, starts, ends, whole, shares, strengths)
+        found = Overlaps(posts, claims, starts, ends, whole, shares, strengths, topical)
         if len(posts):
-            partners, used = np.empty(np.diff(words.firsts).max(), np.int64), np.empty(LONGEST_CLAIM, np.int64)
-            _compare(_Terms(terms, words.firsts), self._own, self._weights, self._totals, partners, used, found)
+            space = np.empty(np.diff(words.firsts).max(), np.int64), np.empty(LONGEST_CLAIM, np.int64)
+            limits = chatter.most_weights(terms)
+            _compare(_Terms(terms, words.firsts), limits, self._own, self._weights, self._totals, *space, found)
         return found
 
-    def _candidates(self, words: Words, terms: Ints, strength: float) -> tuple[Ints, Ints]:
-        """The pairs that share enough weight, wherever in the post it stands."""
+    def candidates(self, words: Words, terms: Ints, list_size: int) -> Pairs:
+        """Those that share enough weight, wherever in the post it stands."""
+        strength = _STRENGTH_NEEDED + allowance(list_size)
         if not len(self._vocabulary):
             return np.empty(0, np.int64), np.empty(0, np.int64)
         if (needed := self._needed)[0] != strength:
@@ -160,7 +174,14 @@ def _pair_up(post: Ints, claim: Ints, weights: Floats, partners: Ints) -> None:
 
 @kernel
 def _compare(
-    posts: _Terms, claims: _Terms, all_weights: Floats, totals: Floats, space: Ints, used: Ints, found: Overlaps
+    posts: _Terms,
+    limits: Floats,
+    claims: _Terms,
+    all_weights: Floats,
+    totals: Floats,
+    space: Ints,
+    used: Ints,
+    found: Overlaps,
 ) -> None:
     for pair in range(len(found.posts)):
         post, claim = found.posts[pair], found.claims[pair]
@@ -171,7 +192,7 @@ def _compare(
         for start in range(len(partners)):
             if partners[start] < 0:
                 continue
-            shared, discount, last, in_order = 0.0, 0.0, start, True
+            shared, fresh, discount, last, in_order = 0.0, 0.0, 0.0, start, True
             for at in range(start, min(start + _WINDOW, len(partners))):
                 place = partners[at]
                 if place < 0 or used[place] == start:
@@ -181,9 +202,11 @@ def _compare(
                 in_order &= place >= partners[last]
                 used[place], last = start, at
                 shared += weights[place]
+                fresh += min(weights[place], limits[posts.firsts[post] + at])
             if in_order and shared > totals[claim] - 1e-6 and last - start < len(weights) + _WORDS_PUSHED_IN:
                 found.whole[pair] = 1
             if shared - discount > best - 1e-9:  # of equals, the later start has the shorter passage
                 best, found.starts[pair], found.ends[pair] = shared - discount, start, last + 1
-                found.shares[pair] = shared / totals[claim]
+                found.shares[pair] = share = shared / totals[claim]
+                found.topical[pair] = share < _NEARLY_ALL and fresh < min(_LEAST_FRESH_WEIGHT, shared / 2)
         found.strengths[pair] = best / totals[claim] ** _LENGTH_POWER

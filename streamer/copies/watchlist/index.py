@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Mapping
+from itertools import chain
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from streamer.compiled import Ints
 from streamer.copies.matching import attribution
 from streamer.copies.matching.attribution import Method, accepted_pairs, attribute
 from streamer.copies.matching.texts import TextReader, Texts
-from streamer.copies.watchlist.claims import Claims
+from streamer.copies.watchlist.chatter import Chatter
+from streamer.copies.watchlist.claims import Claims, Pairs
 from streamer.copies.watchlist.entries import Watched
 from streamer.copies.watchlist.hits import Basis, Hit
 from streamer.copies.watchlist.terms import terms_of
@@ -40,17 +42,15 @@ class Segment:
         usable: list[bool] = (self.claims.usable | (self._wordings != 0)).tolist()
         return usable
 
-    def hits(self, posts: Texts, terms: Ints, list_size: int) -> Iterator[Located]:
-        """Copies come first. A post that copies an entry may come again, for making its claim."""
-        yield from self._copies(posts)
-        made = self.claims.made_by(posts.words, terms, list_size)
+    def claims_made(self, posts: Texts, terms: Ints, pairs: Pairs, size: int, chatter: Chatter) -> Iterator[Located]:
+        made = self.claims.made_by(posts.words, terms, pairs, size, chatter)
         if len(made.posts):
             offsets = posts.words.offsets(made.posts, made.starts, made.ends)
             columns = made.posts.tolist(), made.claims.tolist(), made.shares.tolist()
             for post, entry, share, start, end in zip(*columns, *offsets, strict=True):
                 yield post, Hit(self.watch_ids[entry], Basis.WORDS, share, start, end)
 
-    def _copies(self, posts: Texts) -> Iterator[Located]:
+    def copies(self, posts: Texts) -> Iterator[Located]:
         ours, theirs = self._sharing_a_key(posts)
         if not len(ours):
             return
@@ -115,12 +115,16 @@ class EntryIndex:
             return segments
 
 
-def hits_in(segments: list[Segment], posts: Texts, list_size: int) -> list[Located]:
-    """One for each post and entry, in the order of the posts."""
+def hits_in(segments: list[Segment], posts: Texts, list_size: int, chatter: Chatter | None = None) -> list[Located]:
+    """One for each post and entry, in the order of the posts. A copy is not also a claim."""
+    chatter = chatter or Chatter()
     found: dict[tuple[int, bytes], Hit] = {}
     terms = terms_of(posts.words)
-    for segment in segments:
-        for position, hit in segment.hits(posts, terms, list_size):
+    candidates = [segment.claims.candidates(posts.words, terms, list_size) for segment in segments]
+    chatter.hear(posts.words, terms, np.concatenate([pairs[0] for pairs in candidates]))
+    for segment, pairs in zip(segments, candidates, strict=True):
+        claims = segment.claims_made(posts, terms, pairs, list_size, chatter) if len(pairs[0]) else ()
+        for position, hit in chain(segment.copies(posts), claims):
             found.setdefault((position, hit.watch_id), hit)
     return [(position, hit) for (position, _), hit in sorted(found.items())]
 

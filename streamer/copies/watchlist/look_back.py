@@ -7,6 +7,7 @@ from itertools import islice
 from msgspec import Struct, msgpack
 
 from streamer.copies.matching.texts import TextReader
+from streamer.copies.watchlist.chatter import Chatter
 from streamer.copies.watchlist.entries import Entries
 from streamer.copies.watchlist.hits import Hit, Hits
 from streamer.copies.watchlist.index import EntryIndex, Segment, hits_in
@@ -120,10 +121,10 @@ class LookBack:
     def _search(self, segment: Segment) -> Iterator[int]:
         """Yields how many posts it has been through."""
         list_size, searched = self._store.connection.call("HLEN", self._keys.entries), 0
-        posts = self._store.view().all_posts()
+        posts, chatter = self._store.view().all_posts(), Chatter()
         while part := list(islice(posts, _POSTS_PER_STEP)):
             read = self._reader.read([post.text for _, post in part])
-            self.keep((*part[position], hit) for position, hit in hits_in([segment], read, list_size))
+            self.keep((*part[position], hit) for position, hit in hits_in([segment], read, list_size, chatter))
             yield (searched := searched + len(part))
 
     def _show(self, progress: Progress) -> Progress:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from streamer.copies.cascades.lineage import home
 from streamer.copies.matching.attribution import Method
 from streamer.copies.matching.texts import TextReader, Texts
+from streamer.copies.watchlist.chatter import Chatter
 from streamer.copies.watchlist.entries import Entries, NewEntry, Version, Watched
 from streamer.copies.watchlist.hits import Basis, Hit, Hits, hits_of
 from streamer.copies.watchlist.index import EntryIndex, Located, hits_in
@@ -47,6 +48,7 @@ class Watchlist:
         self._keys = LeadKeys(store.keys)
         self._entries = Entries(store)
         self._index = EntryIndex(reader, method)
+        self._chatter = Chatter()
         self.reader = reader
         self.hits = Hits(store)
         self.look_back = LookBack(store, self._entries, self._index, self.hits, reader)
@@ -99,7 +101,9 @@ class Watchlist:
         segments = self._index.segments(entries, hurried=locked)
         if not segments or not posts:
             return Found(version, [], [], posts, read)
-        hits = [located for located in hits_in(segments, read, len(entries)) if located[1].watch_id in entries]
+        hits = [
+            (at, hit) for at, hit in hits_in(segments, read, len(entries), self._chatter) if hit.watch_id in entries
+        ]
         return Found(version, hits, [position for position, post in enumerate(posts) if post.repost_of], posts, read)
 
     def record(

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from streamer.copies.watchlist import Watched, Watchlist
+from streamer.copies.watchlist.chatter import Chatter
 from streamer.copies.watchlist.claims import Claims, allowance
 from streamer.copies.watchlist.hits import Basis, Hit
 from streamer.copies.watchlist.keys import LeadKeys
@@ -31,6 +33,10 @@ _ENTRIES_PER_STEP = 128
 _POSTS_AT_ONCE = 256
 
 
+_Pair = tuple[int, bytes, float]
+"""A post's position, an entry, and their similarity."""
+
+
 class MeantClaims:
     def __init__(self, store: Store, watchlist: Watchlist, model: "SentenceModel", vectors: VectorStore) -> None:
         self._store = store
@@ -39,6 +45,7 @@ class MeantClaims:
         self._model = model
         self._vectors = vectors
         self._entries: Mapping[bytes, Watched] = {}
+        self._chatter = Chatter()
         self._rows: dict[bytes, bytes] = {}
         self._matrix: Vectors = np.empty((0, model.dimensions), np.float32)
 
@@ -64,28 +71,36 @@ class MeantClaims:
         watch_ids = list(self._rows)
         rows = self._vectors.read(post.wording for post in posts.values()) if watch_ids else {}
         own = [(key, post) for key, post in posts.items() if post.wording in rows and post.text]
-        for part in in_parts(own, _POSTS_AT_ONCE):
-            similarities = unpacked([rows[post.wording] for _, post in part]) @ self._matrix.T
-            pairs = [
-                (part[at][0], part[at][1], watch_ids[entry], float(similarities[at, entry]))
-                for at, entry in np.argwhere(similarities >= _LEAST_SIMILARITY).tolist()
-                if not any(held.startswith(watch_ids[entry]) for held in part[at][1].watched)
-            ]
-            yield from self._judged(pairs) if pairs else ()
-
-    def _judged(self, pairs: list[tuple[bytes, PostRow, bytes, float]]) -> Iterator[Sighting]:
-        reader, more = self._watchlist.reader, allowance(len(self._rows))
-        texts, places = np.unique(
-            np.array([self._entries[pair[2]].text for pair in pairs], object), return_inverse=True
-        )
-        claims = Claims(list(texts), reader.read(list(texts)).words)
-        words, strengths = reader.read([pair[1].text for pair in pairs]).words, np.zeros(len(pairs))
-        usable = np.flatnonzero(claims.usable[places])
-        strengths[usable] = claims.overlaps(words, terms_of(words), usable, places[usable]).strengths
-        for (key, post, watch_id, similarity), strength in zip(pairs, strengths.tolist(), strict=True):
-            together = strength + _SIMILARITY_WORTH * similarity >= _NEEDED_TOGETHER + more
-            if together or similarity >= _NEEDED_ALONE + _MORE_ALONE * more:
+        if not own:
+            return
+        pairs: list[_Pair] = []
+        for start in range(0, len(own), _POSTS_AT_ONCE):
+            vectors = unpacked([rows[post.wording] for _, post in own[start : start + _POSTS_AT_ONCE]])
+            similarities = vectors @ self._matrix.T
+            close = np.argwhere(similarities >= _LEAST_SIMILARITY).tolist()
+            pairs += [(start + at, watch_ids[entry], float(similarities[at, entry])) for at, entry in close]
+        for at, watch_id, similarity in self._judged([post.text for _, post in own], pairs):
+            key, post = own[at]
+            if not any(held.startswith(watch_id) for held in post.watched):
                 yield key, post, Hit(watch_id, Basis.MEANING, min(similarity, 1.0), 0, len(post.text))
+
+    def _judged(self, texts: list[str], pairs: list[_Pair]) -> list[_Pair]:
+        """The pairs that are hits."""
+        reader, more = self._watchlist.reader, allowance(len(self._rows))
+        numbers = {watch_id: number for number, watch_id in enumerate({watch_id: None for _, watch_id, _ in pairs})}
+        entries = [self._entries[watch_id].text for watch_id in numbers]
+        claims, words = Claims(entries, reader.read(entries).words), reader.read(texts).words
+        posts, places = np.array([(at, numbers[watch_id]) for at, watch_id, _ in pairs], np.int64).reshape(-1, 2).T
+        similarities, terms = np.array([similarity for _, _, similarity in pairs]), terms_of(words)
+        strengths, topical, usable = np.zeros(len(pairs)), np.zeros(len(pairs), bool), claims.usable[places]
+        compared = posts[usable], places[usable]
+
+        strengths[usable] = claims.overlaps(words, terms, compared, self._chatter).strengths
+        together = strengths + _SIMILARITY_WORTH * similarities >= _NEEDED_TOGETHER + more
+        likely = together | (similarities >= _NEEDED_ALONE + _MORE_ALONE * more)
+        self._chatter.hear(words, terms, posts[likely])
+        topical[usable] = claims.overlaps(words, terms, compared, self._chatter).topical
+        return list(compress(pairs, (likely & ~topical).tolist()))
 
     def _save(self, transaction: Transaction, rows: dict[bytes, bytes]) -> None:
         listed = self._store.connection.call("HMGET", self._keys.entries, *(watch_id.hex() for watch_id in rows))

@@ -210,7 +210,7 @@ function WatchlistView({ route, status }) {
     <//>
     ${!isReport && html`<${Card} title="Add"><${WatchForm} action=${adding} /><${Upload} action=${uploading} /><//>`}
     <${Card} title="Entries" note="Those with most hits first."
-      action=${html`<${Field} route=${route} name="q" label="Find" type="search" maxlength="200" />`}>
+      action=${html`<div class="filters"><${Field} route=${route} name="q" label="Find" type="search" maxlength="200" /></div>`}>
       <${Searching} progress=${list.data?.searching} />
       <${Entries} key=${route.query.q} list=${list} onChange=${() => setChanges((count) => count + 1)} />
     <//>`;
