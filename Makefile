@@ -29,6 +29,8 @@ $(BIN)/pip:
 	$(BIN)/python -m streamer.copies.warm_up
 	touch $@
 
+.venv/.installed-dev: EXTRAS = dev,meaning
+.venv/.installed-bench: EXTRAS = bench
 .venv/.installed-%: .venv/.installed
-	$(BIN)/pip install --quiet --editable '.[$*]'
+	$(BIN)/pip install --quiet --editable '.[$(EXTRAS)]'
 	touch $@

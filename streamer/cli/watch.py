@@ -1,8 +1,9 @@
 """`streamer watch`: the watchlist of known texts."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -47,10 +48,14 @@ def add(
 
     if not texts and not files:
         raise UsageError("give a text in quotes, or a file of them with --from")
-    with _watchlist(store) as watchlist:
+    with _watchlist(store) as (watchlist, audit):
         loads = [watch_files(watchlist, files, label, reading)] if files else []
         loads += [watch_texts(watchlist, [NewEntry(text, label, url) for text in texts], [])] if texts else []
         _print(entries := [entry for loaded in loads for entry in loaded.entries])
+        for entry in loads[-1].entries if texts else ():
+            audit("watch", entry.watch_id, entry.label)
+        if files:
+            audit("watch file", ", ".join(file.name for file in files), f"{len(loads[0].entries):,} texts")
         show_refused([reason for loaded in loads for reason in loaded.refused])
         _look_back(watchlist)
         hits = sum(watchlist.hits.counts({bytes.fromhex(entry.watch_id) for entry in entries}).values())
@@ -64,7 +69,7 @@ def add(
 @watch.command(name="list")
 def list_entries(*, store: StoreOptions = None) -> None:
     """Print the entries, one a line."""
-    with _watchlist(store) as watchlist:
+    with _watchlist(store) as (watchlist, _):
         _print(watchlist.entries())
 
 
@@ -73,21 +78,23 @@ def remove(
     watch_ids: Annotated[list[str], Parameter(help="As `list` prints them.")], /, *, store: StoreOptions = None
 ) -> None:
     """Remove entries, and their hits."""
-    with _watchlist(store) as watchlist:
+    with _watchlist(store) as (watchlist, audit):
         for watch_id in watch_ids:
             watchlist.remove(watch_id)
+            audit("unwatch", watch_id, "")
         _look_back(watchlist)
 
 
 @contextmanager
-def _watchlist(settings: StoreSettings | None) -> Iterator["Watchlist"]:
+def _watchlist(settings: StoreSettings | None) -> Iterator[tuple["Watchlist", Callable[[str, str, str], None]]]:
     from streamer.copies.tracer import Tracer
     from streamer.jobs.opening import open_store
+    from streamer.review.audit import COMMAND_LINE, AuditLog
 
     if not settings or not (settings.redis or settings.data):
         raise UsageError("a watchlist needs a store that lasts: give --redis URL or --data DIR")
     with open_store(settings, default_retention=None) as store:
-        yield Tracer(store, binding=False).watchlist
+        yield Tracer(store, binding=False).watchlist, partial(AuditLog(store).record, COMMAND_LINE)
 
 
 def _look_back(watchlist: "Watchlist") -> None:

@@ -106,7 +106,7 @@ def test_the_index_offers_every_pair_that_comparing_all_would_find(claim_texts, 
     claims, words = Claims(claim_texts, reader.read(claim_texts).words), reader.read(texts).words
     posts, usable = (side.ravel() for side in np.meshgrid(np.arange(len(texts)), np.flatnonzero(claims.usable)))
     every = claims.overlaps(words, terms_of(words), (posts, usable), Chatter())
-    wanted = (every.strengths >= 4.5) | (every.whole > 0)
+    wanted = (every.strengths >= 4.8) | (every.whole > 0)
     found = made_by(claims, words, 1000)
     assert sorted(zip(found.posts, found.claims, strict=True)) == sorted(
         zip(posts[wanted], usable[wanted], strict=True)

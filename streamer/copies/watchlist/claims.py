@@ -21,9 +21,9 @@ _PHRASE_DISCOUNT = 0.5  # a name such as "Boston Marathon" is less than two fact
 _LENGTH_POWER = 0.35
 _WORDS_PUSHED_IN = 2
 
-_STRENGTH_NEEDED = 4.5  # with a thousand entries
+_STRENGTH_NEEDED = 4.8  # with a thousand entries
 _MORE_PER_LOG_SIZE = 0.5
-_SMALLEST_LIST = 500
+_SMALLEST_LIST = 300
 
 _LEAST_FRESH_WEIGHT = 4.0
 _NEARLY_ALL = 0.8

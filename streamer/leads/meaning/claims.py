@@ -24,10 +24,10 @@ if TYPE_CHECKING:
     from streamer.leads.meaning.model import SentenceModel
 
 # Each for a list of a thousand entries.
-_NEEDED_TOGETHER = 8.55  # of the words' strength, plus the similarity times its worth
-_SIMILARITY_WORTH = 7
+_NEEDED_TOGETHER = 10.6  # of the words' strength, plus the similarity times its worth
+_SIMILARITY_WORTH = 10
 _NEEDED_ALONE = 0.82  # as for a translation, which shares no words
-_MORE_ALONE = 0.08  # for each unit of the list's allowance
+_MORE_TOGETHER, _MORE_ALONE = 1.3, 0.08  # for each unit of the list's allowance
 _LEAST_SIMILARITY = 0.5
 _ENTRIES_PER_STEP = 128
 _POSTS_AT_ONCE = 256
@@ -96,7 +96,7 @@ class MeantClaims:
         compared = posts[usable], places[usable]
 
         strengths[usable] = claims.overlaps(words, terms, compared, self._chatter).strengths
-        together = strengths + _SIMILARITY_WORTH * similarities >= _NEEDED_TOGETHER + more
+        together = strengths + _SIMILARITY_WORTH * similarities >= _NEEDED_TOGETHER + _MORE_TOGETHER * more
         likely = together | (similarities >= _NEEDED_ALONE + _MORE_ALONE * more)
         self._chatter.hear(words, terms, posts[likely])
         topical[usable] = claims.overlaps(words, terms, compared, self._chatter).topical

@@ -11,7 +11,9 @@ from streamer.copies.tracer import Tracer
 from streamer.copies.watchlist import NewEntry, Watched
 from streamer.errors import StoreUnavailableError, StreamerError, UsageError
 from streamer.jobs.watching import watch_files
+from streamer.review.audit import AuditLog
 from streamer.web.answers.watched import EntryDetail, EntryPage, HitPage, entry_detail, entry_page, hit_page
+from streamer.web.guard import caller
 from streamer.web.routes.parameters import Limit, Offset, Place, Since, TextBody, Until, as_place, as_time
 from streamer.web.routing import Api, body_up_to, decoded
 
@@ -34,6 +36,9 @@ class Upload(Struct):
 
 
 def add_watchlist(api: Api, tracer: Tracer) -> None:
+    def audit(action: str, subject: str, detail: str = "") -> None:
+        AuditLog(tracer.store).record(caller.get().name, action, subject, detail)
+
     def key_of(watch_id: str) -> bytes:
         if key := tracer.watchlist.key_of(watch_id):
             return key
@@ -49,7 +54,9 @@ def add_watchlist(api: Api, tracer: Tracer) -> None:
     def watch(body: TextBody) -> Watched:
         """The stored posts are then searched in the background. Adding a text again changes its label, if given."""
         entry = decoded(body, NewEntry)
-        return tracer.watchlist.add(entry.text, entry.label, entry.url)
+        watched = tracer.watchlist.add(entry.text, entry.label, entry.url)
+        audit("watch", watched.watch_id, watched.label)
+        return watched
 
     @api.answer("POST", "/api/watchlist/file")
     def watch_file(body: FileBody, name: FileName = "list") -> Upload:
@@ -63,6 +70,7 @@ def add_watchlist(api: Api, tracer: Tracer) -> None:
                 raise
             except StreamerError as error:
                 raise HTTPException(422, str(error).replace(str(file), name)) from None
+        audit("watch file", name, f"{len(loaded.entries):,} texts")
         refusals = [reason.replace(str(file), name) for reason in loaded.refused[:_REFUSALS_SHOWN]]
         return Upload(len(loaded.entries), len(loaded.refused), refusals)
 
@@ -91,4 +99,5 @@ def add_watchlist(api: Api, tracer: Tracer) -> None:
             tracer.watchlist.remove(watch_id)
         except UsageError:
             raise HTTPException(404, _NO_ENTRY) from None
+        audit("unwatch", watch_id)
         return entry_page(tracer, limit=limit)

@@ -15,6 +15,8 @@ import { linkTo } from "../route.js";
 const HIT_KINDS = { copy: "Copy", words: "Claim", meaning: "Claim, by meaning" };
 const CLAIMS_ARE_LEADS = "A claim is a lead: the post has its telling words or its meaning, and may deny it.";
 
+const mayChange = (status) => !isReport && status?.may_change !== false;
+
 const hitsInReport = (page, query) => narrowed(page, "hits", { keep: ({ post }) => within(post.at, query) });
 inReport("watchlist/hits", hitsInReport);
 inReport("watchlist/*/hits", hitsInReport);
@@ -108,12 +110,14 @@ function WatchForm({ text, action }) {
 }
 
 /** The card under the search box, which holds `text`. */
-export const Watchlist = ({
-  text,
-}) => html`<${Card} title="Watch it" action=${html`<a href="#/watchlist">Watchlist</a>`}
-  note="Each post that copies it or makes its claim is a hit, whether it is stored already or comes later.">
-  <${WatchForm} text=${text} action=${useAction()} />
-<//>`;
+export function Watchlist({ text, status }) {
+  const action = useAction();
+  const note = "Each post that copies it or makes its claim is a hit, whether it is stored already or comes later.";
+  if (!mayChange(status)) return null;
+  return html`<${Card} title="Watch it" note=${note} action=${html`<a href="#/watchlist">Watchlist</a>`}>
+    <${WatchForm} text=${text} action=${action} />
+  <//>`;
+}
 
 function Upload({ action }) {
   const [outcome, setOutcome] = useState();
@@ -171,7 +175,7 @@ function withRemoved(entries, removed) {
   return shown;
 }
 
-function Entries({ list, onChange }) {
+function Entries({ list, editable, onChange }) {
   const [removed, change] = useRemoved(onChange);
   const rows = (entries) =>
     withRemoved(entries, removed).map((entry, place) => {
@@ -189,7 +193,7 @@ function Entries({ list, onChange }) {
                 : html`<span>${hits}</span>`
           }
           <${MoreLink} entry=${entry} />
-          ${!isReport && html`<${RemoveButton} entry=${entry} isRemoved=${isRemoved} onChange=${change(entry, place)} />`}
+          ${editable && html`<${RemoveButton} entry=${entry} isRemoved=${isRemoved} onChange=${change(entry, place)} />`}
         </p>
         <${PostText} post=${entry} />
       </article>`;
@@ -208,11 +212,12 @@ function WatchlistView({ route, status }) {
     <${Heading} title="Watchlist" note="Known texts and claims. A post that copies one, or makes it in other words, is a hit.">
       <${CsvButton} name="watchlist" list=${list} />
     <//>
-    ${!isReport && html`<${Card} title="Add"><${WatchForm} action=${adding} /><${Upload} action=${uploading} /><//>`}
+    ${mayChange(status) && html`<${Card} title="Add"><${WatchForm} action=${adding} /><${Upload} action=${uploading} /><//>`}
     <${Card} title="Entries" note="Those with most hits first."
       action=${html`<div class="filters"><${Field} route=${route} name="q" label="Find" type="search" maxlength="200" /></div>`}>
       <${Searching} progress=${list.data?.searching} />
-      <${Entries} key=${route.query.q} list=${list} onChange=${() => setChanges((count) => count + 1)} />
+      <${Entries} key=${route.query.q} list=${list} editable=${mayChange(status)}
+        onChange=${() => setChanges((count) => count + 1)} />
     <//>`;
 }
 
