@@ -38,6 +38,7 @@ from streamer.readers.messages import MessageReader, encode_record
 from streamer.readers.settings import ReadSettings, in_python_terms
 from streamer.readers.sources import is_table
 from streamer.records import Post, Record, Rejected
+from streamer.store.handover import hand_over
 from streamer.store.settings import UNLIMITED, StoreSettings
 from streamer.store.tables import in_parts
 from streamer.topics import finder
@@ -183,6 +184,8 @@ class Index:
             for part in self._batches(_items(records)):
                 now = self._clock.observe(record.time for record in part if isinstance(record, Post))
                 outcome = self._tracer.process(part, now)
+                if self._tracer.store.state().keeps_outbox:  # Kafka workers keep this store, and may replay it
+                    hand_over(self._tracer.store, part)
                 events += [*outcome.copies, *outcome.revisions, *outcome.cascades]
                 self._expire(now)
         return events
