@@ -24,7 +24,7 @@ LAST_SECOND = 0xFFFFFFFF
 
 # Each key rewrites its bucket, so buckets are small. A batch that is large beside the index does better with fewer.
 _FEWEST_IN_BUCKET, _MOST_IN_BUCKET = 12, 96
-_ENTRIES_READ_PER_KEY = 240
+_ENTRIES_READ_PER_KEY = 2400
 _FIRST_BUCKETS = 16
 _BUCKETS_PER_CALL = 1000
 _SPLITS_PER_CALL = 250
