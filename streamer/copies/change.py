@@ -56,6 +56,7 @@ class Change:
             key: post for key, post in admission.unsettled.items() if type(transaction.posts.rows[key]) is not Tombstone
         }
         placement.remove(transaction.held_posts(unsettled))
+        placement.ranks = admission.ranks
         placement.place_new(admission.arrivals.posts, admission.leaders, admission.founded)
         placement.place(unsettled)
         record_aliases(transaction, batch)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar, cast
 
 from streamer.copies.cascades import revisions
-from streamer.copies.cascades.events import claims_of, events_of, passages_of
+from streamer.copies.cascades.events import CutTexts, claims_of, events_of, passages_of
 from streamer.copies.change import Change
 from streamer.copies.matching.attribution import Method
 from streamer.copies.matching.bayes import MODELS
@@ -134,7 +134,7 @@ class Tracer:
                 change, admission, outcome = store.transact(commit)
 
         # 6. Report.
-        outcome.copies = self._own_events(change, admission, outcome, view)
+        outcome.copies = self._own_events(batch, change, admission, outcome, view)
         return outcome
 
     def step(self) -> Outcome | None:
@@ -213,7 +213,9 @@ class Tracer:
         events = self.events(change.transaction, revised.values())
         return _above_floor(events + revisions.withdrawals(change.placement, revised, events), change.transaction)
 
-    def _own_events(self, change: Change, admission: Admission, outcome: Outcome, matched_in: View) -> list[CopyEvent]:
+    def _own_events(
+        self, batch: Batch, change: Change, admission: Admission, outcome: Outcome, matched_in: View
+    ) -> list[CopyEvent]:
         """From the rows as the commit left them, which its transaction remembers."""
         transaction = change.transaction
         for key, row in matched_in.posts.rows.items():
@@ -222,7 +224,9 @@ class Tracer:
         linked = {key: admission.positions[key] for key in transaction.copied if key in admission.positions}
         places, revised = admission.redelivered | linked, {digest(event.post_id) for event in outcome.revisions}
         own = transaction.load_posts(sorted(places.keys() - revised, key=places.__getitem__))
-        events = self.events(transaction, own.values()) + self._look_up(transaction, admission.too_old)
+        cut = CutTexts({post.text: place for place, post in enumerate(batch.posts)}, batch.read.words) if own else None
+        events = events_of(transaction, claims_of(transaction, own.values(), self._method.window), self.reader, cut)
+        events += self._look_up(transaction, admission.too_old)
         return _above_floor(events, transaction)
 
 

@@ -17,6 +17,7 @@ from streamer.events import CascadeEvent, CopyEvent
 from streamer.readers.files import Reading
 from streamer.readers.spool import Spool
 from streamer.records import Post, Record
+from streamer.store.handover import hand_over
 from streamer.store.keys import digest
 from streamer.store.store import Store
 
@@ -54,7 +55,7 @@ class Tracing:
         self._check_room(store)
         store.keeps_feed = False
         running: deque[tuple[int, Future[Outcome]]] = deque()
-        now = None
+        now, keeps_outbox = None, store.state().keeps_outbox
 
         def finish(leaving: int) -> None:
             while len(running) > leaving:
@@ -72,7 +73,7 @@ class Tracing:
         with _tuned_for_batches(), ThreadPoolExecutor(_BATCHES_AT_ONCE, "tracer") as threads:
             for number, records in enumerate(self._batches()):
                 batch = tracer.batch(records)
-                is_alone = bool(store.retention) or _takes_back(batch)
+                is_alone = bool(store.retention) or keeps_outbox or _takes_back(batch)
                 if number and (is_alone or number % _BATCHES_BETWEEN_PAUSES == 0):
                     pause()
                 if not number and not store.retention:
@@ -82,6 +83,8 @@ class Tracing:
                     pass
                 running.append((len(batch.posts), threads.submit(tracer.trace, batch, store.line.take(), now)))
                 finish(0 if is_alone else _BATCHES_AT_ONCE - 1)
+                if keeps_outbox:
+                    hand_over(store, records)
             pause()
 
     def events(self) -> Iterator[list[CopyEvent]]:

@@ -5,7 +5,7 @@ as it is until its text has to go.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import cast
 
 import zstandard
@@ -20,8 +20,9 @@ from streamer.store.tables import Table, Write
 PostsRow = PostRow | Tombstone | Awaited | Alias
 
 # Reading one post unpacks its whole block.
-_MOST_POSTS = 32
-_MOST_CHARACTERS = 8_000
+_MOST_POSTS = 64
+_MOST_CHARACTERS = 12_000
+_UNPACKED_BYTES = 32_000_000
 _FEWEST_POSTS = 4  # fewer would not repay a block's own cost
 
 _ROWS: msgpack.Decoder[PostsRow] = msgpack.Decoder(PostsRow | InBlock)
@@ -33,9 +34,33 @@ _decode_post = msgpack.Decoder(PostRow | None).decode
 _decode_posts = msgpack.Decoder(list[PostRow | None]).decode
 
 
+class Unpacked:
+    """The blocks that a process has lately written or read. A slot is reached only while its post stands, so none is
+    ever stale. Safe to share between threads."""
+
+    def __init__(self) -> None:
+        self._recent: dict[bytes, bytes] = {}
+        self._older: dict[bytes, bytes] = {}
+        self._bytes = 0
+
+    def get(self, name: bytes) -> bytes | None:
+        return self._recent.get(name) or self._older.get(name)
+
+    def keep(self, name: bytes, block: bytes) -> None:
+        self._recent[name] = block
+        self._bytes += len(block)
+        if self._bytes > _UNPACKED_BYTES // 2:
+            self._recent, self._older, self._bytes = {}, self._recent, 0
+
+    def drop(self, name: bytes) -> None:
+        self._recent.pop(name, None)
+        self._older.pop(name, None)
+
+
 class PostTable(Table[PostsRow]):
-    def __init__(self, connection: Connection, keys: Keys) -> None:
+    def __init__(self, connection: Connection, keys: Keys, unpacked: Unpacked) -> None:
         super().__init__(connection, keys, names.POSTS, _ROWS)
+        self._unpacked = unpacked
         self._blocks = Table(connection, keys, names.BLOCKS, _BLOCKS)
         self._blanked: defaultdict[bytes, list[int]] = defaultdict(list)
 
@@ -45,8 +70,9 @@ class PostTable(Table[PostsRow]):
             return list(self.writes_of(posts))
         compress, blocks = zstandard.ZstdCompressor(1).compress, {}
         for run in _runs(posts.values()):
-            block = compress(msgpack.encode(run))
+            block = compress(plain := msgpack.encode(run))
             blocks[name := digest_bytes(block)] = block
+            self._unpacked.keep(name, plain)
             for post, place in zip(run, _PLACES, strict=False):
                 post.slot = name + place
         slots = {key: InBlock(post.slot) for key, post in posts.items()}
@@ -72,7 +98,9 @@ class PostTable(Table[PostsRow]):
 
     def writes(self) -> Iterator[Write]:
         compress = zstandard.ZstdCompressor(1).compress
-        for name, slots in self._slots(self._blanked):
+        for name, block in self._stored(self._blanked).items():
+            self._unpacked.drop(name)
+            slots = _decode_slots(block)
             for place in self._blanked[name]:
                 slots[place] = _BLANK
             is_empty = slots.count(_BLANK) == len(slots)
@@ -87,17 +115,21 @@ class PostTable(Table[PostsRow]):
             if type(row) is InBlock:
                 wanted[row.slot[:KEY_BYTES]].append((key, row.slot))
                 del found[key]  # for good, if a commit took it away between the two reads
-        for name, slots in self._slots(wanted):
+        blocks = {name: block for name in wanted if (block := self._unpacked.get(name))}
+        for name, block in (blocks | self._stored(wanted.keys() - blocks.keys())).items():
+            slots = _decode_slots(block)
+            if name not in blocks and _BLANK not in slots:  # the same posts, sent again, would fill its blanks
+                self._unpacked.keep(name, block)
             for key, slot in wanted[name]:
                 if post := _decode_post(slots[slot[KEY_BYTES]]):
                     found[key], post.slot = post, slot
         return found
 
-    def _slots(self, blocks: Mapping[bytes, object]) -> Iterator[tuple[bytes, list[Raw]]]:
-        if blocks:
-            decompress = zstandard.ZstdDecompressor().decompress
-            for name, block in self._blocks._read(blocks).items():
-                yield name, _decode_slots(decompress(block))
+    def _stored(self, blocks: Collection[bytes]) -> dict[bytes, bytes]:
+        if not blocks:
+            return {}
+        decompress = zstandard.ZstdDecompressor().decompress
+        return {name: decompress(block) for name, block in self._blocks._read(blocks).items()}
 
 
 def _runs(posts: Iterable[PostRow]) -> Iterator[list[PostRow]]:

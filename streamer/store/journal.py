@@ -6,10 +6,13 @@ finish the commit of a writer that died. The lock only saves wasted work: a comm
 """
 
 import random
+import struct
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Iterable
-from typing import cast
+from itertools import chain
+from typing import Any, cast
 
 from msgspec import Struct, msgpack
 
@@ -18,12 +21,12 @@ from streamer.store.connection import DAMAGED, Command, Connection
 from streamer.store.keys import Keys
 from streamer.store.postings import REMOVE_COMMAND, REMOVE_FUNCTION
 from streamer.store.scripts import EVEN_WHEN_FULL
-from streamer.store.tables import PUT_COMMAND, PUT_FUNCTION, Write
+from streamer.store.tables import Write
 
 STATE_FIELD = "progress"
 
-_WEIGHT_PER_STEP = 4000  # in arguments
-_PACKED: dict[object, int] = {REMOVE_COMMAND: 4, PUT_COMMAND: 32}  # bytes that weigh as much as an argument
+_ARGUMENTS_PER_STEP = 3000  # Lua can unpack nearly 8,000, which leaves room for one more command
+_BYTES_PER_REMOVAL_WEIGHT = 4
 
 _TRY_LOCK = f"""{EVEN_WHEN_FULL}
 if not redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) then return false end
@@ -42,30 +45,39 @@ redis.call('HSET', KEYS[1], '{STATE_FIELD}', ARGV[2])
 return 1
 """
 # Every key is declared, so a slot that is being moved refuses the step whole.
-_APPLY = f"""{EVEN_WHEN_FULL}{REMOVE_FUNCTION}{PUT_FUNCTION}
+# The arguments travel as one string, since each costs more to send than to cut out.
+_APPLY = f"""{EVEN_WHEN_FULL}{REMOVE_FUNCTION}
 local done, step = tonumber(redis.call('GET', KEYS[1])) or 0, tonumber(ARGV[1])
 if done >= step then return 0 end
 if done < step - 1 then return redis.error_reply('STREAMER_GAP') end
 redis.call('SET', KEYS[1], ARGV[1])
-local at, call, own = 2, redis.call, {{{REMOVE_COMMAND} = unpost, {PUT_COMMAND} = put}}
-while at <= #ARGV do
-  local last, command = at + tonumber(ARGV[at]), own[ARGV[at + 1]]
-  if command then command(unpack(ARGV, at + 2, last)) else call(unpack(ARGV, at + 1, last)) end
-  at = last + 1
+local function numbers(packed) return {{struct.unpack('<' .. string.rep('I', #packed / 4), packed)}} end
+local counts, parts, joined, sub, call, at = numbers(ARGV[2]), numbers(ARGV[3]), ARGV[4], string.sub, redis.call, 1
+for i = 1, #ARGV[3] / 4 do parts[i], at = sub(joined, at, at + parts[i] - 1), at + parts[i] end
+at = 1
+for i = 1, #ARGV[2] / 4 do
+  if parts[at] == '{REMOVE_COMMAND}' then
+    unpost(parts[at + 1], parts[at + 2])
+  else
+    call(unpack(parts, at, at + counts[i] - 1))
+  end
+  at = at + counts[i]
 end
 return 1
 """
 _UNLOCK = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end"
 
-Argument = bytes | str | int | float
-
 
 class Step(Struct, array_like=True, gc=False):
-    """Commands for one shard, each after its length, and the keys that they name."""
+    """Commands for one shard."""
 
     shard: int
-    names: list[Argument]
-    commands: list[Argument]
+    names: list[bytes]
+    """The keys that they name."""
+    counts: bytes
+    """How many arguments each has."""
+    lengths: bytes
+    arguments: bytes
 
 
 class State(Struct, array_like=True):
@@ -118,7 +130,7 @@ class Journal:
         if _is_level(state, applied) or _is_level(state, self._connection.run(progress)):
             return cast(bytes, stored)
         if unfinished := self._connection.call("HGET", keys.journal(state.commits), state.journal):
-            self._apply(msgpack.decode(unfinished))
+            self._apply(msgpack.decode(unfinished, type=list[tuple[int, Step]]))
             self._connection.call("HDEL", keys.journal(state.commits), state.journal)
         if _is_level(state, self._connection.run(progress)):
             return cast(bytes, stored)
@@ -131,7 +143,7 @@ class Journal:
         numbered = []
         for step in steps:
             state.steps[step.shard] += 1
-            numbered.append((step.shard, state.steps[step.shard], step.names, step.commands))
+            numbered.append((state.steps[step.shard], step))
         state.commits += 1
         state.journal = f"{state.commits} {self._token}"
         call, journal = self._connection.call, self._keys.journal(state.commits)
@@ -145,34 +157,40 @@ class Journal:
     def release(self) -> None:
         self._connection.call(*self._unlocking())
 
-    def _unlocking(self) -> tuple[Argument, ...]:
+    def _unlocking(self) -> Command:
         return "EVAL", _UNLOCK, 1, self._keys.lock, self._token
 
-    def _apply(self, steps: list[tuple[int, int, list[Argument], list[Argument]]]) -> None:
-        self._connection.run([applying(self._keys.steps[step[0]], *step[1:]) for step in steps])
-
-
-def applying(counter: bytes, number: int, names: list[Argument], commands: list[Argument]) -> Command:
-    return "EVAL", _APPLY, 1 + len(names), counter, *names, number, *commands
+    def _apply(self, steps: list[tuple[int, Step]]) -> None:
+        commands: list[Command] = []
+        for number, step in steps:
+            names = self._keys.steps[step.shard], *step.names
+            commands.append(("EVAL", _APPLY, len(names), *names, number, step.counts, step.lengths, step.arguments))
+        self._connection.run(commands)
 
 
 def in_steps(writes: Iterable[Write]) -> list[Step]:
     """Each short enough not to hold the server up. A command names one key, as its first argument."""
-    steps: list[Step] = []
-    filling: dict[int, Step] = {}
-    weights: dict[int, int] = {}
+    by_shard: defaultdict[int, list[Command]] = defaultdict(list)
     for shard, command in writes:
-        # A packed command has few arguments, and its work is in the last.
-        weight = len(cast(bytes, command[-1])) // _PACKED[command[0]] if command[0] in _PACKED else len(command)
-        if shard not in filling or weights[shard] + weight > _WEIGHT_PER_STEP:
-            filling[shard], weights[shard] = Step(shard, [], []), 0
-            steps.append(filling[shard])
-        step = filling[shard]
-        step.names.append(command[1])
-        step.commands.append(len(command))
-        step.commands += command
-        weights[shard] += weight
+        by_shard[shard].append(command)
+    steps = []
+    for shard, commands in by_shard.items():
+        start = weight = 0
+        for end, command in enumerate(commands, 1):
+            is_removal = command[0] == REMOVE_COMMAND
+            weight += len(cast(bytes, command[2])) // _BYTES_PER_REMOVAL_WEIGHT if is_removal else len(command)
+            if weight > _ARGUMENTS_PER_STEP or end == len(commands):
+                steps.append(_step(shard, commands[start:end]))
+                start, weight = end, 0
     return steps
+
+
+def _step(shard: int, commands: list[Command]) -> Step:
+    arguments: list[Any] = list(chain.from_iterable(commands))
+    if set(map(type, arguments)) != {bytes}:
+        arguments = [part if type(part) is bytes else str(part).encode() for part in arguments]
+    counts, lengths = (struct.pack(f"<{len(items)}I", *map(len, items)) for items in (commands, arguments))
+    return Step(shard, cast(list[bytes], [command[1] for command in commands]), counts, lengths, b"".join(arguments))
 
 
 def _is_level(state: State, replies: list[list[bytes | None]]) -> bool:

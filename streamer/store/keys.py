@@ -22,17 +22,17 @@ POSTS = b"post"  # a row and its aliases go with their post; a tombstone goes af
 BLOCKS = b"block"  # a post's slot is blanked when the post goes, and the block goes with its last post
 WORDINGS = b"wording"  # goes with the wording's last post
 CASCADES = b"cascade"  # goes with the cascade's last post, and takes the ids merged into it along
-VOICES = b"voice"  # posts of one author in one cascade: goes with the last of them
 ACTIVITY = b"hour"  # counts for each minute of an hour: goes with the hour's last post
 
 # The inverted index, one hash of buckets in each shard.
 WINDOW_INDEX = b"window"  # an entry goes with its wording, or when its key is over the cap
 
-# Sets, for each owner. Each goes with its last member.
+# Sets and small hashes, for each owner. Each goes with its last member.
 AUTHOR_POSTS = b"A:"
 WORDING_POSTS = b"W:"
 WORDING_CHILDREN = b"K:"
 CASCADE_POSTS = b"C:"
+VOICES = b"V:"
 REPEATS = b"E:"
 REPOSTS = b"R:"
 LISTINGS = b"L:"

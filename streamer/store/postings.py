@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamer.arrays import distinct, run_starts, stable_order
+from streamer.arrays import are_among, distinct, may_be_among, run_starts, stable_order
 from streamer.compiled import Ints
 from streamer.store.connection import Command, Connection
 from streamer.store.keys import WINDOW_INDEX, Keys
@@ -41,7 +41,7 @@ end
 
 _EXCHANGE = f"""{_SIZE}
 local buckets = size(KEYS[1])
-if buckets ~= tonumber(ARGV[1]) then return {{buckets, -1, ''}} end
+if buckets ~= tonumber(ARGV[1]) then return {{buckets, -1, {{}}}} end
 local entries, count, sub = ARGV[2], #ARGV - 3, string.sub
 local edges = {{struct.unpack('<' .. string.rep('I', count + 1), ARGV[3])}}
 local held, update, base = redis.call('HMGET', KEYS[1], unpack(ARGV, 4)), {{}}, edges[1]
@@ -51,7 +51,7 @@ for i = 1, count do
   update[2 * i] = bucket .. sub(entries, edges[i] - base + 1, edges[i + 1] - base)
 end
 redis.call('HSET', KEYS[1], unpack(update))
-return {{buckets, redis.call('HINCRBY', KEYS[1], 'entries', #entries / 16), table.concat(held)}}
+return {{buckets, redis.call('HINCRBY', KEYS[1], 'entries', #entries / 16), held}}
 """
 
 # A bucket splits by one bit of its entries' hashes.
@@ -194,7 +194,7 @@ class Postings:
             commands.append(("EVAL", script, 1, self._names[shard], sizes.counts[shard], *added, *fields))
         replies = self._connection.run(commands)
         self._sizes = sizes.updated({call[0]: reply[0] for call, reply in zip(calls, replies, strict=True)})
-        buckets = [(call[0], reply[2]) for call, reply in zip(calls, replies, strict=True)]
+        buckets = [(call[0], b"".join(reply[2])) for call, reply in zip(calls, replies, strict=True)]
         if refused := [call[1] // ENTRY.itemsize for call, reply in zip(calls, replies, strict=True) if reply[1] < 0]:
             again = np.concatenate([order[edges[0] : edges[-1]] for edges in refused])
             return buckets + self.exchange(entries.at(again), brings_posts=brings_posts)
@@ -235,14 +235,12 @@ class Postings:
 
 
 def entries_under(keys: Ints, buckets: list[tuple[int, bytes]]) -> Entries:
-    """Those of these shards' buckets that are under these keys. Most are not, and a filter drops them unsorted."""
+    """Those of these shards' buckets that are under these keys."""
     entries = np.frombuffer(b"".join(packed for _, packed in buckets), ENTRY)
-    wanted = np.zeros(1 << min(26, len(keys).bit_length() + 6), bool)
-    wanted[keys & (len(wanted) - 1)] = True
-    likely = np.flatnonzero(wanted[entries["hash"] & (len(wanted) - 1)])
+    likely = np.flatnonzero(may_be_among(entries["hash"], keys))
     ends = np.cumsum([len(packed) // ENTRY.itemsize for _, packed in buckets], dtype=np.int64)
     shards = np.array([shard for shard, _ in buckets], np.int64)[np.searchsorted(ends, likely, "right")]
-    found, ordered = shards << 32 | entries["hash"][likely], np.sort(keys)
-    exact = ordered[np.searchsorted(ordered, found) % max(1, len(ordered))] == found
+    found = shards << 32 | entries["hash"][likely]
+    exact = are_among(found, keys)
     entries = entries[likely[exact]]
     return Entries(found[exact], entries["wording"].copy(), entries["second"].astype(np.int64))

@@ -225,9 +225,9 @@ class Voice(_Row):
     reposts: int = 0
 
 
-def member(post: PostRow, traits: int = 0) -> bytes:
+def member(post: PostRow, traits: int = 0, rank: bytes | None = None) -> bytes:
     """A post in a wording's or a cascade's group. Attached reposts sort after all others, so none is ever the first."""
-    return _BYTE[post.role == ATTACHED] + post.rank + _BYTE[traits | (post.role > 0)]
+    return _BYTE[post.role == ATTACHED] + (rank or post.rank) + _BYTE[traits | (post.role > 0)]
 
 
 def member_rank(member: bytes) -> bytes:

@@ -11,6 +11,7 @@ from msgspec import json, msgpack
 
 from streamer.errors import StoreDamagedError, StoreMismatchError, StoreOutdatedError, StoreUnavailableError
 from streamer.store.authors import AuthorIndex
+from streamer.store.blocks import Unpacked
 from streamer.store.connection import Connection, even_when_full
 from streamer.store.journal import STATE_FIELD, Journal, State, Step, decode_state, in_steps
 from streamer.store.keys import FORMAT_VERSION, Keys
@@ -62,6 +63,7 @@ class Store:
         self._retention_read_at = -math.inf
         self._longest_retention: object = None
         connection, keys = self.connection, self.keys
+        self._unpacked = Unpacked()
         self.line = Line(connection, keys)
         self.window_index = Postings(connection, keys)
         self.author_index = AuthorIndex(connection, keys)
@@ -107,7 +109,7 @@ class Store:
         return agreed
 
     def view(self) -> View:
-        return View(self.connection, self.keys)
+        return View(self.connection, self.keys, self._unpacked)
 
     def state(self) -> State:
         if (stored := self.connection.call("HGET", self.keys.meta, STATE_FIELD)) is None:
@@ -132,7 +134,7 @@ class Store:
             journal = Journal(self.connection, self.keys)
             try:
                 basis = journal.lock(lease)
-                transaction = Transaction(self.connection, self.keys, decode_state(basis))
+                transaction = Transaction(self.connection, self.keys, self._unpacked, decode_state(basis))
                 result = work(transaction)
                 if journal.commit(basis, transaction.state, self._steps(transaction)):
                     return result

@@ -1,10 +1,9 @@
 """Sharded collections as one transaction sees them: read in bulk, remembered, and changed in memory until commit."""
 
 import math
-import struct
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, compress, filterfalse
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from itertools import compress, filterfalse
 from operator import countOf
 from typing import Any, Generic, TypeVar
 
@@ -20,22 +19,20 @@ Write = tuple[int, Command]
 # Keeps each command to a few milliseconds, and within what Lua can unpack.
 ITEMS_PER_COMMAND = 2000
 
-# Part of the journal's script. Rows travel as one string, since an argument costs Python more than a cut costs Lua.
-PUT_COMMAND = "PUT"
-PUT_FUNCTION = """
-local function put(name, packed_edges, joined)
-  local parts, sub = {struct.unpack('<' .. string.rep('I', #packed_edges / 4), packed_edges)}, string.sub
-  local count = #packed_edges / 4 - 1
-  for i = 1, count do parts[i] = sub(joined, parts[i] + 1, parts[i + 1]) end
-  redis.call('HSET', name, unpack(parts, 1, count))
-end
-"""
-
 _encode = msgpack.Encoder().encode
 
 
 def in_parts(items: list[Any], size: int = ITEMS_PER_COMMAND) -> Iterator[list[Any]]:
     return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def _changes(shard: int, name: bytes, *commands: tuple[bytes, list[bytes]]) -> list[Write]:
+    return [
+        (shard, (command, name, *items[start : start + ITEMS_PER_COMMAND]))
+        for command, items in commands
+        if items
+        for start in range(0, len(items), ITEMS_PER_COMMAND)
+    ]
 
 
 class Table(Generic[Row]):
@@ -100,8 +97,7 @@ class Table(Generic[Row]):
             yield shard, ("HDEL", name, *part)
         for shard, held in enumerate(pairs):
             for part in in_parts(held, 2 * ITEMS_PER_COMMAND):
-                edges = struct.pack(f"<{len(part) + 1}I", 0, *accumulate(map(len, part)))
-                yield shard, (PUT_COMMAND, self._keys.prefixes[shard] + self._name, edges, b"".join(part))
+                yield shard, (b"HSET", self._keys.prefixes[shard] + self._name, *part)
 
     def _read(self, keys: Iterable[bytes]) -> dict[bytes, Row]:
         parts = list(self._by_shard(keys))
@@ -119,6 +115,40 @@ class Table(Generic[Row]):
         for shard, held in shards.items():
             for part in in_parts(held):
                 yield shard, self._keys.prefixes[shard] + self._name, part
+
+
+class Fields(Generic[Row]):
+    """Rows by their owner's key and a name. Redis packs an owner's few rows in a third of the room of a table's."""
+
+    def __init__(self, connection: Connection, keys: Keys, family: bytes, decoder: msgpack.Decoder[Row]) -> None:
+        self._connection = connection
+        self._keys = keys
+        self._family = family
+        self._decode = decoder.decode
+        self._rows: dict[bytes, dict[bytes, Row | None]] = {}
+
+    def take(self, wanted: Mapping[bytes, list[bytes]], new: Container[bytes]) -> dict[bytes, dict[bytes, Row | None]]:
+        """For changing in place: all are written back, and None deletes. Owners that are `new` have none yet."""
+        self._rows = {owner: dict.fromkeys(names) for owner, names in wanted.items()}
+        parts = [(owner, part) for owner, names in wanted.items() if owner not in new for part in in_parts(names)]
+        replies = self._connection.run(
+            [("HMGET", self._keys.group(self._family, owner), *part) for owner, part in parts]
+        )
+        for (owner, part), values in zip(parts, replies, strict=True):
+            self._rows[owner].update(zip(compress(part, values), map(self._decode, filter(None, values)), strict=True))
+        return self._rows
+
+    def writes(self) -> Iterator[Write]:
+        for owner, rows in self._rows.items():
+            shard, name = self._keys.shard_of[owner[0]], self._keys.group(self._family, owner)
+            pairs: list[bytes] = []
+            gone = []
+            for field, row in rows.items():
+                if row is None:
+                    gone.append(field)
+                else:
+                    pairs += field, _encode(row)
+            yield from _changes(shard, name, (b"HSET", pairs), (b"HDEL", gone))
 
 
 class Groups:
@@ -182,17 +212,14 @@ class Groups:
     def writes(self) -> Iterator[Write]:
         for owner, pending in self._pending.items():
             shard, name = self._keys.shard_of[owner[0]], self.name(owner)
-            added: list[bytes | str] = []
+            added: list[bytes] = []
             removed = []
             for member, present in pending.items():
                 if present:
-                    added += ("0", member)
+                    added += (b"0", member)
                 else:
                     removed.append(member)
-            for start in range(0, len(added), ITEMS_PER_COMMAND):
-                yield shard, ("ZADD", name, *added[start : start + ITEMS_PER_COMMAND])
-            for start in range(0, len(removed), ITEMS_PER_COMMAND):
-                yield shard, ("ZREM", name, *removed[start : start + ITEMS_PER_COMMAND])
+            yield from _changes(shard, name, (b"ZADD", added), (b"ZREM", removed))
         for owner in self._dropped:
             yield self._keys.shard_of[owner[0]], ("UNLINK", self.name(owner))
 

@@ -1,5 +1,6 @@
 """Posts by time, for expiry and the clusterer's window. It holds only keys, so it tells nothing of a deleted post."""
 
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from streamer.compiled import Ints
 from streamer.store.connection import Connection
+from streamer.store.keys import KEY_BYTES
 from streamer.store.tables import Write
 from streamer.times import DAY
 
@@ -43,7 +45,7 @@ class Timeline:
         ranks = np.arange(before, through)
         if most is not None and len(ranks) * _CHUNK > most:
             probe = self._at(ranks[:: max(1, len(ranks) // 16)])
-            wanted = max(1, round(most / np.mean([len(chunk) // MOMENT.itemsize for chunk in probe] or [1])))
+            wanted = max(1, round(most / np.mean([len(unpack([chunk])) for chunk in probe] or [1])))
             if wanted < len(ranks):
                 chunks = self._at(ranks[np.linspace(len(ranks) - 1, 0, wanted).astype(int)])
                 return _within(chunks, start, end), wanted / len(ranks)
@@ -69,7 +71,7 @@ class Timeline:
         for first, after in pairwise([0, *(np.flatnonzero(spans[1:] != spans[:-1]) + 1).tolist(), len(entries)]):
             for start in range(first, after, _CHUNK):
                 chunk = entries[start : min(start + _CHUNK, after)]
-                yield 0, ("ZADD", self._name, str(chunk["time"][-1]), chunk.tobytes())
+                yield 0, ("ZADD", self._name, str(chunk["time"][-1]), _packed(chunk))
 
     def removal(self, chunks: list[bytes]) -> Write:
         return 0, ("ZREM", self._name, *chunks)
@@ -96,8 +98,20 @@ def _span(retention: int | None) -> int:
     return 1 << max(0, longest.bit_length() - 1)
 
 
+def _packed(chunk: Moments) -> bytes:
+    """The keys, and then the steps between the times, which compress well."""
+    steps = np.diff(chunk["time"], prepend=0).astype("<i8").view(np.uint8).reshape(-1, 8).T.tobytes()
+    return len(chunk).to_bytes() + chunk["key"].tobytes() + zlib.compress(steps, 1, -zlib.MAX_WBITS)
+
+
 def unpack(chunks: list[bytes]) -> Moments:
-    return np.frombuffer(b"".join(chunks), MOMENT)
+    entries, start = np.empty(sum(chunk[0] for chunk in chunks), MOMENT), 0
+    entries["key"] = np.frombuffer(b"".join(chunk[1 : 1 + chunk[0] * KEY_BYTES] for chunk in chunks), "V8")
+    for chunk in chunks:
+        steps = np.frombuffer(zlib.decompress(chunk[1 + chunk[0] * KEY_BYTES :], -zlib.MAX_WBITS), np.uint8)
+        entries["time"][start : start + chunk[0]] = steps.reshape(8, -1).T.copy().view("<i8").cumsum()
+        start += chunk[0]
+    return entries
 
 
 def _within(chunks: list[bytes], start: int | None, end: int | None) -> Moments:

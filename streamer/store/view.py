@@ -9,13 +9,13 @@ from msgspec import msgpack
 from streamer.events import Event
 from streamer.store import keys as names
 from streamer.store.backlog import Backlog
-from streamer.store.blocks import PostTable
+from streamer.store.blocks import PostTable, Unpacked
 from streamer.store.connection import Connection
 from streamer.store.hiding import Hiding
 from streamer.store.journal import State, Step
 from streamer.store.keys import Keys
 from streamer.store.rows import CascadeRow, MergedInto, PostRow, Voice, WordingRow
-from streamer.store.tables import Groups, Table, Write
+from streamer.store.tables import Fields, Groups, Table, Write
 
 _CASCADES: msgpack.Decoder[CascadeRow | MergedInto] = msgpack.Decoder(CascadeRow | MergedInto)
 _WORDINGS = msgpack.Decoder(WordingRow)
@@ -26,11 +26,11 @@ _ACTIVITY = msgpack.Decoder(dict[int, int])
 class View:
     """Remembers what it has read, so make a new one for each question. Without the lock, it may see half a commit."""
 
-    def __init__(self, connection: Connection, keys: Keys) -> None:
-        self.posts = PostTable(connection, keys)
+    def __init__(self, connection: Connection, keys: Keys, unpacked: Unpacked) -> None:
+        self.posts = PostTable(connection, keys, unpacked)
         self.wordings = Table(connection, keys, names.WORDINGS, _WORDINGS)
         self.cascades = Table(connection, keys, names.CASCADES, _CASCADES)
-        self.voices = Table(connection, keys, names.VOICES, _VOICES)
+        self.voices = Fields(connection, keys, names.VOICES, _VOICES)
         self.activity = Table(connection, keys, names.ACTIVITY, _ACTIVITY)
         self.wording_posts = Groups(connection, keys, names.WORDING_POSTS)
         self.wording_children = Groups(connection, keys, names.WORDING_CHILDREN)
@@ -78,8 +78,8 @@ class View:
 class Transaction(View):
     """A view whose changes are committed together, or not at all."""
 
-    def __init__(self, connection: Connection, keys: Keys, state: State) -> None:
-        super().__init__(connection, keys)
+    def __init__(self, connection: Connection, keys: Keys, unpacked: Unpacked, state: State) -> None:
+        super().__init__(connection, keys, unpacked)
         self.state = state
         self.commit_number = state.commits + 1
         self.counts: Counter[str] = Counter()
@@ -94,7 +94,7 @@ class Transaction(View):
 
     def writes(self) -> Iterator[Write]:
         for collection in vars(self).values():
-            if isinstance(collection, (Table, Groups, Backlog)):
+            if isinstance(collection, (Table, Fields, Groups, Backlog)):
                 yield from collection.writes()
         for name, change in self.counts.items():
             if change:

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from copy import copy
+
+from msgspec.structs import replace
 
 from streamer.copies.cascades.lineage import follow, is_live
 from streamer.copies.cascades.members import Mover, Moves
@@ -40,9 +41,9 @@ def count(placement: Placement, moves: Moves, rooted: Mapping[bytes, bytes], min
     transaction, moved = placement.transaction, [*{**moves.leaving, **moves.joining}]
     transaction.cascades.load([*moved, *rooted])
     before = {key: transaction.cascade(key) or _UNKNOWN for key in moved}
-    rows = {key: copy(row) for key, row in before.items()}
+    rows = {key: replace(row) for key, row in before.items()}
 
-    voices = Voices(transaction, moves, minutes)
+    voices = Voices(transaction, moves, {key for key, row in before.items() if not row.posts}, minutes)
     for key, movers in moves.leaving.items():
         voices.leave(key, rows[key], movers)
         _count_members(transaction, key, rows[key], movers, -1)

@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, compress
 from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from streamer.compiled import Ints
 from streamer.copies.cascades.lineage import home, is_live, whole_passages
 from streamer.copies.matching.texts import TextReader
 from streamer.events import CopyEvent, Kind, Match
@@ -26,12 +29,19 @@ from streamer.store.rows import (
     rank_key,
 )
 from streamer.store.view import View
+from streamer.text.words import Words
 from streamer.times import SECOND, to_datetime
 
 _NEARLY_ALL = 0.6
 _SCORE_PER_SHARED_WORD = 10 * math.log(2)
 
+_to_datetime = lru_cache(64)(to_datetime)  # neighbours often share their time
 _ranges = attrgetter("start", "end", "source_start", "source_end")
+
+
+class CutTexts(NamedTuple):
+    places: Mapping[str, int]
+    words: Words
 
 
 class Claim(Struct, gc=False):
@@ -82,7 +92,8 @@ def claims_of(view: View, posts: Iterable[PostRow], window: int) -> list[Claim]:
     return claims
 
 
-def events_of(view: View, claims: list[Claim], reader: TextReader) -> list[CopyEvent]:
+def events_of(view: View, claims: list[Claim], reader: TextReader, cut: CutTexts | None = None) -> list[CopyEvent]:
+    """`cut` has texts that need not be cut into words again."""
     if not claims:
         return []
     wanted = {link.source for claim in claims for link in claim.links}
@@ -92,21 +103,18 @@ def events_of(view: View, claims: list[Claim], reader: TextReader) -> list[CopyE
     links = [link for claim in claims for link in claim.links]
     origins = _origins(view, {link.cascade for link in links} - {b""})
 
-    places: dict[str, int] = {}
-    ours = np.array([places.setdefault(claim.post.text, len(places)) for claim in claims], np.int64)
-    theirs = np.array([places.setdefault(sources[link.source].text, len(places)) for link in links], np.int64)
-    words = reader.words(list(places))
+    texts = [claim.post.text for claim in claims for _ in claim.links] + [sources[link.source].text for link in links]
     ranges = np.fromiter(chain.from_iterable(map(_ranges, links)), np.int64).reshape(-1, 4).T
-    own_offsets = words.offsets(ours.repeat([len(claim.links) for claim in claims]), *ranges[:2])
-    offsets = zip(*own_offsets, *words.offsets(theirs, *ranges[2:]), strict=True)
+    starts, ends, lengths = _offsets(texts, np.concatenate(ranges[::2]), np.concatenate(ranges[1::2]), reader, cut)
+    offsets = zip(starts, ends, starts[len(links) :], ends[len(links) :], lengths, strict=False)
 
     events = []
-    for claim, length in zip(claims, np.diff(words.firsts)[ours].tolist(), strict=True):
+    for claim in claims:
         post, matches, covered, one_source = claim.post, [], 0, True
         for link in claim.links:
             source = sources[link.source]
             origin_id, cascade_id = origins.get(link.cascade) or (source.id, None)
-            start, end, source_start, source_end = next(offsets)
+            start, end, source_start, source_end, length = next(offsets)
             matches.append(
                 Match(
                     source.id,
@@ -130,6 +138,19 @@ def events_of(view: View, claims: list[Claim], reader: TextReader) -> list[CopyE
         kind: Kind = "exact" if claim.whole else "near" if one_source and coverage > 0.5 else "partial"
         events.append(_event(post, "repost" if post.role else kind, coverage, matches))
     return events
+
+
+def _offsets(texts: list[str], starts: Ints, ends: Ints, reader: TextReader, cut: CutTexts | None) -> list[list[int]]:
+    """Ranges of words as code points, and how many words each text has. A text is cut once, however often it comes."""
+    places = np.array([cut.places.get(text, -1) for text in texts] if cut else [-1] * len(texts), np.int64)
+    is_cut, uncut = places >= 0, dict[str, int]()
+    places[~is_cut] = [uncut.setdefault(text, len(uncut)) for text in compress(texts, (~is_cut).tobytes())]
+    found = np.zeros((3, len(texts)), np.int64)
+    for words, chosen in (cut and cut.words, is_cut), (reader.words(list(uncut)) if uncut else None, ~is_cut):
+        if words:
+            found[:2, chosen] = words.offsets(places[chosen], starts[chosen], ends[chosen])
+            found[2, chosen] = np.diff(words.firsts)[places[chosen]]
+    return list(found.tolist())
 
 
 def _origins(view: View, cascades: set[bytes]) -> dict[bytes, tuple[str, str]]:
@@ -167,5 +188,5 @@ def withdrawal(post: PostRow) -> CopyEvent:
 
 
 def _event(post: PostRow, kind: Kind, coverage: float, matches: list[Match]) -> CopyEvent:
-    created_at = to_datetime(post.time if post.claimed_at is None else post.claimed_at) if post.timed else None
+    created_at = _to_datetime(post.time if post.claimed_at is None else post.claimed_at) if post.timed else None
     return CopyEvent(post.id, post.author, created_at, post.revision, kind, coverage, matches)

@@ -58,10 +58,17 @@ def find_moves(placement: Placement, tasks: list[Task]) -> Moves:
     for key, post in transaction.held_posts(key for key in staying if key not in placement.placed).items():
         if (old := before[post.wording]) and (row := rows[post.wording]):
             _move(moves, key, post, shares_of(post, old), shares_of(post, row))
+    later: dict[bytes, Shares] = {}  # the same for every post of a wording but its first
     for key, post in placement.placed.items():
         if post.wording in before and (row := rows[post.wording]):
-            for cascade, traits in shares_of(post, row).items():
-                moves.joining[cascade].append((member(post, traits), key, post))
+            if (rank := placement.ranks.get(key) or post.rank) == row.first:
+                shares = _first_shares(row)
+            elif post.wording in later and not row.move:
+                shares = later[post.wording]
+            else:
+                shares = later[post.wording] = shares_of(post, row)
+            for cascade, traits in shares.items():
+                moves.joining[cascade].append((member(post, traits, rank), key, post))
     return moves
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamer.arrays import distinct, ranges, run_starts, stable_order
+from streamer.arrays import are_among, distinct, ranges, run_starts, stable_order
 from streamer.compiled import Ints
 from streamer.store.postings import Entries
 
@@ -96,15 +96,15 @@ def _kept(first: Ints, after_last: Ints) -> Mask:
 
 def _others(held: Entries, own: Ints) -> Entries:
     """Once each, and without the asking wordings themselves. A batch that is tried again finds its own entries."""
-    _, once = np.unique(held.keys ^ held.wordings, return_index=True)
-    once.sort()
-    return held.at(once[~np.isin(held.wordings[once], own)])
+    held = held.at(~are_among(held.wordings, own))
+    pairs = held.keys ^ held.wordings
+    return held if len(distinct(pairs)) == len(pairs) else held.at(np.sort(np.unique(pairs, return_index=True)[1]))
 
 
 def _by_key_then_time(own: Asking, held: Entries) -> tuple[Entries, Ints, Mask]:
     """Also each entry's asker, and whether it is in the index. Within a second, the stored come first."""
     first, after_last = _runs(own.entries.keys)
-    shared = (after_last - first > 1) | np.isin(own.entries.keys, held.keys)
+    shared = (after_last - first > 1) | are_among(own.entries.keys, held.keys)
     entries = Entries(*map(np.concatenate, zip(held, own.entries.at(shared), strict=True)))
     askers = np.concatenate([np.full(len(held.keys), _STORED), own.askers[shared]])
     indexed = np.concatenate([np.ones(len(held.keys), bool), own.fitting[shared]])

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from streamer.arrays import distinct
+from streamer.arrays import are_among, distinct
 from streamer.compiled import Ints
 from streamer.copies.matching import attribution
 from streamer.copies.matching.attribution import MOST_PASSAGES, Method, accepted_pairs, attribute
@@ -114,8 +114,8 @@ class Matcher:
             return findings
 
         # The texts in any pair are numbered: first the query's, then the others.
-        own = np.flatnonzero(np.isin(query.ids, np.concatenate([query.ids[askers], offered])))
-        others = as_keys(np.setdiff1d(distinct(offered), query.ids[own], assume_unique=True))
+        own = np.flatnonzero(are_among(query.ids, np.concatenate([query.ids[askers], offered])))
+        others = as_keys(distinct(offered[~are_among(offered, query.ids)]))
         other_ranks, other_texts = _firsts(view, others, earlier)
         ids = np.concatenate([query.ids[own], as_numbers(others)])
         ranks = [query.ranks[at] for at in own.tolist()] + other_ranks
@@ -147,7 +147,7 @@ def _firsts(view: View, wordings: list[bytes], earlier: list[Draft]) -> tuple[li
     posts = view.load_posts(keys.values())
     texts = {wording: post.text for wording, key in keys.items() if (post := posts.get(key))}
     for draft in earlier:
-        for at in np.flatnonzero(np.isin(as_numbers(draft.wordings), as_numbers(wordings))).tolist():
+        for at in np.flatnonzero(are_among(as_numbers(draft.wordings), as_numbers(wordings))).tolist():
             if (wording := draft.wordings[at]) not in texts:
                 ranks[wording], texts[wording] = draft.ranks[at], draft.texts[at]
     return [ranks.get(wording, b"") for wording in wordings], [texts.get(wording, "") for wording in wordings]

@@ -56,12 +56,12 @@ class Admission:
         """Edits, and reposts whose place depends on their original."""
         settled = {key: post for key, post in self.posts.items() if key not in self.unsettled}
         self.arrivals = Arrivals(store, settled)
-        self._ranks = {key: post.rank for key, post in self.posts.items()}
+        self.ranks = {key: post.rank for key, post in self.posts.items()}
         self.leaders = self._leaders(settled)
         """Each wording of the settled posts, and the key of its earliest."""
         words, positions = batch.word_counts, self.positions
         self.founded = {
-            wording: WordingRow(self._ranks[key], words[positions[key]]) for wording, key in self.leaders.items()
+            wording: WordingRow(self.ranks[key], words[positions[key]]) for wording, key in self.leaders.items()
         }
         """The rows of those wordings, should they be new."""
 
@@ -70,7 +70,7 @@ class Admission:
         loose = [key for key, post in self.unsettled.items() if post.wording and _original(post) not in self.posts]
         leaders = self._leaders([*self.leaders.values(), *loose]) if loose else self.leaders
         self._drafted = [key for key in leaders.values() if batch.word_counts[self.positions[key]]]
-        posts, ranks = [self.posts[key] for key in self._drafted], [self._ranks[key] for key in self._drafted]
+        posts, ranks = [self.posts[key] for key in self._drafted], [self.ranks[key] for key in self._drafted]
         return Draft([post.wording for post in posts], ranks, [post.text for post in posts], b"".join(self.posts))
 
     def new_wordings(self, view: View, batch: Batch, earlier: list[Draft]) -> Query:
@@ -85,12 +85,12 @@ class Admission:
         rows = view.wordings.rows
         new = [key for key, wording in wordings.items() if rows[wording] is None and wording not in drafted]
         places = np.array([self.positions[key] for key in new], np.int64)
-        return Query([wordings[key] for key in new], [self._ranks[key] for key in new], places, batch.read)
+        return Query([wordings[key] for key in new], [self.ranks[key] for key in new], places, batch.read)
 
     def _leaders(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
         """Earliest first."""
         leaders: dict[bytes, bytes] = {}
-        for key in sorted(keys, key=self._ranks.__getitem__):
+        for key in sorted(keys, key=self.ranks.__getitem__):
             leaders.setdefault(self.posts[key].wording, key)
         return leaders
 

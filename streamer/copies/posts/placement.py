@@ -1,7 +1,6 @@
 """Keeps each post in its wording, and each repost with its original, as posts come and go."""
 
 from collections.abc import Iterable, Mapping
-from copy import copy
 
 from msgspec.structs import replace
 
@@ -40,6 +39,8 @@ class Placement:
         self.created: dict[bytes, WordingRow] = {}
         self.before: dict[bytes, WordingRow | None] = {}
         """Wordings that changed, as they were; but not new ones that have just their one post."""
+        self.ranks: Mapping[bytes, bytes] = {}
+        """Of the batch's posts, worked out before the lock was taken."""
         self.former_firsts: dict[bytes, PostRow] = {}
         """Wordings whose first post has left, and that post."""
 
@@ -47,7 +48,7 @@ class Placement:
         """The wording's row, to be changed in place."""
         row = self.transaction.wordings[wording]
         if wording not in self.before:
-            self.before[wording] = None if wording in self.created else copy(row)
+            self.before[wording] = None if wording in self.created else replace(row)
             self.transaction.wordings.put(wording, row)
         return row
 
@@ -58,7 +59,7 @@ class Placement:
     def place_new(
         self, posts: dict[bytes, PostRow], leaders: dict[bytes, bytes], founded: dict[bytes, WordingRow]
     ) -> None:
-        """Posts whose rows are written by the caller. Most begin a wording, and those are placed all at once."""
+        """The settled posts, whose rows the caller writes. Most begin a wording, and those are placed all at once."""
         transaction = self.transaction
         transaction.wordings.load(founded)
         rows, known = transaction.wordings.rows, transaction.posts.rows
@@ -72,7 +73,7 @@ class Placement:
             del transaction.posts.changed[key]
         for key, post in posts.items():
             if leaders[post.wording] != key or post.wording not in created:
-                self._join(post)
+                self._join(post, self.ranks[key])
         self.adopt_reposts({key: row for key, row in awaited.items() if isinstance(row, Awaited)})
 
     def place(self, posts: Mapping[bytes, PostRow]) -> None:
@@ -95,13 +96,13 @@ class Placement:
                 self.created[wording] = WordingRow(post.rank, words)
                 transaction.wordings.put(wording, self.created[wording])
             else:
-                self._join(post)
+                self._join(post, post.rank)
         attached = {key: post for key, post in posts.items() if key not in loose}
         for post in attached.values():
             post.wording = transaction.stored_post(digest(post.repost_of or "")).wording
         transaction.wordings.load(post.wording for post in attached.values())
         for post in attached.values():
-            self._join(post)
+            self._join(post, post.rank)
         transaction.posts.put_all({alias: Alias(key) for key, post in posts.items() for alias in post.aliases})
         self.adopt_reposts(awaited)
 
@@ -132,7 +133,7 @@ class Placement:
     def place_again(self, reposts: Mapping[bytes, PostRow], *, blank: bool = False) -> None:
         if reposts:
             self._unplace(reposts)
-            self.place({key: self._blanked(post) if blank else copy(post) for key, post in reposts.items()})
+            self.place({key: self._blanked(post) if blank else replace(post) for key, post in reposts.items()})
 
     def drop_empty_wordings(self) -> None:
         """Once all posts are placed: until then, another post may take a wording up."""
@@ -167,15 +168,15 @@ class Placement:
             row.reposts += change
             posts.put(original, None if row == Awaited() else row)
 
-    def _join(self, post: PostRow) -> None:
-        row, group, entry = self.change(post.wording), self.transaction.wording_posts, member(post)
+    def _join(self, post: PostRow, rank: bytes) -> None:
+        row, group = self.change(post.wording), self.transaction.wording_posts
         row.posts += 1
-        if post.role == ATTACHED or member_rank(entry) > row.first:
-            group.add(post.wording, entry)
+        if post.role == ATTACHED or rank > row.first:
+            group.add(post.wording, member(post, 0, rank))
             return
         if row.first != LEADERLESS:
             group.add(post.wording, member(self.transaction.stored_post(rank_key(row.first))))
-        row.first = member_rank(entry)
+        row.first = rank
 
     def _unplace(self, posts: Mapping[bytes, PostRow]) -> None:
         transaction, leaderless = self.transaction, []
@@ -183,13 +184,13 @@ class Placement:
         transaction.posts.load(digest(post.repost_of) for post in posts.values() if post.repost_of is not None)
         for key, post in posts.items():
             if not self.placed.pop(key, None):
-                self.departed[key] = copy(post)
+                self.departed[key] = replace(post)
             if post.repost_of is not None:
                 self._count_repost(digest(post.repost_of), key, -1)
             row = self.change(post.wording)
             row.posts -= 1
             if row.first == post.rank:
-                row.first, self.former_firsts[post.wording] = LEADERLESS, copy(post)
+                row.first, self.former_firsts[post.wording] = LEADERLESS, replace(post)
                 leaderless.append(post.wording)
             else:
                 transaction.wording_posts.remove(post.wording, member(post))

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from msgspec import Struct, json, msgpack
 
 from streamer.store.connection import Connection
-from streamer.store.journal import applying
 from streamer.store.keys import FORMAT_VERSION, Keys, digest_bytes
 from streamer.store.rows import Alias, Awaited, MergedInto, Tombstone
 from streamer.store.store import UPGRADING_FIELD
@@ -16,6 +15,25 @@ _FENCE = f"""#!lua flags=allow-oom
 if redis.call('HGET', KEYS[1], 'format') ~= '1' then return end
 redis.call('HSET', KEYS[1], '{UPGRADING_FIELD}', redis.call('HGET', KEYS[1], 'state') or '', 'state', 'upgraded',
   'format', '{FORMAT_VERSION}')
+"""
+# A step of the journal: commands, each after its length. PUT packs rows, and UNPOST is for the index, which goes.
+_APPLY = """#!lua flags=allow-oom
+if (tonumber(redis.call('GET', KEYS[1])) or 0) >= tonumber(ARGV[1]) then return end
+redis.call('SET', KEYS[1], ARGV[1])
+local at = 2
+while at <= #ARGV do
+  local last, command = at + tonumber(ARGV[at]), ARGV[at + 1]
+  if command == 'PUT' then
+    local edges = {struct.unpack('<' .. string.rep('I', #ARGV[at + 3] / 4), ARGV[at + 3])}
+    for i = 1, #edges - 2, 2 do
+      local function part(place) return string.sub(ARGV[last], edges[place] + 1, edges[place + 1]) end
+      redis.call('HSET', ARGV[at + 2], part(i), part(i + 1))
+    end
+  elseif command ~= 'UNPOST' then
+    redis.call(unpack(ARGV, at + 1, last))
+  end
+  at = last + 1
+end
 """
 _DERIVED = b"windows", b"authors", b"variants", b"voices", b"activity", b"timeline", b"v:", b"k:", b"r:", b"l:"
 _READ = b"posts", b"cascades", b"c:", b"counts", b"deletions", b"watchlist", b"draft:", b"changes:"
@@ -80,7 +98,7 @@ class OldStore:
         steps = [prefix + b"step" for prefix in self._keys.prefixes]
         if journal := self._connection.call("GET", self._home + b"journal"):
             self._connection.run(
-                [applying(steps[shard], number, [], flat) for shard, number, flat in msgpack.decode(journal)]
+                [("EVAL", _APPLY, 1, steps[shard], number, *flat) for shard, number, flat in msgpack.decode(journal)]
             )
             self._connection.call("UNLINK", self._home + b"journal")
 
