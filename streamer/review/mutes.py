@@ -18,7 +18,7 @@ from streamer.text.folding import SHAPE
 
 _LONGEST_PASSAGE = 10_000
 _LONGEST_NAME = 1000
-_FEWEST_WORDS = 4
+_FEWEST_PAIRS = 3
 _MOSTLY = 0.6
 _GOOD_PART = 0.25
 _MIXER = 1_000_003
@@ -56,17 +56,15 @@ class Mutes:
         if len(text) > _LONGEST_PASSAGE:
             raise UsageError(f"a passage takes up to {_LONGEST_PASSAGE:,} characters")
         mute = self._passage(text, by)
-        if len(mute.word_pairs) < _FEWEST_WORDS - 1:
-            raise UsageError(f"a passage needs {_FEWEST_WORDS} words or more, or it would mute too much")
+        if not mute.word_pairs:
+            raise UsageError(f"a passage needs {_FEWEST_PAIRS + 1} words or more, or it would mute too much")
         mute.text = text.strip()
         return self._add(mute)
 
     def mute_cascade(self, cascade_id: str, by: str) -> Mute:
         if not (cascade := Cascades(self._tracer).find(cascade_id)):
             raise UsageError("no cascade has this id: its posts may have expired or been deleted")
-        mute = self._passage(cascade.text, by)
-        mute.cascade_id = cascade.cascade_id
-        return self._add(mute)
+        return self._add(self._passage(cascade.text, by, cascade.cascade_id))
 
     def unmute(self, mute_id: str, by: str) -> bool:
         """False if there is no such mute."""
@@ -75,9 +73,12 @@ class Mutes:
             self._log.change(self._kept, {mute_id.encode(): None}, by, f"unmute {mute.kind}", *_logged(mute))
         return bool(raw)
 
-    def _passage(self, text: str, by: str) -> Mute:
+    def _passage(self, text: str, by: str, cascade_id: str | None = None) -> Mute:
+        """Too few words would match too much, so only their cascade is then muted."""
         pairs = sorted(_word_pairs(self._tracer, [text])[0])
-        return Mute(digest(f"passage {pairs}").hex(), "passage", by, datetime.now(UTC), word_pairs=pairs)
+        pairs = pairs if len(pairs) >= _FEWEST_PAIRS else []
+        mute_id = digest(f"passage {pairs or cascade_id}").hex()
+        return Mute(mute_id, "passage", by, datetime.now(UTC), cascade_id=cascade_id, word_pairs=pairs)
 
     def _add(self, mute: Mute) -> Mute:
         fields = {mute.mute_id.encode(): msgpack.encode(mute)}
@@ -92,6 +93,7 @@ class Muting:
         self._tracer = tracer
         self.mutes = Mutes(tracer).all()
         self.accounts = {plain_name(mute.account) for mute in self.mutes if mute.account}
+        self._cascade_ids = {mute.cascade_id for mute in self.mutes}
         self._passages = [set(mute.word_pairs) for mute in self.mutes if mute.word_pairs]
 
     def covers_posts(self, posts: Sequence[PostRow]) -> list[bool]:
@@ -105,7 +107,7 @@ class Muting:
         """Those of a muted passage, and those that a muted account alone began."""
         by_text = self._covers_texts([cascade.text for cascade in cascades])
         return [
-            is_covered or self.covers_account(originator(cascade))
+            is_covered or cascade.cascade_id in self._cascade_ids or self.covers_account(originator(cascade))
             for cascade, is_covered in zip(cascades, by_text, strict=True)
         ]
 
@@ -114,8 +116,8 @@ class Muting:
 
     def named_cascades(self) -> list[Cascade]:
         """Those of the muted passages that can be found without reading every cascade."""
-        named = {mute.cascade_id for mute in self.mutes}
-        named |= {match.cascade_id for mute in self.mutes if mute.text for match in self._tracer.search(mute.text)}
+        matches = (match for mute in self.mutes if mute.text for match in self._tracer.search(mute.text))
+        named = self._cascade_ids | {match.cascade_id for match in matches}
         found = [cascade for name in named if name and (cascade := Cascades(self._tracer).find(name))]
         return [cascade for cascade, is_covered in zip(found, self.covers_cascades(found), strict=True) if is_covered]
 
@@ -138,7 +140,7 @@ def originator(cascade: Cascade) -> str | None:
 def _covers(muted: set[int], text: set[int]) -> bool:
     """Most of the text is the passage, or a good part of it is most of the passage. A mere tag line hides nothing."""
     shared = len(muted & text)
-    if shared < min(len(muted), _FEWEST_WORDS - 1):
+    if shared < _FEWEST_PAIRS:
         return False
     return shared >= _MOSTLY * len(text) or (shared >= _MOSTLY * len(muted) and shared >= _GOOD_PART * len(text))
 

@@ -77,7 +77,9 @@ class Queue:
         hidden = raised.keys() | {alert_id for one in raised.values() for alert_id in one.absorbed}
         items = [Item(alert_id, one, decisions.get(alert_id), True) for alert_id, one in raised.items()]
         items += (
-            Item(alert_id, one.raised, one, False) for alert_id, one in decisions.items() if alert_id not in hidden
+            Item(alert_id, one.raised, one, False)
+            for alert_id, one in decisions.items()
+            if alert_id not in hidden and (one.status != "open" or one.note or one.assignee)
         )
         return sorted(items, key=_place)
 

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import chain
 from typing import Self
 
@@ -70,7 +71,8 @@ class Scout:
     def refresh_if_quick(self) -> None:
         """For a reader, who on a small store then sees the alerts of posts that were sent a moment ago."""
         if self._seconds < _QUICK_SECONDS and (self._seen or self._store.counts().get("posts", 0) < _SMALL_STORE_POSTS):
-            self.refresh()
+            with suppress(StoreUnavailableError):  # a full Redis can still be read
+                self.refresh()
 
     def _keep_up(self) -> None:
         lease = self._store.keys.lease(keys.DUTY)

@@ -19,7 +19,7 @@ from streamer.topics.monitor import TopicMonitor
 from streamer.web.answers.alerts import AlertFilter, alert_page
 from tests.support import stories
 from tests.support.crowds import crowd, ring
-from tests.support.posts import CURE, DAM, START, VOTE, in_batches, post
+from tests.support.posts import CURE, DAM, START, VOTE, gibberish, in_batches, post
 
 
 def alerts(tracer, **wanted):
@@ -96,13 +96,14 @@ def test_watched_texts_topics_and_groups_alert_once_each(tracer):
 
 
 def test_alerts_whose_cascades_merge_become_the_one_that_was_decided(tracer):
-    tracer.process([*crowd(DAM, second=100), *crowd(VOTE, name="b", second=200)])
-    dam, vote = sorted(alerts(tracer), key=lambda alert: alert.text != DAM)
-    decide(tracer, vote, "dismissed")
-    tracer.process([post("source", f"{DAM} {VOTE}", 0, "early"), post("whole", f"{DAM} {VOTE}", 1, "copier")])
+    words = gibberish(1, 22).split()
+    tracer.process([*crowd(" ".join(words[:13]), 20, "a", 100), *crowd(" ".join(words[9:]), 16, "b", 200)])
+    larger, smaller = alerts(tracer)
+    decide(tracer, smaller, "dismissed")
+    tracer.process([post("source", " ".join(words), 0, "early")])
     (merged,) = alerts(tracer)
-    assert (merged.alert_id, merged.status, merged.accounts) == (vote.alert_id, "dismissed", 34)
-    assert Queue(tracer.store).find(dam.alert_id).alert_id == vote.alert_id
+    assert (merged.alert_id, merged.status, merged.accounts) == (smaller.alert_id, "dismissed", 37)
+    assert Queue(tracer.store).find(larger.alert_id).alert_id == smaller.alert_id
     assert len(announced(tracer.store)) == 2
 
 
@@ -184,3 +185,10 @@ def test_a_muted_passage_is_never_announced_and_a_muted_tag_line_hides_no_rumour
     mutes.unmute(mute.mute_id, "ada")
     assert len(alerts(tracer)) == 2
     assert announced(tracer.store) == [vote.alert_id, dam.alert_id]
+
+
+def test_a_reposted_post_of_one_word_is_muted_by_its_cascade(tracer):
+    tracer.process([post("o", "Wow", -1, "star"), *crowd("", repost_of="o")])
+    (alert,) = alerts(tracer)
+    Mutes(tracer).mute_cascade(alert.subject_id, "ada")
+    assert alerts(tracer) == []

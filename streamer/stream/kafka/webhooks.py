@@ -27,7 +27,7 @@ class Webhooks:
         kafka: KafkaSettings,
         namespace: str,
         metrics: Metrics,
-        is_muted: Callable[[bytes], bool] = lambda event: False,
+        is_muted: Callable[[bytes], bool],
     ) -> None:
         self._sender = WebhookSender(settings, lambda outcome: metrics.webhooks.labels(outcome).inc(), is_muted)
         self._kafka = kafka

@@ -22,7 +22,7 @@ from streamer.topics.live.storage import TopicStorage
 from streamer.web.answers.posts import Excerpt, brief, excerpt
 
 _GONE = "Its posts have expired or been deleted, or it no longer meets the rule that raised it."
-_ACTS = {"passage": "texts", "link": "links", "hashtags": "hashtags", "repost": "reposts", "reply": "replies"}
+_ACTS = {"passage": "texts", "link": "links", "hashtags": "hashtags", "repost": "posts", "reply": "threads"}
 
 
 class Alert(Struct, kw_only=True):
@@ -187,7 +187,7 @@ def _groups(tracer: Tracer, subjects: dict[str, Subject]) -> dict[str, _Descript
     for group in Groups(tracer.store).described(rows):
         acts = " and ".join(_ACTS.get(signal, signal) for signal in group.signals[:2])
         reason = (
-            f"{group.accounts:,} accounts acted together, by {acts}: {_counted(group.observed, 'co-action')}, where"
+            f"{group.accounts:,} accounts pushed the same {acts} together: {_counted(group.observed, 'co-action')}, where"
             f" chance gives {group.expected:,.1f}. That is a lead, and no verdict on who they are."
         )
         others = group.accounts - len(group.authors)
