@@ -142,7 +142,7 @@ def _profile(posts: Posts, keywords: list[int], baseline: Baseline) -> Profile |
     """What a live topic needs in order to go on. None if no post that is left has its words."""
     usage, normal = Usage(posts, []), (baseline.of(np.array(keywords))[0] + 1) / (baseline.texts + PRIOR_TEXTS)
     core = dict(zip(keywords, np.minimum(normal, MAX_NORMAL_SHARE).tolist(), strict=True))
-    profile = Profile(core, int(posts.facts["time"][0]), -len(usage.first_posts))
+    profile = Profile(keywords[0], core, int(posts.facts["time"][0]), -len(usage.first_posts))
     for text in range(len(usage.first_posts)):
         profiles.teach(profile, usage.terms_of(text), profile.born + text)
     terms, frequencies = profiles.common_terms(profile)

@@ -11,6 +11,7 @@ from streamer.topics.arrays import Floats, Ints, is_among
 
 MAX_TERMS = 30_000
 HALF_LIFE = 7 * DAY
+UNSEEN_USES = 0.5
 PRIOR_TEXTS = 200
 """Added to a number of texts, since a share of a few shows little."""
 MIN_TEXTS_REMEMBERED = 10_000
@@ -25,7 +26,7 @@ class Baseline:
     texts: float = 0
     terms: Ints = field(default_factory=lambda: np.zeros(0, np.uint32))
     counts: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
-    """The texts outside any topic that held each term."""
+    """The texts that held each term."""
     peaks: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
     """The highest share of consecutive texts that held it. This is why a daily habit is news only once."""
     forgotten: float = 0

@@ -12,37 +12,48 @@ from streamer.topics.live import profiles
 from streamer.topics.live.schema import Followed, Profile, Tally, TopicRow
 from streamer.topics.live.story import Story
 from streamer.topics.live.window import RecentWindow
-from streamer.topics.method.evidence import MAX_NORMAL_SHARE
 from streamer.topics.method.growth import MAX_ROUNDS
 
-MIN_CORE_SHARE = 0.3
-MIN_CORE_LIFT = 10
+MIN_CORE_SHARE = 0.2
+MIN_CORE_LIFT = 30
 LOOK_BACK = 1.0
 """A topic can take posts from before its seeds, this many times as far back as the seeds span."""
-MIN_EARLIER_LOG_ODDS = 4.0
+MIN_EARLIER_LOG_ODDS = 7.0
 """It asks more of those, since one of them will be called its first post."""
 
 
-def seeded(window: RecentWindow, seeds: Ints, lead: int, claimed: Collection[int]) -> Story:
-    """It has no members yet. Its core is the `lead` and the rare terms that come with it, but for those `claimed`."""
+def seeded(window: RecentWindow, seeds: Ints, lead: int, parent: Story | None, claimed: Collection[int]) -> Story:
+    """It has no members yet. A turn in a `parent` leaves to the live topics the terms that they have `claimed`."""
     held = [window.usage.terms_of(text) for text in seeds.tolist()]
     counts = Counter(chain(*held))
-    common = sorted({lead, *(term for term, count in counts.items() if count >= MIN_CORE_SHARE * len(seeds))})
+    companions = sorted(term for term, count in counts.items() if count >= MIN_CORE_SHARE * len(seeds))
+    terms = np.array([lead, *_rare_elsewhere(window, seeds, companions, counts)])
+    # On a new stream, the texts before the seeds may be the same story, which no run has yet been able to find.
+    earlier = window.texts_before(seeds[0] if window.baseline.texts or parent else 0)
+    normal = dict(zip(terms.tolist(), window.shares(terms, earlier).tolist(), strict=True))
+    if parent:
+        normal = {term: share for term, share in normal.items() if term == lead or term not in claimed}
+        normal[lead] = parent.profile.core.get(lead, normal[lead])
     first, last = window.usage.first_posts[seeds[[0, -1]]].tolist()
-    normal = dict(zip(common, window.normal(np.array(common), first).tolist(), strict=True))
-    core = {
-        term: min(share, MAX_NORMAL_SHARE)
-        for term, share in normal.items()
-        if term == lead or (counts[term] >= MIN_CORE_LIFT * share * len(seeds) and term not in claimed)
-    }
     opens_at = window.time(max(0, round(first - LOOK_BACK * (last - first))))
-    profile = Profile(core, opens_at, window.position(seeds[0]))
-    for text, terms in zip(seeds.tolist(), held, strict=True):
-        profiles.learn(profile, terms, window.position(text))
+    profile = Profile(lead, normal, opens_at, window.position(seeds[0]))
+    for text, its_terms in zip(seeds.tolist(), held, strict=True):
+        profiles.learn(profile, its_terms, window.position(text))
     now, timed = window.time(window.seen - 1), bool(window.posts.facts["timed"][last])
     burst = round(counts[lead] / int(seeds[-1] - seeds[0] + 1) / normal[lead], 1)
     key = blake2b(b"%d %d %d" % (now, lead, window.reached), digest_size=8).digest()
     return Story(TopicRow(key, now, timed, burst, [], [], Tally()), Followed(profile))
+
+
+def _rare_elsewhere(window: RecentWindow, seeds: Ints, terms: list[int], counts: Counter[int]) -> list[int]:
+    others = window.texts_before(seeds[-1])
+    others[seeds] = False
+    shares = window.shares(np.array(terms, np.int64), others).tolist()
+    return [
+        term
+        for term, share in zip(terms, shares, strict=True)
+        if share < profiles.MAX_CORE_NORMAL and counts[term] >= MIN_CORE_LIFT * share * len(seeds)
+    ]
 
 
 def grown(window: RecentWindow, profile: Profile, seeds: Ints) -> Ints:
@@ -74,7 +85,8 @@ def grow(window: RecentWindow, profile: Profile, free: Mask) -> Ints:
 
 def weigh(window: RecentWindow, profile: Profile) -> None:
     terms, frequencies = profiles.common_terms(profile)
-    profiles.weigh(profile, terms, frequencies, window.outside(terms), window.reached)
+    outside = window.free_texts() | window.texts_before(profile.born - window.position(0))
+    profiles.weigh(profile, terms, frequencies, window.shares(terms, outside), window.reached)
 
 
 def gather(window: RecentWindow, story: Story, texts: Ints) -> list[Story]:

@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from itertools import chain
 
 import numpy as np
 
 from streamer.times import DAY
+from streamer.topics.live.baseline import UNSEEN_USES
 from streamer.topics.live.profiles import pace
 from streamer.topics.live.schema import Profile
-from streamer.topics.live.sparks import UNSEEN_USES, Spark, surprise
+from streamer.topics.live.sparks import Spark, surprise
 from streamer.topics.live.story import Story
 from streamer.topics.live.window import RecentWindow
 
-MIN_HOST_SHARE = 0.3
+MIN_HOST_SHARE = 0.25
 """A burst is inside a topic that has this share of its texts."""
 NEAR_VOTE = 0.5
 """What a text counts for that is in no topic, but holds one of this topic's anchors."""
@@ -23,12 +25,16 @@ MIN_TURN_SURPRISE = 12.0
 QUICKENING = 2.0
 MIN_QUICK_TURN_SURPRISE = 5.0
 """Enough where the topic's pace has also grown by `QUICKENING`."""
+LATEST_TEXTS = 16
 MIN_HEADLINE_TERMS = 4
 HEADLINE_OVERLAP = 0.75
 
 MIN_SUCCESSOR_TEXTS = 8
 MAX_SUCCESSOR_TEXTS = 40
 MIN_SUCCESSOR_SHARE = 0.25
+MAX_STRAYS = 30
+LEAD_CREDIT = 6
+"""A topic whose lead is in more than one text in seven keeps its name."""
 MIN_MERGE_SHARE = 0.35
 
 FADED_PACE = 1.5
@@ -60,15 +66,30 @@ def is_turn(window: RecentWindow, host: Story, spark: Spark) -> bool:
         return False
     earlier_uses = max(0, host.profile.frequencies.get(spark.term, 0) - len(since.intersection(spark.texts)))
     novelty = surprise(_independent_texts(window, spark) + 1, during, (earlier_uses + UNSEEN_USES) / before, before)
-    has_quickened = during - 1 >= QUICKENING * pace_before(window, host, first) * (last - first)
+    has_quickened = during - 1 >= QUICKENING * pace_before(window, host, first) * _time_between(window, first, last)
     return bool(novelty >= (MIN_QUICK_TURN_SURPRISE if has_quickened else MIN_TURN_SURPRISE))
 
 
+def new_word(window: RecentWindow, story: Story) -> Spark | None:
+    """The term that is most unlike a topic among those that most of its latest texts hold.
+
+    It may be too common elsewhere, or have too few new accounts, to burst by itself.
+    """
+    profile, latest = story.profile, window.texts_in(story)[-LATEST_TEXTS:].tolist()
+    held = {text: window.usage.terms_of(text) for text in latest}
+    counts = Counter(chain.from_iterable(held.values()))
+    common = [term for term, count in counts.items() if 2 * count >= LATEST_TEXTS and term not in profile.core]
+    if not common:
+        return None
+    term = min(common, key=lambda term: (profile.frequencies.get(term, 0) / counts[term], term))
+    return Spark(term, [text for text in latest if term in held[text]], 0, 0)
+
+
 def pace_before(window: RecentWindow, story: Story, text: int) -> float:
-    """The share of the texts just before some text that a topic had."""
+    """A topic's texts in a unit of time, just before some text."""
     own = window.texts_in(story)
     earlier = own[own < text][-2 * MIN_TEXTS_BEFORE_TURN :]
-    return len(earlier) / (text - int(earlier[0])) if len(earlier) else 0
+    return len(earlier) / _time_between(window, earlier[0], text) if len(earlier) else 0
 
 
 def has_succeeded(window: RecentWindow, turn: Story, parent: Story) -> bool:
@@ -77,8 +98,15 @@ def has_succeeded(window: RecentWindow, turn: Story, parent: Story) -> bool:
     if earlier_pace is None or len(own) < MIN_SUCCESSOR_TEXTS or turn.profile.texts > MAX_SUCCESSOR_TEXTS:
         return False
     together = len(own) + np.count_nonzero(window.texts_in(parent) > own[0])
-    has_quickened = together >= QUICKENING * earlier_pace * (own[-1] - own[0])
+    has_quickened = together >= QUICKENING * earlier_pace * _time_between(window, own[0], own[-1])
     return bool(has_quickened and len(own) >= MIN_SUCCESSOR_SHARE * together)
+
+
+def has_strayed(profile: Profile, terms: set[int]) -> bool:
+    """Notes a text that has joined. True once the topic's texts no longer use the word that it began with."""
+    profile.strays = max(0, profile.strays - LEAD_CREDIT) if profile.lead in terms else profile.strays + 1
+    profile.straying = profile.straying + 1 if profile.strays else 0
+    return profile.strays >= MAX_STRAYS
 
 
 def are_one(earlier: Story, later: Story) -> bool:
@@ -95,6 +123,11 @@ def is_over(window: RecentWindow, story: Story, now: int, retention: int | None)
     long_ago = position - max(QUIET_TEXTS, len(window.usage.first_posts) // 3)
     has_slowed = pace(profile, position) < FADED_PACE * max(profile.core.values())
     return profile.recent[0 if has_slowed else -1] < long_ago
+
+
+def _time_between(window: RecentWindow, first: int, last: int) -> int:
+    start, end = map(window.time, window.usage.first_posts[[first, last]])
+    return max(1, end - start)
 
 
 def _independent_texts(window: RecentWindow, spark: Spark) -> int:

@@ -12,16 +12,18 @@ from streamer.topics.method.commonality import FREQUENCY_FLOOR, distinctive
 from streamer.topics.method.evidence import log_odds
 
 MIN_COMMONALITY = 0.065
-MIN_LOG_ODDS = 0.5
+MIN_LOG_ODDS = 0.0
 MIN_ANCHOR_RATIO = 0.3
 """A term can admit a text when the topic has this share of its uses. So everyday words make no catch-all."""
+MAX_CORE_NORMAL = 0.01
 MIN_MARK_TEXTS = 4
 MIN_MARK_SHARE = 0.25
 MIN_MARK_RATIO = 0.6
-"""A term joins the core when many of the texts hold it, and few others do."""
+YOUNG_TEXTS = 60
+"""While a topic is this young, a rare term joins its core if many of its texts hold it, and few others do."""
 MAX_PACE = 0.5
 PACE_TEXTS = 8
-GROWTH = 1.4
+GROWTH = 1.25
 """The weights are worked out again when the texts have grown by this factor, or by `MOST_UNWEIGHED`."""
 MOST_UNWEIGHED = 200
 MAX_TERMS = 500
@@ -65,8 +67,10 @@ def weigh(profile: Profile, terms: Ints, frequencies: Ints, outside: Floats, pos
     weights = distinctiveness * common[kept] / sqrt(distinctiveness @ frequencies[kept] or 1)
     odds = log_odds((frequencies[kept] - 1) / profile.texts / outside[kept])
     profile.weights = dict(zip(terms[kept].tolist(), zip(weights.tolist(), odds.tolist(), strict=True), strict=True))
-    marking = (frequencies >= max(MIN_MARK_TEXTS, MIN_MARK_SHARE * profile.texts)) & (ratios >= MIN_MARK_RATIO)
-    profile.core |= dict(zip(terms[marking].tolist(), outside[marking].tolist(), strict=True))
+    if profile.texts <= YOUNG_TEXTS:
+        is_typical = frequencies >= max(MIN_MARK_TEXTS, MIN_MARK_SHARE * profile.texts)
+        marks = is_typical & (ratios >= MIN_MARK_RATIO) & (outside < MAX_CORE_NORMAL)
+        profile.core |= dict(zip(terms[marks].tolist(), outside[marks].tolist(), strict=True))
     profile.anchors = sorted({*terms[kept[ratios[kept] >= MIN_ANCHOR_RATIO]].tolist(), *profile.core})
     profile.weighed = profile.texts
 

@@ -63,6 +63,8 @@ class TopicRow(_Row):
 class Profile(_Row):
     """What the texts of a live topic have in common."""
 
+    lead: int
+    """The term whose burst began it."""
     core: dict[int, float]
     """The terms that mark the story, each with the share of texts that held it before.
 
@@ -77,6 +79,10 @@ class Profile(_Row):
     """U: how many of those `texts` hold each term."""
     recent: list[int] = []
     """The positions of the last few of them."""
+    strays: int = 0
+    """Rises with each text that joins without the lead, and falls with each that has it."""
+    straying: int = 0
+    """The texts that have joined since `strays` was last 0."""
     weighed: int = 0
     """How many `texts` it had when the weights were last worked out."""
     weights: dict[int, tuple[float, float]] = {}
@@ -84,7 +90,7 @@ class Profile(_Row):
     anchors: list[int] = []
     """A member must hold one of these."""
     parent_pace: float | None = None
-    """For a turn in another topic, the share of the stream's texts that the other had just before."""
+    """For a turn in another topic, the other's texts in a unit of time just before."""
 
 
 class Followed(_Row):

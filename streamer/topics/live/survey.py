@@ -4,16 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from streamer.arrays import distinct
-from streamer.topics.arrays import Ints, Mask, is_among, row_numbers
+from streamer.topics.arrays import Ints, Mask, is_among
 from streamer.topics.live import identity
-from streamer.topics.live.baseline import PRIOR_TEXTS
 from streamer.topics.live.sparks import MIN_SURPRISE, normal_rates, surprise
 from streamer.topics.live.story import Story
 from streamer.topics.live.tracking import Tracking
+from streamer.topics.live.usage import MIN_BURST_USES
 from streamer.topics.live.window import RecentWindow
 from streamer.topics.method.clusterer import find_clusters
-from streamer.topics.method.collection import collection_terms
+from streamer.topics.method.collection import collection_terms, still_defines
 from streamer.topics.method.corpus import build_corpus
 
 SLACK_TEXTS = 2
@@ -24,8 +23,6 @@ MIN_LEAD_SHARE = 0.3
 RENAME_RATIO = 1.25
 NEW_STREAM_TEXTS = 1_000
 """Until the baseline has this many, it cannot tell a story from the words by which the posts were collected."""
-MIN_BACKGROUND_COVERAGE = 0.85
-"""Less than it takes to find the background, so that chance does not take it away again."""
 
 
 def run(tracking: Tracking, now: int, start: int, retention: int | None) -> bool:
@@ -40,16 +37,17 @@ def run(tracking: Tracking, now: int, start: int, retention: int | None) -> bool
 
 
 def _note_background(tracking: Tracking) -> None:
-    """It is settled while the stream is new. A story that fills a known stream is news."""
-    window, state, written = tracking.window, tracking.state, tracking.window.posts.terms
-    if window.baseline.texts >= NEW_STREAM_TEXTS:
+    """A query's words are there from the first post on, and stay. A story that fills a known stream is news."""
+    window, state = tracking.window, tracking.state
+    if window.baseline.texts >= NEW_STREAM_TEXTS or (window.baseline.texts and not state.background):
         return
-    background = collection_terms(written).tolist()
-    if not background:
-        covered = distinct(row_numbers(written.bounds)[np.isin(written.terms, state.background)])
-        background = state.background if len(covered) >= MIN_BACKGROUND_COVERAGE * len(written) else []
-    if background != state.background:
-        state.background = background
+    found = collection_terms(window.posts.terms).tolist()
+    if window.baseline.texts:
+        found = state.background if set(found) & set(state.background) else []
+    if not found and still_defines(state.background, window.posts.terms):
+        found = state.background
+    if found != state.background:
+        state.background = found
         window.reindex()
 
 
@@ -67,14 +65,19 @@ def _review(tracking: Tracking, now: int, retention: int | None) -> None:
 
 
 def _leads(tracking: Tracking) -> Ints:
-    """The terms that many accounts use far more than is normal, outside any topic. No other could be news."""
+    """The terms that many accounts use far more than is normal, outside any topic. No other could be news.
+
+    On a new stream, where nothing is normal yet, any term may be.
+    """
     window, usage, burst = tracking.window, tracking.window.usage, tracking.settings.topic_burst
     columns, uses = usage.first_by_each_account
     accounts = np.bincount(columns, minlength=len(usage.terms))
     free = np.bincount(columns[window.free_texts()[usage.texts[uses]]], minlength=len(usage.terms))
-    common = np.flatnonzero((free >= burst * SLACK_TEXTS) & (free >= MIN_FREE_SHARE * accounts))
-    expected = normal_rates(window.baseline, usage.terms[common], 0, PRIOR_TEXTS) * len(usage.first_posts)
-    leads = usage.terms[common[free[common] >= burst * (expected + SLACK_TEXTS)]]
+    leading = np.flatnonzero((free >= tracking.settings.topic_min_texts) & (free >= MIN_FREE_SHARE * accounts))
+    if window.baseline.texts:
+        expected = window.shares(usage.terms[leading], window.texts_before(0)) * len(usage.first_posts)
+        leading = leading[free[leading] >= burst * (expected + SLACK_TEXTS)]
+    leads = usage.terms[leading]
     return np.array(sorted(set(leads.tolist()) - tracking.claimed), np.int64)
 
 
@@ -89,8 +92,8 @@ def _cluster(tracking: Tracking, leads: Ints) -> bool:
         speaks = is_among(cluster.terms, leads) & (cluster.frequencies >= MIN_LEAD_SHARE * len(cluster.texts))
         if news := [term for term in cluster.terms[speaks].tolist() if term not in tracking.claimed]:
             members = sample[np.isin(text_of, cluster.texts)]
-            seeds = members[(window.holding(news) & window.free_texts())[members]]
-            if len(seeds) >= max(settings.topic_min_texts, MIN_LEAD_SHARE * len(members)):
+            seeds = members[(window.holding(news[:1]) & window.free_texts())[members]]
+            if len(seeds) >= max(MIN_BURST_USES, MIN_LEAD_SHARE * len(members) / 2):
                 tracking.emerge(seeds, news[0])
     return len(sample) < len(texts)
 
@@ -106,5 +109,5 @@ def _move_on(window: RecentWindow, start: int) -> None:
     """Posts become part of the normal only as they leave the window, so a growing story is not judged by itself."""
     if (leaving := window.posts.facts["time"] <= start).any():
         texts = leaving[window.usage.first_posts]
-        window.baseline.learn(start, int(texts.sum()), *window.usage.lesson(texts, window.free_texts()))
+        window.baseline.learn(start, int(texts.sum()), *window.usage.lesson(texts))
         window.keep(~leaving)

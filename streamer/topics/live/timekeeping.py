@@ -7,8 +7,11 @@ import numpy as np
 from streamer.topics.arrays import Ints
 from streamer.topics.live import survey
 from streamer.topics.live.recent import Posts
-from streamer.topics.live.schedule import Schedule
+from streamer.topics.live.schedule import LONGEST_WINDOW, Schedule
 from streamer.topics.live.tracking import Tracking
+
+FIRST_COLLECTION_POSTS = 10_000
+"""A collection's standing subjects share few words. Its first window is long enough to find them before they are normal."""
 
 
 class Timekeeper:
@@ -30,6 +33,8 @@ class Timekeeper:
     def run(self, now: int) -> None:
         state, times = self._tracking.state, np.sort(self._tracking.window.posts.facts["time"])
         start = self._schedule.window_start(now, times[times <= now])
+        if state.background and not self._tracking.window.baseline.texts and len(times) < FIRST_COLLECTION_POSTS:
+            start = min(start, now - LONGEST_WINDOW)
         if self._retention is not None:
             start = max(start, now - self._retention)
         if state.window_start is not None:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from streamer.topics.arrays import Ints
 from streamer.topics.live import growth, identity, profiles
 from streamer.topics.live.deletions import Deletions
-from streamer.topics.live.naming import words_of
+from streamer.topics.live.naming import telling_terms, words_of
 from streamer.topics.live.recent import Posts
 from streamer.topics.live.schema import MonitorState
 from streamer.topics.live.sparks import Spark, confirmed, find_sparks
@@ -17,6 +17,7 @@ from streamer.topics.live.window import RecentWindow
 from streamer.topics.method.accounts import is_crowd
 from streamer.topics.settings import TopicSettings
 
+MIN_HEIR_SHARE = 0.3
 UPDATE_RATIO = 2
 NAMING_TEXTS = 100
 LATEST_TEXTS = 40
@@ -67,15 +68,17 @@ class Tracking:
                 window.give(post, story, profiles.fit(story.profile, set(terms), state.texts)[0])
                 self._note_growth(story)
 
-    def emerge(self, seeds: Ints, lead: int, parent: Story | None = None) -> None:
+    def emerge(self, seeds: Ints, lead: int, parent: Story | None = None) -> Story | None:
         """Grows some texts into a topic, and announces it if it then has enough texts, from a crowd."""
         window = self.window
-        story = growth.seeded(window, seeds, lead, self.claimed if parent else ())
+        story = growth.seeded(window, seeds, lead, parent, self.claimed)
+        if parent is None and window.baseline.texts and story.row.burst < self.settings.topic_burst:
+            return None
         texts = growth.grown(window, story.profile, seeds)
         if len(texts) < self.settings.topic_min_texts or not is_crowd(window.usage.authors[texts]):
-            return
-        if not (name := words_of(window, texts[:: 1 + len(texts) // NAMING_TEXTS], self._spellings)):
-            return
+            return None
+        if not (name := words_of(window, story.profile, texts[:: 1 + len(texts) // NAMING_TEXTS], self._spellings)):
+            return None
         self.changed |= dict.fromkeys(growth.gather(window, story, texts))
         row = story.counted()
         row.name = row.latest = name
@@ -88,7 +91,9 @@ class Tracking:
             row.parent, parent.row.children = parent.row.key, [*parent.row.children, row.key]
             story.profile.parent_pace = identity.pace_before(window, parent, int(seeds[0]))
             self._notify("emerged", story, parent)
+            self.rename(parent)
             self._notify("split", parent, story)
+        return story
 
     def fade(self, story: Story, at: int | None = None) -> None:
         story.row.live = False
@@ -117,7 +122,9 @@ class Tracking:
     def rename(self, story: Story) -> None:
         """Its name stays. Only the words of its latest posts change."""
         texts = self.window.texts_in(story)[-LATEST_TEXTS:]
-        if len(texts) >= self.settings.topic_min_texts and (words := words_of(self.window, texts, self._spellings)):
+        if len(texts) >= self.settings.topic_min_texts and (
+            words := words_of(self.window, story.profile, texts, self._spellings)
+        ):
             story.row.latest, story.followed.named, self.changed[story] = words, story.size, None
 
     def _place(self, post: int, terms: set[int]) -> None:
@@ -133,6 +140,8 @@ class Tracking:
             if profiles.is_stale(best.profile):
                 self._grow(best)
             self._note_growth(best)
+            if identity.has_strayed(best.profile, terms):
+                self._hand_over(best)
 
     def _examine(self, spark: Spark) -> None:
         window = self.window
@@ -152,14 +161,31 @@ class Tracking:
     def _grow(self, story: Story) -> None:
         """With what it has learnt, a topic may admit texts that it passed over, or take its parent's place."""
         window, profile = self.window, story.profile
+        if profile.texts > identity.MIN_TEXTS_BEFORE_TURN and (word := identity.new_word(window, story)):
+            if word.term not in self.claimed and identity.is_turn(window, story, word):
+                self.emerge(np.array(word.texts), word.term, story)
         if len(texts := growth.grow(window, profile, window.free_texts())):
             self.changed |= dict.fromkeys(growth.gather(window, story, texts))
         for parent in self.live:
             if parent.row.key == story.row.parent and identity.has_succeeded(window, story, parent):
-                shared = {term: share for term, share in parent.profile.core.items() if term in profile.weights}
-                self._inherit(story, shared)
-                self.fade(parent)
+                self._succeed(story, parent)
         self._index_anchors()
+
+    def _hand_over(self, story: Story) -> None:
+        """Its latest texts are another story. They begin a new topic, led by what most sets them apart."""
+        window, story.profile.strays = self.window, 0
+        texts = window.texts_in(story)[-story.profile.straying :]
+        texts = texts[~window.holding([story.profile.lead])[texts]]
+        if len(texts) and len(terms := telling_terms(window, story.profile, texts).terms):
+            seeds = texts[window.holding(terms[:1].tolist())[texts]]
+            if len(seeds) >= MIN_HEIR_SHARE * len(texts) and (heir := self.emerge(seeds, int(terms[0]), story)):
+                self._succeed(heir, story)
+
+    def _succeed(self, heir: Story, parent: Story) -> None:
+        self._inherit(
+            heir, {term: share for term, share in parent.profile.core.items() if term in heir.profile.weights}
+        )
+        self.fade(parent)
 
     def _inherit(self, heir: Story, core: dict[int, float]) -> None:
         heir.profile.core, self.changed[heir] = core | heir.profile.core, None

@@ -74,12 +74,12 @@ class Usage:
         first = first_places(columns << 33 | np.where(authors, authors, texts + 2**32))
         return columns[first], uses[first]
 
-    def lesson(self, leaving: Mask, chatter: Mask) -> tuple[Ints, Ints, Floats]:
-        """The terms of the texts that leave the window, their uses in chatter, and their peaks."""
+    def lesson(self, leaving: Mask) -> tuple[Ints, Ints, Floats]:
+        """The terms of the texts that leave the window, their uses, and their peaks."""
         columns, left, lag = row_numbers(self.bounds), leaving[self.texts], PEAK_USES - 1
-        counts = np.bincount(columns[left & chatter[self.texts]], minlength=len(self.terms))
+        counts = np.bincount(columns[left], minlength=len(self.terms))
         dense = np.flatnonzero((columns[lag:] == columns[:-lag]) & left[lag:])
         peaks = np.zeros(len(self.terms))
         np.maximum.at(peaks, columns[dense], lag / (self.texts[dense + lag] - self.texts[dense]))
-        kept = (counts > 0) | (peaks > 0)
+        kept = counts > 0
         return self.terms[kept], counts[kept], peaks[kept]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamer.topics.arrays import Floats, Ints, Mask
-from streamer.topics.live.baseline import PRIOR_TEXTS, Baseline
+from streamer.topics.live.baseline import PRIOR_TEXTS, UNSEEN_USES, Baseline
 from streamer.topics.live.recent import Posts
 from streamer.topics.live.schema import MonitorState
 from streamer.topics.live.story import Story
@@ -71,15 +71,11 @@ class RecentWindow:
         holds[self.usage.uses_of(np.array(terms, np.int64))[1]] = True
         return holds
 
-    def normal(self, terms: Ints, post: int) -> Floats:
-        """Each term's share of the texts before a post, whether they are in a topic or not."""
-        places, texts = self.usage.uses_of(terms)
-        before = int(self.usage.texts_before[post])
-        uses = self.baseline.of(terms)[0] + np.bincount(places[texts < before], minlength=len(terms))
-        return np.asarray((uses + 0.5) / (self.baseline.texts + before + PRIOR_TEXTS))
+    def shares(self, terms: Ints, texts: Mask) -> Floats:
+        """How common some terms are in the baseline and some texts together. Each has half a use more, for chance."""
+        places, holders = self.usage.uses_of(terms)
+        uses = self.baseline.of(terms)[0] + np.bincount(places[texts[holders]], minlength=len(terms))
+        return np.asarray((uses + UNSEEN_USES) / (self.baseline.texts + np.count_nonzero(texts) + PRIOR_TEXTS))
 
-    def outside(self, terms: Ints) -> Floats:
-        """Each term's share of the texts that are in no topic, here and before. It has one more use, for chance."""
-        chatter, (places, texts) = self.free_texts(), self.usage.uses_of(terms)
-        uses = self.baseline.of(terms)[0] + np.bincount(places[chatter[texts]], minlength=len(terms))
-        return np.asarray((uses + 1) / (self.baseline.texts + np.count_nonzero(chatter) + PRIOR_TEXTS))
+    def texts_before(self, text: int) -> Mask:
+        return np.arange(len(self.usage.first_posts)) < text

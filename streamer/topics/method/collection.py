@@ -1,10 +1,12 @@
 """Finds the words by which a collection was gathered. They are in nearly every post, and tell none from another."""
 
 from itertools import combinations
+from math import sqrt
 
 import numpy as np
 
-from streamer.topics.arrays import Floats, Ints, Mask, repeated, row_numbers
+from streamer.arrays import distinct
+from streamer.topics.arrays import Floats, Ints, Mask, look_up, repeated, row_numbers
 from streamer.topics.method.terms import TermLists
 
 MIN_POSTS = 20
@@ -17,6 +19,7 @@ MIN_ALTERNATIVES_COVERAGE = 0.95
 MIN_EXCLUSIVE_SHARE = 0.7
 """Of a word's posts, those without another word of the query. A story's words come together, and a query's need not."""
 COMPANION_OVERLAP = 0.8
+MIN_PART_USES = 5
 
 _PARTS = 10
 _MOST_CANDIDATES = 12
@@ -35,7 +38,22 @@ def collection_terms(posts: TermLists) -> Ints:
     holds = np.array([np.bincount(rows[posts.terms == term], minlength=len(posts)) > 0 for term in terms])
     query = _single_words(holds) or _alternatives(holds)
     overlaps = [(holds & holds[word]).sum(axis=1) / (holds | holds[word]).sum(axis=1) for word in query]
-    return np.sort(terms[np.any(np.array(overlaps) >= COMPANION_OVERLAP, axis=0)]) if query else terms[:0]
+    return _with_parts(terms[np.any(np.array(overlaps) >= COMPANION_OVERLAP, axis=0)], posts) if query else terms[:0]
+
+
+def still_defines(terms: list[int], posts: TermLists) -> bool:
+    """Whether some more posts give no reason to doubt a query's word: only chance keeps it short of its coverage."""
+    rows, count = row_numbers(posts.bounds), len(posts)
+    holders = max((len(distinct(rows[posts.terms == term])) for term in terms), default=0)
+    return count < MIN_POSTS or holders >= MIN_COVERAGE * count - 2 * sqrt(MIN_COVERAGE * (1 - MIN_COVERAGE) * count)
+
+
+def _with_parts(query: Ints, posts: TermLists) -> Ints:
+    """With the terms that only ever come right after one of them, as the parts of a hashtag's other spellings do."""
+    follows = np.isin(posts.terms[:-1], query) & (np.diff(row_numbers(posts.bounds)) == 0)
+    terms, uses = repeated(posts.terms[1:][follows], MIN_PART_USES - 1)
+    only_there = look_up(terms, *repeated(posts.terms, 0)) == uses
+    return np.union1d(query, terms[only_there])
 
 
 def _single_words(holds: Mask) -> list[int]:
