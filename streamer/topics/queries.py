@@ -69,8 +69,11 @@ class Selection(Struct, frozen=True):
     since: int | None = None
     until: int | None = None
     min_size: int = 1
+    without: frozenset[str] = frozenset()
 
     def __contains__(self, row: TopicRow) -> bool:
+        if row.key.hex() in self.without:
+            return False
         counted = row.tally
         is_recent = self.since is None or counted.seen_at >= self.since
         is_early = self.until is None or counted.first_at < self.until
@@ -85,11 +88,12 @@ def list_topics(
     since: int | None = None,
     until: int | None = None,
     min_size: int = 0,
+    without: frozenset[str] = frozenset(),
     offset: int = 0,
     limit: int | None = 50,
 ) -> list[TopicSummary]:
     """The last seen or the largest first."""
-    rows = _selected(store, order, Selection(live, since, until, min_size))
+    rows = _selected(store, order, Selection(live, since, until, min_size, without))
     page, view = list(islice(rows, offset, None if limit is None else offset + limit)), store.view()
     view.posts.load(key for row in page for key in [row.tally.first, *row.tally.examples])
     return [_summary(view, row) for row in page]

@@ -3,6 +3,7 @@
 from fastapi import HTTPException
 
 from streamer.copies.tracer import Tracer
+from streamer.review.silenced import silenced
 from streamer.topics import queries
 from streamer.topics.live.storage import Order
 from streamer.topics.settings import TopicSettings
@@ -25,15 +26,25 @@ def add_topics(api: Api, tracer: Tracer, settings: TopicSettings) -> None:
         since: Since = None,
         until: Until = None,
         min_size: Size = 1,
+        with_muted: bool = False,
         limit: Limit = 50,
         cursor: Offset = 0,
     ) -> TopicPage:
         """Topics whose life overlaps the times given: those with the latest posts, or the largest, first."""
         store, start, end = tracer.store, as_time(since), as_time(until)
+        muted = frozenset[str]() if with_muted else silenced(store).topics
         found = queries.list_topics(
-            store, order=order, live=live, since=start, until=end, min_size=min_size, offset=cursor, limit=limit + 1
+            store,
+            order=order,
+            live=live,
+            since=start,
+            until=end,
+            min_size=min_size,
+            without=muted,
+            offset=cursor,
+            limit=limit + 1,
         )
-        total = queries.count_topics(store, queries.Selection(live, start, end, min_size))
+        total = queries.count_topics(store, queries.Selection(live, start, end, min_size, muted))
         return TopicPage(found[:limit], str(cursor + limit) if len(found) > limit else None, total)
 
     @api.answer("GET", "/api/topics/{topic_id}")
