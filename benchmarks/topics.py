@@ -2,6 +2,7 @@
 
 usage: python -m benchmarks.topics accuracy [LABELLED.jsonl[.gz] ...]
        python -m benchmarks.topics hidden [TOPICS.jsonl[.gz] CHATTER.jsonl[.gz]]
+       python -m benchmarks.topics stories [LABELLED.jsonl[.gz] ...]
        python -m benchmarks.topics scale [POSTS.jsonl[.gz]]
        python -m benchmarks.topics replay [POSTS.jsonl[.gz]]
 
@@ -17,17 +18,18 @@ import sys
 import time
 from collections import Counter, defaultdict
 from itertools import accumulate
-from math import log
+from math import inf, log
 
 from streamer.readers.files import read_files
 from streamer.records import Delete, Post
-from streamer.times import SECOND
+from streamer.times import HOUR, SECOND, from_datetime
 from streamer.topics.finder import find_topics, standing_posts
 from streamer.topics.settings import TopicSettings
 
 MODELS = {"linear": TopicSettings(), "quadratic": TopicSettings(topic_model="quadratic")}
 HIDDEN_TOPICS, HIDDEN_POSTS, DRAWS = 26, 20, 20
 BATCH = 20_000
+WARM_UP = 30 * HOUR
 
 
 def generated(count, seed=1):
@@ -36,13 +38,13 @@ def generated(count, seed=1):
     words = ["".join(pick.choices("bcdfghjklmnpqrtvwxz", k=7)) for _ in range(50_000)]
     zipf = list(accumulate(1 / (rank + 30) for rank in range(len(words))))
     story_zipf = list(accumulate(1 / (rank + 1) for rank in range(30)))
-    posts, labels, stories = [], [], []
+    posts, labels, running = [], [], []
     for number in range(count):
         if number % 200 == 0:
-            stories = [*stories[-5:], (str(number), pick.sample(words[2000:], 30), pick.paretovariate(1.5))]
+            running = [*running[-5:], (str(number), pick.sample(words[2000:], 30), pick.paretovariate(1.5))]
         text, label = pick.choices(words, cum_weights=zipf, k=pick.randint(4, 9)), None
         if pick.random() < 0.5:
-            label, own, _ = pick.choices(stories, [weight for *_, weight in stories])[0]
+            label, own, _ = pick.choices(running, [weight for *_, weight in running])[0]
             text[2:] = pick.choices(own, cum_weights=story_zipf, k=pick.randint(3, 7))
         posts.append(Post(str(number), " ".join(text), (1_700_000_000 + 10 * number) * SECOND))
         labels.append(label)
@@ -107,6 +109,40 @@ def hidden(topics_path=None, chatter_path=None):
     print(f"{statistics.mean(counts):.1f} of {HIDDEN_TOPICS} (sd {statistics.stdev(counts):.1f}) in {DRAWS} draws")
 
 
+def stories(*paths):
+    """How early a stream's stories are announced, and how much of each its first topic holds. Decoys are no stories."""
+    from streamer.copies.tracer import Tracer
+    from streamer.jobs.opening import open_store
+    from streamer.store.settings import UNLIMITED, StoreSettings
+    from streamer.topics.monitor import TopicMonitor
+    from streamer.topics.queries import topic_members
+
+    seen, purity, recall, others = [], [], [], Counter()
+    for path in paths or [None]:
+        posts, labels = read_labelled(path) if path else generated(30_000)
+        label_of, waiting = {post.id: label for post, label in zip(posts, labels, strict=True)}, defaultdict(list)
+        for post, label in zip(posts, labels, strict=True):
+            if label and not label.startswith("decoy:"):
+                waiting[label].append(post.time)
+        with open_store(StoreSettings(), UNLIMITED) as store:
+            Tracer(store).process(posts)
+            for event in (event for event in TopicMonitor(store).finish() if event.event == "emerged"):
+                label, at = statistics.mode(map(label_of.get, event.example_ids)), from_datetime(event.at)
+                if times := waiting.pop(label, None):
+                    members = [label_of[post.id] for post in topic_members(store, event.topic_id)]
+                    seen.append(sum(time <= at for time in times))
+                    purity.append(members.count(label) / len(members))
+                    recall.append(members.count(label) / len(times))
+                elif at > posts[0].time + WARM_UP:
+                    others["false" if label is None else "decoy" if label.startswith("decoy:") else "repeated"] += 1
+        seen += [inf] * len(waiting)
+    print(
+        f"{len(purity)} of {len(seen)} announced; median at post {statistics.median_low(seen)};"
+        f" {sum(post <= 20 for post in seen)} by the 20th; purity {statistics.mean(purity):.3f};"
+        f" recall {statistics.mean(recall):.3f}; {dict(others)}"
+    )
+
+
 def scale(path=None):
     posts = read_posts(path) if path else generated(500_000)[0]
     for model, settings in MODELS.items():
@@ -141,7 +177,7 @@ def replay(path=None):
 
 
 if __name__ == "__main__":
-    benchmarks = {benchmark.__name__: benchmark for benchmark in (accuracy, hidden, scale, replay)}
+    benchmarks = {benchmark.__name__: benchmark for benchmark in (accuracy, hidden, stories, scale, replay)}
     if len(sys.argv) < 2 or sys.argv[1] not in benchmarks:
         sys.exit(__doc__)
     benchmarks[sys.argv[1]](*sys.argv[2:])

@@ -141,7 +141,7 @@ class TestQueries:
     def stories(self, tracer, write):
         """A large story that has faded, with a text pasted in it, and a small one that is live."""
         text = "urgent dam breach evacuate the valley villages before the river sirens stop sounding tonight"
-        dam = write.story(DAM, 120, 1, 5) + write.posts([text] * 30, 2, 4)
+        dam = write.story(DAM, 120, 11, 15) + write.posts([text] * 30, 12, 14)
         strike = write.story(STRIKE, 40, 38, 40)
         replay(tracer, write.chatter(1500, 0, 40), dam, strike)
         return dam, strike

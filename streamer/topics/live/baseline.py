@@ -46,7 +46,7 @@ class Baseline:
         """The counts and the peaks of some terms."""
         if not len(self.terms):
             return np.zeros(len(terms)), np.zeros(len(terms))
-        places = self.terms.searchsorted(terms.astype(np.uint32)).clip(max=len(self.terms) - 1)
+        places = self.terms[:-1].searchsorted(terms.astype(np.uint32))
         known = self.terms[places] == terms
         return np.where(known, self.counts[places], self.forgotten / 2), self.peaks[places] * known
 

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Collection
 from hashlib import blake2b
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
 from streamer.topics.arrays import Ints, Mask
 from streamer.topics.live import profiles
+from streamer.topics.live.baseline import PRIOR_TEXTS
 from streamer.topics.live.schema import Followed, Profile, Tally, TopicRow
 from streamer.topics.live.story import Story
 from streamer.topics.live.window import RecentWindow
@@ -16,6 +17,8 @@ from streamer.topics.method.growth import MAX_ROUNDS
 
 MIN_CORE_SHARE = 0.2
 MIN_CORE_LIFT = 30
+MIN_OWN_USES = 3
+"""For each use elsewhere."""
 LOOK_BACK = 1.0
 """A topic can take posts from before its seeds, this many times as far back as the seeds span."""
 MIN_EARLIER_LOG_ODDS = 7.0
@@ -27,7 +30,7 @@ def seeded(window: RecentWindow, seeds: Ints, lead: int, parent: Story | None, c
     held = [window.usage.terms_of(text) for text in seeds.tolist()]
     counts = Counter(chain(*held))
     companions = sorted(term for term, count in counts.items() if count >= MIN_CORE_SHARE * len(seeds))
-    terms = np.array([lead, *_rare_elsewhere(window, seeds, companions, counts)])
+    terms = np.array([lead, *_particular(window, seeds, companions, counts)])
     # On a new stream, the texts before the seeds may be the same story, which no run has yet been able to find.
     earlier = window.texts_before(seeds[0] if window.baseline.texts or parent else 0)
     normal = dict(zip(terms.tolist(), window.shares(terms, earlier).tolist(), strict=True))
@@ -45,15 +48,14 @@ def seeded(window: RecentWindow, seeds: Ints, lead: int, parent: Story | None, c
     return Story(TopicRow(key, now, timed, burst, [], [], Tally()), Followed(profile))
 
 
-def _rare_elsewhere(window: RecentWindow, seeds: Ints, terms: list[int], counts: Counter[int]) -> list[int]:
+def _particular(window: RecentWindow, seeds: Ints, terms: list[int], counts: Counter[int]) -> list[int]:
+    """Those of some terms of the seeds that are rare elsewhere, or of whose uses the seeds have most."""
     others = window.texts_before(seeds[-1])
     others[seeds] = False
-    shares = window.shares(np.array(terms, np.int64), others).tolist()
-    return [
-        term
-        for term, share in zip(terms, shares, strict=True)
-        if share < profiles.MAX_CORE_NORMAL and counts[term] >= MIN_CORE_LIFT * share * len(seeds)
-    ]
+    shares, inside = window.shares(np.array(terms, np.int64), others), np.array([counts[term] for term in terms])
+    is_rare = (shares < profiles.MAX_CORE_NORMAL) & (inside >= MIN_CORE_LIFT * shares * len(seeds))
+    is_own = inside >= MIN_OWN_USES * shares * (window.baseline.texts + np.count_nonzero(others) + PRIOR_TEXTS)
+    return list(compress(terms, is_rare | is_own))
 
 
 def grown(window: RecentWindow, profile: Profile, seeds: Ints) -> Ints:

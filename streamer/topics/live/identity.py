@@ -7,7 +7,9 @@ from itertools import chain
 import numpy as np
 
 from streamer.times import DAY
+from streamer.topics.arrays import Ints
 from streamer.topics.live.baseline import UNSEEN_USES
+from streamer.topics.live.naming import telling_terms
 from streamer.topics.live.profiles import pace
 from streamer.topics.live.schema import Profile
 from streamer.topics.live.sparks import Spark, surprise
@@ -35,6 +37,7 @@ MIN_SUCCESSOR_SHARE = 0.25
 MAX_STRAYS = 30
 LEAD_CREDIT = 6
 """A topic whose lead is in more than one text in seven keeps its name."""
+MIN_HEIR_SHARE = 0.3
 MIN_MERGE_SHARE = 0.35
 
 FADED_PACE = 1.5
@@ -75,6 +78,8 @@ def new_word(window: RecentWindow, story: Story) -> Spark | None:
 
     It may be too common elsewhere, or have too few new accounts, to burst by itself.
     """
+    if story.profile.texts <= MIN_TEXTS_BEFORE_TURN:
+        return None
     profile, latest = story.profile, window.texts_in(story)[-LATEST_TEXTS:].tolist()
     held = {text: window.usage.terms_of(text) for text in latest}
     counts = Counter(chain.from_iterable(held.values()))
@@ -107,6 +112,16 @@ def has_strayed(profile: Profile, terms: set[int]) -> bool:
     profile.strays = max(0, profile.strays - LEAD_CREDIT) if profile.lead in terms else profile.strays + 1
     profile.straying = profile.straying + 1 if profile.strays else 0
     return profile.strays >= MAX_STRAYS
+
+
+def heir_of(window: RecentWindow, story: Story) -> tuple[Ints, int]:
+    """The term that most sets a topic's stray texts apart, and those that hold it; or none, if they are too few."""
+    texts = window.texts_in(story)[-story.profile.straying :]
+    texts = texts[~window.holding([story.profile.lead])[texts]]
+    for term in telling_terms(window, story.profile, texts).terms[:1].tolist():
+        if len(seeds := texts[window.holding([term])[texts]]) >= MIN_HEIR_SHARE * len(texts):
+            return seeds, term
+    return texts[:0], 0
 
 
 def are_one(earlier: Story, later: Story) -> bool:

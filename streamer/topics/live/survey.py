@@ -12,7 +12,6 @@ from streamer.topics.live.tracking import Tracking
 from streamer.topics.live.usage import MIN_BURST_USES
 from streamer.topics.live.window import RecentWindow
 from streamer.topics.method.clusterer import find_clusters
-from streamer.topics.method.collection import collection_terms, still_defines
 from streamer.topics.method.corpus import build_corpus
 
 SLACK_TEXTS = 2
@@ -20,35 +19,19 @@ SLACK_TEXTS = 2
 MIN_FREE_SHARE = 0.7
 """A term can start a cluster when this share of its texts are in no topic."""
 MIN_LEAD_SHARE = 0.3
+MIN_UNSAMPLED_LEADS = 2
+"""A text that was left out of a sample belongs with a cluster if it holds this many of its leading terms."""
 RENAME_RATIO = 1.25
-NEW_STREAM_TEXTS = 1_000
-"""Until the baseline has this many, it cannot tell a story from the words by which the posts were collected."""
 
 
 def run(tracking: Tracking, now: int, start: int, retention: int | None) -> bool:
     """On the window from `start` to `now`. True if it clustered only a sample."""
-    _note_background(tracking)
     _review(tracking, now, retention)
     sampled = len(leads := _leads(tracking)) > 0 and _cluster(tracking, leads)
     _move_on(tracking.window, start)
     tracking.stories[:] = [story for story in tracking.stories if story.row.live or story.row.tally.seen_at > start]
     tracking.state.ran_at, tracking.state.window_start = now, start
     return sampled
-
-
-def _note_background(tracking: Tracking) -> None:
-    """A query's words are there from the first post on, and stay. A story that fills a known stream is news."""
-    window, state = tracking.window, tracking.state
-    if window.baseline.texts >= NEW_STREAM_TEXTS or (window.baseline.texts and not state.background):
-        return
-    found = collection_terms(window.posts.terms).tolist()
-    if window.baseline.texts:
-        found = state.background if set(found) & set(state.background) else []
-    if not found and still_defines(state.background, window.posts.terms):
-        found = state.background
-    if found != state.background:
-        state.background = found
-        window.reindex()
 
 
 def _review(tracking: Tracking, now: int, retention: int | None) -> None:
@@ -67,14 +50,14 @@ def _review(tracking: Tracking, now: int, retention: int | None) -> None:
 def _leads(tracking: Tracking) -> Ints:
     """The terms that many accounts use far more than is normal, outside any topic. No other could be news.
 
-    On a new stream, where nothing is normal yet, any term may be.
+    In a collection's first window, where nothing is normal yet and little is chatter, any term may be.
     """
     window, usage, burst = tracking.window, tracking.window.usage, tracking.settings.topic_burst
     columns, uses = usage.first_by_each_account
     accounts = np.bincount(columns, minlength=len(usage.terms))
     free = np.bincount(columns[window.free_texts()[usage.texts[uses]]], minlength=len(usage.terms))
     leading = np.flatnonzero((free >= tracking.settings.topic_min_texts) & (free >= MIN_FREE_SHARE * accounts))
-    if window.baseline.texts:
+    if window.baseline.texts or not tracking.state.background:
         expected = window.shares(usage.terms[leading], window.texts_before(0)) * len(usage.first_posts)
         leading = leading[free[leading] >= burst * (expected + SLACK_TEXTS)]
     leads = usage.terms[leading]
@@ -91,9 +74,10 @@ def _cluster(tracking: Tracking, leads: Ints) -> bool:
     for cluster in find_clusters(replace(corpus, leads=is_lead, unusual=unusual), settings):
         speaks = is_among(cluster.terms, leads) & (cluster.frequencies >= MIN_LEAD_SHARE * len(cluster.texts))
         if news := [term for term in cluster.terms[speaks].tolist() if term not in tracking.claimed]:
-            members = sample[np.isin(text_of, cluster.texts)]
-            seeds = members[(window.holding(news[:1]) & window.free_texts())[members]]
-            if len(seeds) >= max(MIN_BURST_USES, MIN_LEAD_SHARE * len(members) / 2):
+            held = np.bincount(usage.uses_of(np.array(news))[1], minlength=len(usage.first_posts))
+            is_seed = held >= MIN_UNSAMPLED_LEADS
+            is_seed[sample] = np.isin(text_of, cluster.texts) & (held[sample] > 0)
+            if len(seeds := np.flatnonzero(is_seed & window.free_texts())) >= MIN_BURST_USES:
                 tracking.emerge(seeds, news[0])
     return len(sample) < len(texts)
 

@@ -9,9 +9,11 @@ from streamer.topics.live import survey
 from streamer.topics.live.recent import Posts
 from streamer.topics.live.schedule import LONGEST_WINDOW, Schedule
 from streamer.topics.live.tracking import Tracking
+from streamer.topics.method.collection import collection_terms, still_defines
+from streamer.topics.method.terms import TermLists
 
 FIRST_COLLECTION_POSTS = 10_000
-"""A collection's standing subjects share few words. Its first window is long enough to find them before they are normal."""
+"""A collection's standing subjects share few words. Its first window is long, to find them before they are normal."""
 
 
 class Timekeeper:
@@ -21,6 +23,8 @@ class Timekeeper:
 
     def follow(self, posts: Posts, until: int) -> None:
         """The posts are in time order, and no more are expected up to `until`."""
+        if len(posts) and not self._tracking.window.baseline.texts:
+            self._note_background(posts)
         tracking, times, done = self._tracking, np.ascontiguousarray(posts.facts["time"]), 0
         while (due := self._due(times[done:])) is not None and due <= until:
             if (end := int(times.searchsorted(due, side="right"))) > done:
@@ -41,6 +45,18 @@ class Timekeeper:
             start = max(start, state.window_start)
         sampled = survey.run(self._tracking, now, start, self._retention)
         self._counts.update(topic_runs=1, topic_runs_sampled=int(sampled))
+
+    def _note_background(self, coming: Posts) -> None:
+        """A query's words are there from the start, so it is settled in the first window, by all the posts at hand.
+
+        A story that fills a known stream is news.
+        """
+        window, state = self._tracking.window, self._tracking.state
+        written = TermLists.join([window.posts.terms, coming.terms])
+        found = collection_terms(written).tolist()
+        if found or not still_defines(state.background, written):
+            state.background = found
+            window.reindex()
 
     def _due(self, coming: Ints) -> int | None:
         """None while there is nothing to look at. A silence in which no topic is live costs no runs."""

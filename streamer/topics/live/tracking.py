@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from streamer.topics.arrays import Ints
 from streamer.topics.live import growth, identity, profiles
 from streamer.topics.live.deletions import Deletions
-from streamer.topics.live.naming import telling_terms, words_of
+from streamer.topics.live.naming import words_of
 from streamer.topics.live.recent import Posts
 from streamer.topics.live.schema import MonitorState
 from streamer.topics.live.sparks import Spark, confirmed, find_sparks
@@ -17,7 +17,6 @@ from streamer.topics.live.window import RecentWindow
 from streamer.topics.method.accounts import is_crowd
 from streamer.topics.settings import TopicSettings
 
-MIN_HEIR_SHARE = 0.3
 UPDATE_RATIO = 2
 NAMING_TEXTS = 100
 LATEST_TEXTS = 40
@@ -122,9 +121,8 @@ class Tracking:
     def rename(self, story: Story) -> None:
         """Its name stays. Only the words of its latest posts change."""
         texts = self.window.texts_in(story)[-LATEST_TEXTS:]
-        if len(texts) >= self.settings.topic_min_texts and (
-            words := words_of(self.window, story.profile, texts, self._spellings)
-        ):
+        is_enough = len(texts) >= self.settings.topic_min_texts
+        if is_enough and (words := words_of(self.window, story.profile, texts, self._spellings)):
             story.row.latest, story.followed.named, self.changed[story] = words, story.size, None
 
     def _place(self, post: int, terms: set[int]) -> None:
@@ -161,9 +159,9 @@ class Tracking:
     def _grow(self, story: Story) -> None:
         """With what it has learnt, a topic may admit texts that it passed over, or take its parent's place."""
         window, profile = self.window, story.profile
-        if profile.texts > identity.MIN_TEXTS_BEFORE_TURN and (word := identity.new_word(window, story)):
-            if word.term not in self.claimed and identity.is_turn(window, story, word):
-                self.emerge(np.array(word.texts), word.term, story)
+        word = identity.new_word(window, story)
+        if word and word.term not in self.claimed and identity.is_turn(window, story, word):
+            self.emerge(np.array(word.texts), word.term, story)
         if len(texts := growth.grow(window, profile, window.free_texts())):
             self.changed |= dict.fromkeys(growth.gather(window, story, texts))
         for parent in self.live:
@@ -172,19 +170,15 @@ class Tracking:
         self._index_anchors()
 
     def _hand_over(self, story: Story) -> None:
-        """Its latest texts are another story. They begin a new topic, led by what most sets them apart."""
-        window, story.profile.strays = self.window, 0
-        texts = window.texts_in(story)[-story.profile.straying :]
-        texts = texts[~window.holding([story.profile.lead])[texts]]
-        if len(texts) and len(terms := telling_terms(window, story.profile, texts).terms):
-            seeds = texts[window.holding(terms[:1].tolist())[texts]]
-            if len(seeds) >= MIN_HEIR_SHARE * len(texts) and (heir := self.emerge(seeds, int(terms[0]), story)):
-                self._succeed(heir, story)
+        """Its latest texts are another story. They begin a new topic, which takes its place."""
+        seeds, lead = identity.heir_of(self.window, story)
+        story.profile.strays = 0
+        if len(seeds) and (heir := self.emerge(seeds, lead, story)):
+            self._succeed(heir, story)
 
     def _succeed(self, heir: Story, parent: Story) -> None:
-        self._inherit(
-            heir, {term: share for term, share in parent.profile.core.items() if term in heir.profile.weights}
-        )
+        core = parent.profile.core
+        self._inherit(heir, {term: core[term] for term in core if term in heir.profile.weights})
         self.fade(parent)
 
     def _inherit(self, heir: Story, core: dict[int, float]) -> None:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from streamer.arrays import distinct, run_starts
+from streamer.arrays import distinct, ranges, run_starts
 from streamer.topics.arrays import Floats, Ints, Mask, first_equal, first_places, gather, look_up, row_numbers
 from streamer.topics.live.recent import Posts
 from streamer.topics.method.accounts import voices
@@ -59,10 +59,9 @@ class Usage:
 
     def uses_of(self, terms: Ints) -> tuple[Ints, Ints]:
         """For each use of some terms, the place of its term among them, and its text."""
-        places = self.terms.searchsorted(terms).clip(max=len(self.terms) - 1)
-        known = np.flatnonzero(self.terms[places] == terms) if len(self.terms) else places[:0]
-        uses, bounds = gather(self.bounds, places[known])
-        return known[row_numbers(bounds)], self.texts[uses]
+        starts, ends = self.terms.searchsorted(terms), self.terms.searchsorted(terms, side="right")
+        places, uses = ranges(self.bounds[starts], self.bounds[ends])
+        return places, self.texts[uses]
 
     @cached_property
     def first_by_each_account(self) -> tuple[Ints, Ints]:

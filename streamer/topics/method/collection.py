@@ -45,7 +45,7 @@ def still_defines(terms: list[int], posts: TermLists) -> bool:
     """Whether some more posts give no reason to doubt a query's word: only chance keeps it short of its coverage."""
     rows, count = row_numbers(posts.bounds), len(posts)
     holders = max((len(distinct(rows[posts.terms == term])) for term in terms), default=0)
-    return count < MIN_POSTS or holders >= MIN_COVERAGE * count - 2 * sqrt(MIN_COVERAGE * (1 - MIN_COVERAGE) * count)
+    return holders >= MIN_COVERAGE * count - 2 * sqrt(MIN_COVERAGE * (1 - MIN_COVERAGE) * count)
 
 
 def _with_parts(query: Ints, posts: TermLists) -> Ints:

@@ -9,7 +9,7 @@ from streamer.web.report.contents import Contents
 
 _MOST_LISTED = 300
 """In each order."""
-_LARGEST_OPENED = 40
+_LARGEST_OPENED = 30
 _LATEST_OPENED = 8
 _FIRST_POSTS = 10
 _FEATURED_CASCADES = 2
