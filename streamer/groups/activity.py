@@ -43,9 +43,11 @@ class Activity:
     """Where the thing came from: a post's author, or a link's site. Any other thing is its own source."""
 
 
-def read_activity(store: Store, since: int | None = None, until: int | None = None) -> Activity:
-    """Of the posts with since <= time < until."""
-    notes = _Notes()
+def read_activity(
+    store: Store, since: int | None = None, until: int | None = None, *, every_signal: bool = True
+) -> Activity:
+    """Of the posts with since <= time < until. It is quicker for only reposts and passages."""
+    notes = _Notes(every_signal)
     for key, post in store.view().all_posts():
         if not post.timed or post.author is None:
             continue
@@ -61,7 +63,8 @@ def name_number(name: str) -> int:
 class _Notes:
     """Flat arrays, since an object for each post would take ten times the memory."""
 
-    def __init__(self) -> None:
+    def __init__(self, every_signal: bool) -> None:
+        self._every_signal = every_signal
         self.accounts: dict[str, int] = {}
         self._keys = bytearray()
         self._posts = array("q")  # time, account, whether a repost, checksum of the text
@@ -71,13 +74,17 @@ class _Notes:
         self._originals: dict[bytes, bytes] = {}
 
     def add(self, key: bytes, post: PostRow, author: str) -> None:
-        number, text = len(self._posts) // 4, post.text
+        number = len(self._posts) // 4
         account = self.accounts.setdefault(author, len(self.accounts))
         self._keys += key
-        self._posts.extend((post.time, account, bool(post.role), crc32(text.encode())))
+        self._posts.extend((post.time, account, bool(post.role), crc32(post.text.encode())))
         if post.role:
             self._add_repost(number, key, post)
-            return
+        elif self._every_signal:
+            self._add_content(number, post)
+
+    def _add_content(self, number: int, post: PostRow) -> None:
+        text = post.text
         if post.reply_to is not None:
             addressee = _ADDRESSEE.match(text)
             self._act(number, REPLY, digest(post.reply_to), addressee[1] if addressee else None)

@@ -117,7 +117,9 @@ def coordination_network(
     store: Store, settings: CoordinationSettings | None = None, signal: Shared = "passage"
 ) -> list[Edge]:
     """The heaviest edges first."""
-    return list(Network(store, read_activity(store), signal, settings or CoordinationSettings()).edges())
+    return list(
+        Network(store, read_activity(store, every_signal=False), signal, settings or CoordinationSettings()).edges()
+    )
 
 
 class _Occasions(NamedTuple):

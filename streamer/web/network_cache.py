@@ -47,7 +47,7 @@ class NetworkCache:
     def _work_out(self, refresh: Future[None], version: object) -> None:
         started = time.monotonic()
         try:
-            activity = read_activity(self._store)
+            activity = read_activity(self._store, every_signal=False)
             self._networks = {
                 signal: NetworkPages(network)
                 for signal, network in networks_of(self._store, activity, self.settings).items()
