@@ -5,7 +5,6 @@ Accounts are numbered by name, and posts by time, account and text. So ids and t
 
 import re
 from array import array
-from collections.abc import Iterator
 from dataclasses import dataclass
 from zlib import crc32
 
@@ -21,6 +20,7 @@ from streamer.store.tables import in_parts
 _CASCADES_PER_READ = 2000
 _ADDRESSEE = re.compile(r"\s*@(\w+)")
 _UNKNOWN = 0
+_ABSENT = -1
 
 
 @dataclass
@@ -53,7 +53,7 @@ def read_activity(
             continue
         if (since is None or post.time >= since) and (until is None or post.time < until):
             notes.add(key, post, post.author)
-    return notes.activity(_passages(store) if notes.accounts else iter(()))
+    return notes.activity(*_passages(store))
 
 
 def name_number(name: str) -> int:
@@ -114,55 +114,55 @@ class _Notes:
     def _source(self, name: str) -> int:
         return self._sources.get(name) or self._sources.setdefault(name, name_number(name.casefold()))
 
-    def activity(self, passages: Iterator[tuple[bytes, list[bytes]]]) -> Activity:
-        names = sorted(self.accounts)
-        by_name = np.argsort([self.accounts[name] for name in names])
-        keys = np.frombuffer(self._keys, "<i8")
+    def activity(self, cascades: Ints, pasted: Ints) -> Activity:
+        """Takes the cascade and the key of each post of a passage."""
+        names, keys = sorted(self.accounts), np.frombuffer(self._keys, "<i8")
         times, accounts, is_repost, checksums = np.frombuffer(self._posts, np.int64).reshape(-1, 4).T
-        accounts = by_name[accounts]
-        # A scan may give a row twice while others write.
-        known_keys, once = np.unique(keys, return_index=True)
+        accounts = np.argsort([self.accounts[name] for name in names])[accounts]
+        once = np.unique(keys, return_index=True)[1]  # a scan may give a row twice while others write
         order = once[np.lexsort((checksums[once], accounts[once], times[once]))]
-        numbers = np.full(len(keys), -1)
+        numbers = np.full(len(keys), _ABSENT)
         numbers[order] = np.arange(len(order))
 
+        authors = np.array([self._source(name) for name in names], np.int64)[accounts]
+        posts, signals, things, sources = self._noted_actions(keys, authors)
+        posts = np.append(numbers[posts], _looked_up(pasted, keys[once], numbers[once], _ABSENT))
+        signals = np.append(signals, np.full(len(pasted), PASSAGE))
+        things, sources = np.append(things, cascades), np.append(sources, cascades)
+        _, distinct_things, uses = np.unique(things, return_inverse=True, return_counts=True)
+        kept = (posts != _ABSENT) & (uses[distinct_things] > 1)
+        return Activity(
+            names=names,
+            keys=keys[order],
+            times=times[order],
+            accounts=accounts[order],
+            is_repost=is_repost[order],
+            posts=posts[kept],
+            signals=signals[kept],
+            things=things[kept],
+            sources=sources[kept],
+        )
+
+    def _noted_actions(self, keys: Ints, authors: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+        """Their posts, signals, things and sources, with what only the other posts could tell."""
         posts, signals, sources = np.frombuffer(self._actions, np.int64).reshape(-1, 3).T
         things = np.frombuffer(self._things, "<i8")
         # A repost that is known only by its text joins those that name the post with that text.
-        wordings, originals = as_numbers(self._originals), as_numbers(self._originals.values())
-        things = _looked_up(things, wordings, originals, things)
-        authors = np.array([self._source(name) for name in names], np.int64)[accounts]
-        sources = _looked_up(things, known_keys, authors[once], np.where(sources == _UNKNOWN, things, sources))
-
-        cascades, members = bytearray(), bytearray()
-        for cascade, held in passages:
-            cascades += cascade * len(held)
-            members += b"".join(held)
-        pasted, pasters = np.frombuffer(cascades, "<i8"), np.frombuffer(members, "<i8")
-        posts = np.concatenate([numbers[posts], _looked_up(pasters, known_keys, numbers[once], -1)])
-        things = np.concatenate([things, pasted])
-        _, thing_numbers, uses = np.unique(things, return_inverse=True, return_counts=True)
-        here = (posts >= 0) & (uses[thing_numbers] > 1)
-        return Activity(
-            names,
-            keys[order],
-            times[order],
-            accounts[order],
-            is_repost[order],
-            posts=posts[here],
-            signals=np.concatenate([signals, np.full(len(pasted), PASSAGE)])[here],
-            things=things[here],
-            sources=np.concatenate([sources, pasted])[here],
-        )
+        things = _looked_up(things, as_numbers(self._originals), as_numbers(self._originals.values()), things)
+        return posts, signals, things, _looked_up(things, keys, authors, np.where(sources == _UNKNOWN, things, sources))
 
 
-def _passages(store: Store) -> Iterator[tuple[bytes, list[bytes]]]:
-    """Each cascade that has two posts or more that are no reposts, and the keys of those."""
+def _passages(store: Store) -> tuple[Ints, Ints]:
+    """The cascade and the key of each post that is no repost, in the cascades that have two or more."""
     rows = store.view().cascades.scan()
-    cascades = {key: None for key, row in rows if isinstance(row, CascadeRow) and row.posts - row.reposts > 1}
-    for part in in_parts(list(cascades), _CASCADES_PER_READ):
+    shared = {key: None for key, row in rows if isinstance(row, CascadeRow) and row.posts - row.reposts > 1}
+    cascades, posts = bytearray(), bytearray()
+    for part in in_parts(list(shared), _CASCADES_PER_READ):
         for cascade, members in store.view().cascade_posts.members(part).items():
-            yield cascade, [member_key(member) for member in members if not member_is_repost(member)]
+            keys = [member_key(member) for member in members if not member_is_repost(member)]
+            cascades += cascade * len(keys)
+            posts += b"".join(keys)
+    return np.frombuffer(cascades, "<i8"), np.frombuffer(posts, "<i8")
 
 
 def _looked_up(asked: Ints, keys: Ints, values: Ints, otherwise: Ints | int) -> Ints:

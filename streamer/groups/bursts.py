@@ -1,6 +1,6 @@
 """Bursts: runs of one group's actions on one thing, and each account tested against them."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,8 +42,11 @@ class Tests(NamedTuple):
     by_reach: Floats
     """The surprise, in a column for each reach."""
 
-    def only(self, kept: Flags) -> Self:
-        return self._make(column[kept] for column in self)
+    def only(self, kept: Flags) -> "Tests":
+        return Tests(self.accounts[kept], self.groups[kept], self.by_reach[kept])
+
+    def followed_by(self, more: "Tests") -> "Tests":
+        return Tests._make(np.concatenate(columns) for columns in zip(self, more, strict=True))
 
 
 class _Visits(NamedTuple):

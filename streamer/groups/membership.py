@@ -43,7 +43,7 @@ def find_members(crowds: Crowds, chance: Chance, ties: Ties) -> Membership:
             break
         changed, groups = np.union1d(groups[moved], found.groups[moved]), found.groups
         retested = against_groups(crowds, chance, np.where(np.isin(groups, changed), groups, NO_GROUP))
-        tests = Tests(*map(np.concatenate, zip(tests.only(~np.isin(tests.groups, changed)), retested, strict=True)))
+        tests = tests.only(~np.isin(tests.groups, changed)).followed_by(retested)
     found.groups[~np.isin(groups, _beyond_luck(found, ties, crowds.candidates))] = NO_GROUP
     return found
 
