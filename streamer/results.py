@@ -1,5 +1,7 @@
 """Everything that `run` and `export` leave in a folder."""
 
+import ctypes
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -108,14 +110,17 @@ def _write(
 ) -> Results:
     """`settings` and `facts` go into the manifest, beside those that the store knows."""
     store, scope, coordination = tracer.store, wanted.scope, wanted.coordination or CoordinationSettings()
-    # The groups come first, so that their working memory is free again before the posts are read.
+    # Each of these steps needs much memory for a moment, so none begins until the last has given its own back.
+    _give_back_memory()
     together = find_coordination(store, coordination, since=scope.since, until=scope.until)
+    _give_back_memory()
     described = Described(tracer, scope)
     coverage = coverage_of(described, job.reading.period if job and not job.earlier_posts else None)
     authors = Authors(described)
     if wanted.group_by:
         write_flows(folder, described, wanted.group_by)
     write_copies(folder, described, _copies(described, job))
+    _give_back_memory()
     write_cascades(folder, described)
     write_topics(folder, store, since=scope.since, until=scope.until)
     write_posts(folder, described)
@@ -126,16 +131,24 @@ def _write(
     if wanted.only_tables:
         return results
 
+    _give_back_memory()
     write_cascade_graph(folder, described)
     write_copying(folder, described, authors)
     if has_fragile_ids(tables := list(tables_in(folder).values())):
         write_workbook(folder / "tables.xlsx", tables)
+    _give_back_memory()
     write_report(tracer, folder / "report.html", coordination, together, study=described.study, scope=scope)
     retention = format_duration(store.retention) if store.retention else UNLIMITED
     settings = {**tracer.settings, "retention": retention, **asdict(coordination), **settings}
     counts = dict(sorted((store.counts() | results.totals).items()))
     write_manifest(folder, {"scope": coverage, "settings": settings, **facts, "counts": counts})
     return results
+
+
+def _give_back_memory() -> None:
+    """The C library of Linux keeps what a thread has freed for that thread, even once it has ended."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _copies(described: Described, job: FileJob | None) -> Iterator[list[CopyEvent]]:

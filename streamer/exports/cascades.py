@@ -68,15 +68,16 @@ def _table(described: Described, figures: Figures, listed: Ints) -> pa.Table:
 
 def _passages(described: Described, cascades: Ints, origins: Ints) -> pa.ChunkedArray:
     study, tracer, parts = described.study, described.tracer, []
+    by_time = np.argsort(origins, kind="stable")  # posts of one time are stored together
     for start in range(0, len(cascades), BATCH_ROWS):
-        view, part = tracer.store.view(), slice(start, start + BATCH_ROWS)
+        view, part = tracer.store.view(), by_time[start : start + BATCH_ROWS]
         keys = dict(
             zip(as_keys(study.members.keys[cascades[part]]), as_keys(study.posts.keys[origins[part]]), strict=True)
         )
         posts = view.load_posts(keys.values())
         passages = tracer.passages(view, {cascade: posts[key] for cascade, key in keys.items() if key in posts})
         parts.append(pa.array(map(passages.get, keys), TEXT))
-    return pa.chunked_array(parts, TEXT)
+    return pa.chunked_array(parts, TEXT).take(np.argsort(by_time))
 
 
 def _shares(described: Described, rows: Ints) -> pa.Table:

@@ -38,7 +38,8 @@ class StudyCache:
         self._lock = threading.Lock()
         self._latest: _Refresh | None = None
         self._finished: _Refresh | None = None
-        self._is_outrun = False
+        self._times_outrun = 0
+        """How many costly readings in a row the store has changed during."""
         self._rest_until = 0.0
 
     def warm_up(self) -> None:
@@ -54,42 +55,43 @@ class StudyCache:
 
     @property
     def catching_up(self) -> bool:
-        return self._is_outrun
+        return self._times_outrun > 1
 
     def _refresh(self) -> _Refresh:
         """The one to answer from."""
         version, latest = self._version(), self._latest
-        if latest and latest.version != version and self._finished and not self._is_outrun:
+        if latest and latest.version != version and not self.catching_up:
             wait([latest.study])  # it began before the change that this answer should have
         with self._lock:
             latest, finished = self._latest, self._finished
             if finished and finished.version == version:
                 return finished
-            is_resting = self._is_outrun and time.monotonic() < self._rest_until
+            is_resting = self.catching_up and time.monotonic() < self._rest_until
             if latest is None or (latest.study.done() and not is_resting):
                 latest = self._latest = _Refresh(version, Future(), Future())
                 threading.Thread(target=self._read, args=(latest, finished), name="study", daemon=True).start()
-            return finished if finished and self._is_outrun else latest
+            return finished if finished and self.catching_up else latest
 
     def _read(self, refresh: _Refresh, finished: _Refresh | None) -> None:
-        started = time.monotonic()
+        started = time.thread_time()
         earlier = finished.study.result() if finished and finished.version[0] == refresh.version[0] else None
         try:
             posts = read_posts(self._tracer.store, searchable, earlier.posts if earlier else None)
             refresh.posts.set_result(posts)
             study = Study(posts, read_links(self._tracer, earlier.links.checked_against(posts) if earlier else None))
             _ = study.credits  # so that no request has to work them out
-            is_outrun = self._version() != refresh.version
+            has_changed = self._version() != refresh.version
         except Exception as error:  # whoever waits gets it, and the next to ask tries again
-            self._is_outrun = False
+            self._times_outrun = 0
             for future in refresh.posts, refresh.study:
                 if not future.done():
                     future.set_exception(error)
             return
-        ended = time.monotonic()
+        cost = time.thread_time() - started
         with self._lock:
-            self._finished, self._is_outrun = refresh, is_outrun and ended - started > _NOT_WORTH_SPARING_SECONDS
-            self._rest_until = ended + min((ended - started) * _REST_PER_SECOND_OF_WORK, _LONGEST_REST_SECONDS)
+            self._finished = refresh
+            self._times_outrun = self._times_outrun + 1 if has_changed and cost > _NOT_WORTH_SPARING_SECONDS else 0
+            self._rest_until = time.monotonic() + min(cost * _REST_PER_SECOND_OF_WORK, _LONGEST_REST_SECONDS)
             refresh.study.set_result(study)
 
     def _keep_fresh(self) -> None:

@@ -11,9 +11,8 @@ from streamer.copies.cascades.events import claims_of
 from streamer.copies.cascades.reading import Cascades
 from streamer.copies.settings import DEFAULT_WINDOW
 from streamer.copies.tracer import Tracer
-from streamer.records import MAX_TEXT_CHARACTERS
 from streamer.store.keys import as_keys, as_numbers
-from streamer.store.rows import DISPUTES, CascadeRow, Link, member_key, member_rank, rank_times
+from streamer.store.rows import CascadeRow, member_key, member_rank, member_traits, rank_times
 from streamer.store.store import Store
 from streamer.store.tables import in_parts
 from streamer.study.columns import NONE, Flags, Lookup, among, paired
@@ -22,14 +21,10 @@ from streamer.study.posts import Posts
 Records = NDArray[np.void]
 
 CASCADE = np.dtype([("key", "<i8"), ("state", "<i8"), ("is_template", "?")])
-LINK = np.dtype(
-    [("cascade", "<i8"), ("post", "<i8"), ("time", "<i8"), ("source", "<i8"), ("extent", "<i4"), ("disputes", "?")]
-)
-"""`extent` orders a post's passages: the longer, or of equals the earlier, has the higher."""
+LINK = np.dtype([("cascade", "<i8"), ("post", "<i8"), ("time", "<i8"), ("source", "<i8"), ("traits", "u1")])
 
 _CASCADES_PER_READ = 2000
 _POSTS_PER_READ = 10_000
-_PLACES = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -91,6 +86,7 @@ def _members(store: Store, cascades: list[bytes]) -> Records:
         part["cascade"] = as_numbers(groups).repeat([len(group) for group in groups.values()])
         part["post"] = as_numbers(map(member_key, entries))
         part["time"] = rank_times(list(map(member_rank, entries)))
+        part["traits"] = list(map(member_traits, entries))
         parts.append(part)
     return np.concatenate(parts)
 
@@ -108,13 +104,14 @@ def _carry_over(old: Records, new: Records) -> Flags:
         new["cascade"][joined & (new["time"] <= ended_at[numbers])],
     ]
     unknown = joined | among(new["cascade"], np.concatenate(disturbed))
-    new[~unknown] = old[places[~unknown]]
+    new["source"][~unknown] = old["source"][places[~unknown]]
     lacking: Flags = new["source"] == 0
     return lacking
 
 
 def _add_sources(store: Store, members: Records, wanted: Flags) -> None:
     places: Ints = np.flatnonzero(wanted)
+    places = places[np.argsort(members["time"][places])]  # posts of one time are stored together
     for start in range(0, len(places), _POSTS_PER_READ):
         part, view = places[start : start + _POSTS_PER_READ], store.view()
         posts = view.load_posts(as_keys(members["post"][part]))
@@ -126,10 +123,3 @@ def _add_sources(store: Store, members: Records, wanted: Flags) -> None:
         found = Lookup(names).find(paired(members["cascade"][part], members["post"][part]))
         part, found = part[found != NONE], found[found != NONE]
         members["source"][part] = as_numbers(link.source for _, link in links)[found]
-        members["extent"][part] = np.array([_extent(link) for _, link in links], np.int32)[found]
-        members["disputes"][part] = np.array([link.marks & DISPUTES for _, link in links], bool)[found]
-
-
-def _extent(link: Link) -> int:
-    words = link.end - link.start or MAX_TEXT_CHARACTERS  # the whole of a wording
-    return words * _PLACES - min(link.start, _PLACES - 1)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from streamer.arrays import run_starts
 from streamer.compiled import Ints
 from streamer.store.keys import as_numbers
+from streamer.store.rows import IS_AT_HOME, IS_DISPUTING
 from streamer.study.columns import NONE, Flags, Lookup, firsts, paired, tally
 from streamer.study.links import Links
 from streamer.study.posts import Posts
@@ -31,8 +32,9 @@ class Members:
         self.time = posts.times[self.post]
         self.author = posts.authors.codes[self.post]
         self.source = posts.find(rows["source"])
-        self.extent: Ints = rows["extent"].astype(np.int64)
-        self.disputes: Flags = rows["disputes"].copy()
+        self.is_at_home: Flags = rows["traits"] & IS_AT_HOME > 0
+        """In the one cascade by which totals count the post."""
+        self.disputes: Flags = rows["traits"] & IS_DISPUTING > 0
         self.wording: Ints = posts.table["wording"].to_numpy()[self.post]
         # A post with no author is an account of its own.
         self.voice = _numbered(self.cascade << 32 | np.where(self.author == NONE, 1 << 31 | self.post, self.author))

@@ -21,12 +21,13 @@ class Study:
         self.members = members = Members(posts, links)
         self.figures = Figures(members, np.arange(len(members)))
         """Of all the posts."""
-        self.main_rows = members.preferred_rows(len(posts), members.extent << 32 | members.sizes[members.cascade])
-        """For each post, its row in the cascade of its longest copied passage, or else in the largest that it began."""
-        is_main = self.main_rows[members.post] == np.arange(len(members))
-        self.is_copy = self.posts_with(is_main & members.is_copy)
-        self.is_repeat = self.posts_with(is_main & members.is_repeat)
-        self.is_later_copy = self.posts_with(is_main & members.is_copy & ~members.is_first)
+        self.main_rows = members.preferred_rows(
+            len(posts), members.is_at_home * len(posts) + members.sizes[members.cascade]
+        )
+        """For each post, its row in the cascade of its longest copied passage, or else in one that it began."""
+        self.is_copy = self.posts_with(members.is_at_home & members.is_copy)
+        self.is_repeat = self.posts_with(members.is_at_home & members.is_repeat)
+        self.is_later_copy = self.posts_with(members.is_at_home & members.is_copy & ~members.is_first)
         """A copy that the times show to be one. Of posts that tie for first, all but one count as copies."""
 
     @cached_property

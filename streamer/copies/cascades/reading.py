@@ -139,7 +139,8 @@ class Cascades:
     def templates(self, rows: Mapping[bytes, CascadeRow]) -> set[bytes]:
         """Those of these cascades that are."""
         found: set[bytes] = set()
-        for keys in in_parts(list(rows)):
+        # Posts of one time are stored together.
+        for keys in in_parts(sorted(rows, key=lambda key: rows[key].origin)):
             view = self._store.view()
             passages = self._tracer.passages(view, _origins(view, {key: rows[key] for key in keys}))
             found |= {key for key, passage in passages.items() if is_template(rows[key], passage)}
