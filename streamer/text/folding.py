@@ -66,13 +66,13 @@ _DIGIT_LETTERS = np.array(list(b"oi2eas6tbg"))
 
 
 @step
-def fold(codes: Codes, table: Table, at: int, end: int, latin_text: bool, word: Ints, letters: Letters) -> None:
+def fold(codes: Codes, table: Table, at: int, end: int, text_flags: int, word: Ints, letters: Letters) -> None:
     """Fills in a word's hashes, letters and traits. A letter is kept once, howevvver it is stretched."""
-    kinds = flags = 0
-    for position in range(at, end):
+    kinds, flags = 1 << table[codes[at], KIND], 0
+    for position in range(at, end if text_flags & NOT_LATIN or kinds != 1 << LATIN else at):
         kinds |= 1 << table[codes[position], KIND]
         flags |= table[codes[position], FLAGS]
-    has_letters, has_digits = kinds >= 1 << LATIN, kinds & 1 << DIGIT != 0
+    has_letters, latin_text = kinds >= 1 << LATIN, not text_flags & UNLIKE_LATIN
     # Honest text in another alphabet soon has a letter with no Latin twin.
     posing = kinds & 1 << FOREIGN != 0 and (latin_text or (kinds & 1 << LATIN != 0 and not flags & UNLIKE_LATIN))
     shape = spelling = accents = last = before_last = np.int64(0)
@@ -80,7 +80,7 @@ def fold(codes: Codes, table: Table, at: int, end: int, latin_text: bool, word: 
     for position in range(at, end):
         code = codes[position]
         letter = np.int64(table[code, LOOKS if posing and table[code, LOOKS] else FOLDED])
-        if not letter and has_digits and _is_part_of_number(codes, table, position, at, end):
+        if not letter and _is_part_of_number(codes, table, position, at, end):
             spelling = mix(spelling, table[code, SIGN])
         elif not letter and has_letters and code in (_AT, _DOLLAR):
             letter = np.int64(_A if code == _AT else _S)
@@ -104,12 +104,14 @@ def fold(codes: Codes, table: Table, at: int, end: int, latin_text: bool, word: 
 @step
 def _is_part_of_number(codes: Codes, table: Table, position: int, at: int, end: int) -> bool:
     """Such as the marks of -$1.5 and 10%, but not those of w@$ and v.4.c."""
+    flags = table[codes[position], FLAGS]
+    if not flags & (BEFORE_NUMBER | INSIDE_NUMBER | AFTER_NUMBER):
+        return False
     before, after = position - 1, position + 1
     while before >= at and table[codes[before], KIND] == INVISIBLE:
         before -= 1
     while after < end and table[codes[after], KIND] == INVISIBLE:
         after += 1
-    flags = table[codes[position], FLAGS]
     if before < at or table[codes[before], FLAGS] & BEFORE_NUMBER:
         return bool(flags & BEFORE_NUMBER and after < end and table[codes[after], KIND] <= DIGIT)
     if table[codes[before], KIND] != DIGIT:

@@ -20,7 +20,6 @@ from streamer.text.alphabet import (
     SYLLABLE,
     SYMBOL,
     TRAILER,
-    UNLIKE_LATIN,
     UNSPACED,
     Codes,
     Table,
@@ -253,7 +252,7 @@ def scan(codes: Codes, bounds: Ints, flags: Ints, table: Table, words: Ints, let
     """Text t is codes[bounds[t]:bounds[t + 1]], and its words become the rows firsts[t]:firsts[t + 1]."""
     count = letter_count = 0
     for text in range(len(flags)):
-        origin, stop, latin_text = bounds[text], bounds[text + 1], not flags[text] & UNLIKE_LATIN
+        origin, stop = bounds[text], bounds[text + 1]
         at = free = apart_until = origin
         tag_end, spelling_out = -1, False
         while at < stop:
@@ -288,7 +287,7 @@ def scan(codes: Codes, bounds: Ints, flags: Ints, table: Table, words: Ints, let
                 if kind == DIGIT:
                     at, end = _number_start(codes, table, at, free), _number_end(codes, table, end, stop)
                 word[START], word[END], word[FIRST_LETTER] = at - marked - origin, end - origin, letter_count
-                fold(codes, table, at, end, latin_text, word, letters)
+                fold(codes, table, at, end, flags[text], word, letters)
                 weigh(word, kind, marked or at < tag_end)
                 letter_count += word[LENGTH]
                 count += 1

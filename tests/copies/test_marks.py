@@ -118,3 +118,4 @@ def test_a_template_is_mostly_fillings_or_a_known_form():
     assert not is_template(CascadeRow(b"", wordings=12, filled=3), DAM)
     assert not is_template(CascadeRow(b"", wordings=2, filled=1), DAM)
     assert is_template(CascadeRow(b"", wordings=1), "I'm at Harbour Lights Cafe (Portsend, ZZ) https://example.org/1")
+    assert not is_template(CascadeRow(b"", wordings=1), "I'm at the dam (it has cracked) https://example.org/1")

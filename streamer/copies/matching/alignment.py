@@ -27,6 +27,8 @@ class Scratch(NamedTuple):
     """For each word of the source, its previous occurrence."""
     twins: Ints
     """For each word of the copy, its last occurrence in the source."""
+    earlier: Ints
+    """For each word of the copy, its previous occurrence there, if that is within a window."""
     shared: Ints
     """For each window of the source, how many words it shares with the window of the copy at hand."""
     strength: Ints
@@ -34,7 +36,7 @@ class Scratch(NamedTuple):
 
 
 def scratch_for(longest: int) -> Scratch:
-    return Scratch(np.empty(longest * 4 + 8, np.int64), *np.empty((4, longest + 1), np.int64))
+    return Scratch(np.empty(longest * 4 + 8, np.int64), *np.empty((5, longest + 1), np.int64))
 
 
 @step
@@ -66,6 +68,8 @@ def _one_edit_apart(word: Ints, other: Ints, letters: Letters) -> bool:
     if longer < _SHORTEST_WITH_TYPO or longer - shorter > 1:
         return False
     ours, theirs = word[FIRST_LETTER], other[FIRST_LETTER]
+    if (letters[ours] != letters[theirs]) & (letters[ours + length - 1] != letters[theirs + other_length - 1]):
+        return False
     head = tail = 0
     while head < shorter and letters[ours + head] == letters[theirs + head]:
         head += 1
@@ -98,11 +102,12 @@ def _find_twins(copy: Ints, source: Ints, letters: Letters, scratch: Scratch) ->
 
 
 @step
-def _repeats(twins: Ints, at: int, start: int, end: int) -> bool:
-    for other in range(max(0, start), end):  # noqa: SIM110 - Numba cannot compile a generator
-        if other != at and twins[other] == twins[at]:
-            return True
-    return False
+def _last_repeat(twins: Ints, at: int, start: int, end: int) -> int:
+    """The last word in this range that is the same as the one at `at`."""
+    last = NONE
+    for other in range(max(0, start), end):
+        last = other if twins[other] == twins[at] else last
+    return last
 
 
 @step
@@ -133,7 +138,7 @@ def _pair_up(scratch: Scratch, start: int, end: int, best: int, window: int, par
             twin = scratch.previous[twin]
         if not best <= twin < best + window:
             continue
-        held |= (not _repeats(scratch.twins, at, start, at)) << (at - start)
+        held |= (scratch.earlier[at] < start) << (at - start)
         while scratch.previous[twin] >= best + at - start:  # a repeated word takes the occurrence across from it
             twin = scratch.previous[twin]
         if scratch.shared[best] > scratch.strength[at]:
@@ -177,9 +182,10 @@ def align(
     best, matched = 0, False
     for at in range(len(copy)):
         start = at - size + 1
-        if start > 0 and twins[start - 1] != NONE and not _repeats(twins, start - 1, start, at):
+        if start > 0 and twins[start - 1] != NONE and _last_repeat(twins, start - 1, start, at) == NONE:
             _count(scratch, twins[start - 1], -1, window, last_window, best)
-        if twins[at] != NONE and not _repeats(twins, at, start, at):
+        scratch.earlier[at] = _last_repeat(twins, at, start, at)
+        if twins[at] != NONE and scratch.earlier[at] == NONE:
             best = _count(scratch, twins[at], 1, window, last_window, best)
         if best < last_window and scratch.shared[best + 1] >= scratch.shared[best] and start > 0:
             best += 1

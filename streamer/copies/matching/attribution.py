@@ -215,7 +215,8 @@ def _attribute(
                 passage[SCORE] = int(odds * 10 + 0.5)
                 found += 1
                 for other in range(len(sources)):
-                    drop(space.partners, space.labels, other * len(copy) + start, other * len(copy) + end)
+                    if space.accepted[other]:
+                        drop(space.partners, space.labels, other * len(copy) + start, other * len(copy) + end)
                 start, end = next_passage(partners, labels, end)
             # What is left of the text may be a copy of another source, but must pass the rule by itself.
             for other in range(len(sources)):

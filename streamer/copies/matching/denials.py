@@ -22,7 +22,7 @@ didnt happen, did not happen, fake story, fake photo*, fake pic*, fake quote, fa
 false claim*, false rumo*, false info*, false story, false alarm, no evidence, no truth, misinformation,
 disinformation, fact check false, photoshopped, retracted, retraction, just a rumo*, only a rumo*, dont believe this,
 do not believe this, stop spreading, is fake, are fake, was fake, its fake, thats fake, is false, was false, its false,
-thats false, is a lie, its a lie, thats a lie, is incorrect, is bullshit, is nonsense, is made up, is a myth,
+thats false, is a lie, its a lie, thats a lie, is incorrect, is nonsense, is made up, is a myth,
 never said that, deny report*, denies report*, denied report*, deny rumo*, denies rumo*,
 un bulo, es bulo, desmentid*, desmiente*, no es cierto, no es verdad, es falso, es falsa, es mentira, noticia falsa,
 falsa alarma, é boato, não é verdade, é falso, é mentira, notícia falsa, canular, intox, infox, démenti, cest faux,
@@ -44,7 +44,7 @@ berita bohong, tin giả, sai sự thật, hindi totoo,
 # These deny as a clause of their own, as in "False: ..."
 VERDICTS = """
 false, fake, fake news, so fake, totally false, completely false, totally fake, wrong, incorrect, correction, myth,
-nope, bullshit, nonsense, bogus, fabricated, made up,
+bullshit, nonsense, bogus, fabricated, made up,
 rumor, rumour, falso, falsa, mentira, mentiras, faux, mensonge, falsch, lüge, unsinn, quatsch, onzin, fałsz, kłamstwo,
 yalan, bohong, palsu, ложь, вранье, враки, вброс, ψέμα, كذب, كاذب, دروغ, جھوٹ, झूठ, गलत, שקר,
 假的, 假, 胡说, 扯淡, 瞎说, デマ, 嘘, ウソ, 가짜, 거짓, 거짓말, ปลอม

@@ -28,6 +28,8 @@ from streamer.text.folding import (
     SHAPE,
     TAGGED,
     TRAITS,
+    WEIGHT,
+    WHOLE_WORD,
     Letters,
 )
 from streamer.text.words import Words, split_words
@@ -173,16 +175,23 @@ def _opens(words: Ints, at: int) -> bool:
 
 
 @step
-def _is_put_in(copy: Ints, source: Ints, at: int) -> bool:
-    """Whether the source has the words on both sides of this one, with at most one other between them."""
+def _is_put_in(copy: Ints, source: Ints, at: int, low: int, high: int) -> bool:
+    """Whether a range of the source has the words on both sides of this negator, and nowhere with one between.
+
+    It may bring one more word, as in "did not say" for "said", if that replaces one or is a syllable.
+    """
+    found = False
     for following in range(at + 1, min(at + 3, len(copy))):
-        for place in range(len(source) if not _opens(copy, following) else 0):
-            if copy[following, SHAPE] == source[place, SHAPE]:
-                for before in range(max(0, at - 2), at):
-                    for back in range(max(0, place - 2), place):
-                        if copy[before, SHAPE] == source[back, SHAPE] and not source[place - 1, TRAITS] & NEGATOR:
-                            return True
-    return False
+        for place in range(max(1, low), min(high, len(source)) if not _opens(copy, following) else 0):
+            if copy[following, SHAPE] != source[place, SHAPE]:
+                continue
+            for before in range(max(0, at - 2), at):
+                for back in range(max(0, place - 2), place):
+                    if copy[before, SHAPE] == source[back, SHAPE]:
+                        if source[place - 1, TRAITS] & NEGATOR:
+                            return False
+                        found |= following == at + 1 or back < place - 1 or copy[at + 1, WEIGHT] < WHOLE_WORD
+    return found
 
 
 @step
@@ -201,7 +210,8 @@ def dispute_marks(
             if copy[at, TRAITS] & NEGATOR and not copy[at, TRAITS] & CLOSES and not _is_asked(copy, at):
                 # As in "No arrest has been made", for "An arrest has been made".
                 leads = at == start - 1 and _opens(copy, at) and (_opens(source, low) or _opens(source, low - 1))
-                disputes |= leads or (not _opens(copy, at) and _is_put_in(copy, source, at))
+                first, last = (high, high + 3) if at >= end else (low, high)
+                disputes |= leads or (not _opens(copy, at) and _is_put_in(copy, source, at, first, last))
     keeps = own != 0 if theirs else negators >= their_negators > 0
     return (DISPUTES if disputes else 0) | (KEEPS_DENIAL if keeps else 0)
 

@@ -59,9 +59,8 @@ def drop(partners: Ints, labels: Ints, start: int, end: int) -> None:
 @step
 def find_passages(copy: Ints, source: Ints, partners: Ints, labels: Ints, scratch: Scratch) -> None:
     """Labels the passages, and takes its partner from every word outside them."""
-    ours, theirs = total_weight(copy), total_weight(source)
-    grows = max(ours, theirs) >= LONG_TEXT * WHOLE_WORD and min(ours, theirs) >= _SHORTEST_TO_GROW * WHOLE_WORD
-    labels[:], scratch.shared[: len(source)] = 0, 0
+    grows = max(len(copy), len(source)) >= LONG_TEXT and _are_long(total_weight(copy), total_weight(source))
+    labels[:], scratch.shared[: len(source) * grows] = 0, 0
     done = 0
     while done < len(copy):
         start, end = _next_run(copy, partners, done)
@@ -70,6 +69,11 @@ def find_passages(copy: Ints, source: Ints, partners: Ints, labels: Ints, scratc
         for at in range(start, end):
             labels[at] = end
         done = end
+
+
+@step
+def _are_long(ours: int, theirs: int) -> bool:
+    return max(ours, theirs) >= LONG_TEXT * WHOLE_WORD and min(ours, theirs) >= _SHORTEST_TO_GROW * WHOLE_WORD
 
 
 @step

@@ -13,14 +13,14 @@ _FEWEST_FILLINGS = 2
 # Their blanks are often mentions and links, which are no words, so that all their fillings are one wording.
 _KNOWN_FORMS = re.compile(
     r"""
-    ^I['’]m\ at\ .+(\(.+\)|\ w/\ |\ in\ .+http)
-    | ^I?\ ?(just\ )?checked[- ]in\ (at|to)\b
+    ^I['’]m\ at\ (?-i:[^a-z]).{0,100}(\([^()]+\)|\ w/\ .+|\ in\ (?-i:[^a-z])[^.!?]{0,50})\W*(\[pic\]:\ )?(http\S+)?$
+    | ^I?\ ?(just\ )?checked[- ]in\ (at|to)\ (?-i:[^a-z])
     | \bmayor\ of\ .+\ on\ @foursquare | \bbadge\ on\ @\w
     | \b(\d+|no|one)\ (new\ )?unfollowers?\b | \bunfollowed\b.{0,20}\ me\b.*\b(automatically|past\ (day|week))
     | ^my\ week\ on\ twitter\b | ^thanks\ for\ the\ (retweets|recent\ follow)\b.*\b(insight|via|want\ this)\b
     | ^I\ (liked|added|favorited)\ a\ (video\ to\ a\ )?@YouTube\ (video|playlist)
-    | ^(I\ |just\ )posted\ (a|\d+)\ (new\ )?(photo|video)
-    | \bdaily\ is\ out! | \#gameinsight\b | ^wordle\ [\d,.]+\ [\dX]/6
+    | ^(I\ |just\ )posted\ (a|\d+)\ (new\ )?(photo|video)s?\ (@|http|(to|on)\ Facebook)
+    | \bdaily\ is\ out! | \bis\ now\ trending\ in\b | \#gameinsight\b | ^wordle\ [\d,.]+\ [\dX]/6
     """,
     re.IGNORECASE | re.VERBOSE,
 )

@@ -37,8 +37,11 @@ _MOST_FOR_OWN_WORDS = 10
 @step
 def accept(copy: Ints, source: Ints, partners: Ints, labels: Ints, seen: Ints) -> bool:
     """Whether the passages make a copy. Those that are no part of it are dropped."""
+    start, end = next_passage(partners, labels, 0)
+    if start == end:
+        return False
     shorter = min(total_weight(copy), total_weight(source))
-    _drop_scraps(copy, partners, labels, shorter)
+    _drop_scraps(copy, partners, labels, start, end, shorter)
     if shorter < LONG_TEXT * WHOLE_WORD and _enough_together(copy, source, partners, shorter, seen):
         return True
     any_stands = False
@@ -61,8 +64,8 @@ def accept(copy: Ints, source: Ints, partners: Ints, labels: Ints, seen: Ints) -
 
 
 @step
-def _drop_scraps(copy: Ints, partners: Ints, labels: Ints, shorter: int) -> None:
-    start, end = next_passage(partners, labels, 0)
+def _drop_scraps(copy: Ints, partners: Ints, labels: Ints, start: int, end: int, shorter: int) -> None:
+    """From this passage on."""
     while start < end:
         weight = total_weight(copy[start:end])
         if weight < _SCRAP_WORDS * WHOLE_WORD and weight * 100 < shorter * _SCRAP_PERCENT:
