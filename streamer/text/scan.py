@@ -37,7 +37,7 @@ _APOSTROPHES = ord("'"), ord("’")
 _FILLER = ord(FILLER)
 _DASH, _BANG, _QUERY, _NEW_LINE = b"-!?\n"
 _AT, _HASH, _DOLLAR, _DOT, _SLASH, _BLANK = b"@#$./ "
-_R, _T, _U = b"rtu"
+_H, _R, _T, _U = b"hrtu"
 _HTTP, _WWW, _LOWER_CASE = map(int.from_bytes, (b"http", b"www.", b"    "))
 _MEEM, _NOON, _YEH, _HEH, _ALEF = ord("م"), ord("ن"), ord("ي"), ord("o"), ord("l")  # as they are folded
 
@@ -51,7 +51,7 @@ def _ascii_end(codes: Codes, at: int, stop: int) -> int:
 
 @step
 def _four_letters(codes: Codes, at: int, stop: int) -> int:
-    """In lower case and as one number. Comparing them at once spares the processor a wrong guess at every h."""
+    """In lower case and as one number."""
     if at + 4 > stop:
         return 0
     first, second, third, fourth = int(codes[at]), int(codes[at + 1]), int(codes[at + 2]), int(codes[at + 3])
@@ -143,7 +143,7 @@ def _word_end(codes: Codes, table: Table, at: int, stop: int, joining: bool) -> 
     while position < stop:
         kind = table[codes[position], KIND]
         if TRAILER <= kind <= FOREIGN or codes[position] == _DOLLAR:
-            if _four_letters(codes, position, stop) == _HTTP:
+            if codes[position] | 32 == _H and _four_letters(codes, position, stop) == _HTTP:
                 break
             end, symbols = position + 1, 0
         elif _is_inside_number(codes, table, position, end, stop):
