@@ -28,8 +28,8 @@ from streamer.times import MINUTE, SECOND
 _LOOK_SECONDS = 1.0
 _REST_PER_SECOND_OF_WORK = 9
 _LONGEST_REST_SECONDS = 30.0
-_QUICK_SECONDS = 0.05
 _SMALL_STORE_POSTS = 50_000
+_FEW_ALERTS = 500
 _ALERTS_PER_COMMIT = 500
 
 log = logging.getLogger(__name__)
@@ -46,6 +46,7 @@ class Scout:
         self._minute = 0
         self._seen: tuple[str, int] | None = None
         self._seconds = 0.0
+        self._is_hurried = False
         self._one_survey, self._closed = threading.Lock(), threading.Event()
         self._thread = threading.Thread(target=self._keep_up, name="alerts", daemon=True)
 
@@ -70,9 +71,21 @@ class Scout:
 
     def refresh_if_quick(self) -> None:
         """For a reader, who on a small store then sees the alerts of posts that were sent a moment ago."""
-        if self._seconds < _QUICK_SECONDS and (self._seen or self._store.counts().get("posts", 0) < _SMALL_STORE_POSTS):
+        if self._is_quick():
             with suppress(StoreUnavailableError):  # a full Redis can still be read
                 self.refresh()
+
+    def hurry(self) -> None:
+        """After a change of the mutes, which has every alert measured again: at once if they are few, or else soon."""
+        if self._is_quick():
+            self.refresh()
+        else:
+            self._is_hurried = True
+
+    def _is_quick(self) -> bool:
+        if self._seen:
+            return len(self._measured) < _FEW_ALERTS
+        return self._store.counts().get("posts", 0) < _SMALL_STORE_POSTS
 
     def _keep_up(self) -> None:
         lease = self._store.keys.lease(keys.DUTY)
@@ -80,8 +93,9 @@ class Scout:
             # The lease only saves work: it rests every process on the store for as long as this one would.
             rest = min(_LONGEST_REST_SECONDS, max(_LOOK_SECONDS / 2, self._seconds * _REST_PER_SECOND_OF_WORK))
             try:
-                is_due = self._version() != self._seen
-                if is_due and self._store.connection.call("SET", lease, "", "NX", "PX", round(rest * 1000)):
+                take_turn = "SET", lease, "", "NX", "PX", round(rest * 1000)
+                if self._is_hurried or (self._version() != self._seen and self._store.connection.call(*take_turn)):
+                    self._is_hurried = False
                     self.refresh()
             except (StoreUnavailableError, StoreDamagedError, KeyError):  # an outage, or half a commit
                 continue
@@ -150,7 +164,7 @@ class Scout:
     def _save(self, number: int, alerts: list[tuple[str, Raised]], writes: list[Write]) -> bool:
         events = [alert_event(alert_id, one) for alert_id, one in alerts if _is_news(one)]
         fields = [
-            (alert_id, msgpack.encode(replace(one, is_announced=True) if _is_news(one) else one))
+            (alert_id.encode(), msgpack.encode(replace(one, is_announced=True) if _is_news(one) else one))
             for alert_id, one in alerts
         ]
         writes = [*writes, (0, ("SET", self._surveys, number + 1))]

@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from streamer.copies.cascades.events import withdrawal
 from streamer.copies.tracer import Tracer
 from streamer.errors import StreamerError
-from streamer.events import Event
+from streamer.events import Event, GroupEvent
 from streamer.groups.reading import Groups
 from streamer.store.outbox import News
 from streamer.store.view import View
@@ -28,6 +28,7 @@ _FEED_START = "0-0"
 _POLL_SECONDS = 0.2
 _HEARTBEAT_SECONDS = 10
 _ENTRIES_PER_READ = 10
+_ACCOUNTS_IN_EVENT = 100
 
 
 class Subscription:
@@ -99,10 +100,16 @@ def events_of(tracer: Tracer, news: News, types: Collection[EventType]) -> Itera
         examples = [post_id for name in topic.example_ids if (post_id := _post_id(view, name))]
         yield "topic", as_it_stands(tracer.store, structs.replace(topic, example_ids=examples))
     for group in news.groups if "group" in types else ():
-        found = Groups(tracer.store).find(group.group_id)
-        yield "group", found and structs.replace(group, accounts=found.authors, example_ids=found.example_ids)
+        yield "group", _with_names(Groups(tracer.store), group)
     for review in news.reviews:
         yield review.event, review
+
+
+def _with_names(groups: Groups, event: GroupEvent) -> GroupEvent | None:
+    if not (group := groups.find(event.group_id)) or not (case := groups.case(group.group_id)):
+        return None
+    members = case.members(range(min(group.accounts, _ACCOUNTS_IN_EVENT))).values()
+    return structs.replace(event, accounts=[member.author for member in members], example_ids=group.example_ids)
 
 
 def _post_id(view: View, masked: str | None) -> str | None:

@@ -4,11 +4,12 @@ from itertools import islice
 import pytest
 from standardwebhooks import Webhook
 
+from streamer.groups.refresh import refresh_groups
 from streamer.jobs.webhook_settings import WebhookSettings
 from streamer.review.tokens import Tokens
 from streamer.web.webhooks import WebhookRelay
 from tests.support.commands import json_lines, streamer
-from tests.support.crowds import crowd
+from tests.support.crowds import crowd, ring
 from tests.support.posts import CURE, DAM, VOTE, post
 from tests.support.receiver import receiving
 from tests.support.redis_servers import wait_until
@@ -139,3 +140,15 @@ def test_serve_delivers_webhooks_after_a_failure_and_a_restart_but_nothing_muted
     assert (decided["event"], decided["status"], decided["by"]) == ("decision", "confirmed", "owner")
     for _, headers, body in receiver.requests:
         Webhook(SECRET).verify(body, dict(headers))
+
+
+def test_a_group_and_its_alert_are_server_sent(api, tracer):
+    with subscribed(api, type=["group", "alert"]) as (_, events):
+        tracer.process(ring())
+        refresh_groups(tracer.store)
+        (_, _, group), (_, _, alert) = islice(events, 2)
+    assert sorted(group["accounts"]) == [f"ring{at}" for at in range(6)]
+    assert (alert["kind"], alert["subject_id"]) == ("group", group["group_id"])
+    for at in range(4):
+        api.post("/api/mutes", json={"account": f"ring{at}"})
+    assert listed(api, "groups", "groups") == [] != listed(api, "groups", "groups", with_muted=True)

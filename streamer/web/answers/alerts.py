@@ -187,8 +187,8 @@ def _groups(tracer: Tracer, subjects: dict[str, Subject]) -> dict[str, _Descript
     for group in Groups(tracer.store).described(rows):
         acts = " and ".join(_ACTS.get(signal, signal) for signal in group.signals[:2])
         reason = (
-            f"{group.accounts:,} accounts pushed the same {acts} together: {_counted(group.observed, 'co-action')}, where"
-            f" chance gives {group.expected:,.1f}. That is a lead, and no verdict on who they are."
+            f"{group.accounts:,} accounts pushed the same {acts} together: {_counted(group.observed, 'co-action')},"
+            f" where chance gives {group.expected:,.1f}. That is a lead, and no verdict on who they are."
         )
         others = group.accounts - len(group.authors)
         descriptions[group.group_id] = _Description(

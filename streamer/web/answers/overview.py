@@ -77,9 +77,6 @@ def overview(tracer: Tracer, span: Span, muted: Silenced = NOTHING) -> Overview:
     span = span if state.timed else "all"
     steps = steps_over(min(now, extent[0] if span == "all" else max(extent[0], now - parse_duration(span))), now)
     since, reader = steps.start, Cascades(tracer)
-    topics = list_topics(
-        store, order="size" if span == "all" else "latest", since=since, limit=SHOWN + len(muted.topics)
-    )
     return Overview(
         span,
         None if span == "all" else to_datetime(since),
@@ -87,7 +84,7 @@ def overview(tracer: Tracer, span: Span, muted: Silenced = NOTHING) -> Overview:
         _activity(store, version, steps, extent[1]) if state.timed else None,
         reader.count(since),
         _growing(reader, since, extent[1] if span == "all" else now, muted),
-        [topic for topic in topics if topic.topic_id not in muted.topics][:SHOWN],
+        list_topics(store, order="size" if span == "all" else "latest", since=since, without=muted.topics, limit=SHOWN),
         hit_page(tracer, since, SHOWN).hits,
     )
 

@@ -139,7 +139,7 @@ def _add_mutes(api: Api, tracer: Tracer, scout: Scout) -> None:
                 added = mutes.mute_cascade(cascade_id, by)
             case _:
                 raise HTTPException(422, "Give one of `account`, `text` and `cascade_id`.")
-        scout.refresh()
+        scout.hurry()
         return shown(added)
 
     @api.answer("DELETE", "/api/mutes/{mute_id}")
@@ -147,5 +147,5 @@ def _add_mutes(api: Api, tracer: Tracer, scout: Scout) -> None:
         """Gives the mutes that remain."""
         if not mutes.unmute(mute_id, caller.get().name):
             raise HTTPException(404, "No mute has this id. It may have been lifted.")
-        scout.refresh()
+        scout.hurry()
         return list_mutes()
