@@ -112,7 +112,7 @@ class Claims:
         if (needed := self._needed)[0] != strength:
             needed = self._needed = strength, np.minimum(strength * self._totals**_LENGTH_POWER, self._totals - 1e-6)
         tally = np.empty(len(self._totals)), np.zeros(len(self._totals), np.int64)
-        pairs = np.empty((2 * len(words.firsts) + 1000, 2), np.int64)
+        pairs = np.empty((16 * len(words.firsts), 2), np.int64)
         while True:
             seen = np.zeros(len(self._vocabulary), np.int64)
             posts = _Terms(terms, words.firsts)

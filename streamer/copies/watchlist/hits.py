@@ -1,6 +1,7 @@
 """Hits as they are stored: in their post's row, and listed by time for the whole list and for each entry."""
 
 import struct
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from enum import IntEnum
@@ -44,8 +45,18 @@ class Hit(NamedTuple):
 
 
 def hits_of(post: PostRow) -> list[Hit]:
-    unpacked = map(_PACKED.unpack, post.watched)
-    return [Hit(watch_id, Basis(basis), score / 100, start, end) for watch_id, basis, score, start, end in unpacked]
+    return list(map(_unpacked, post.watched))
+
+
+def hit_of(post: PostRow, watch_id: bytes) -> Hit | None:
+    # Packed hits begin with their entry's id, and are kept in order.
+    at = bisect_left(post.watched, watch_id)
+    return _unpacked(post.watched[at]) if at < len(post.watched) and post.watched[at].startswith(watch_id) else None
+
+
+def _unpacked(packed: bytes) -> Hit:
+    watch_id, basis, score, start, end = _PACKED.unpack(packed)
+    return Hit(watch_id, Basis(basis), score / 100, start, end)
 
 
 class Listed(NamedTuple):
@@ -65,8 +76,8 @@ class Hits:
         found, added = list(found), []
         posts = transaction.load_posts(key for key, _ in found)
         for key, hit in found:
-            if (post := posts.get(key)) and not any(held.startswith(hit.watch_id) for held in post.watched):
-                post.watched += (hit.packed(),)
+            if (post := posts.get(key)) and not hit_of(post, hit.watch_id):
+                post.watched = tuple(sorted((*post.watched, hit.packed())))
                 transaction.posts.put(key, post)
                 added.append((post, hit))
         self._list(transaction, [(post.rank, hit.watch_id) for post, hit in added], 1)
@@ -124,9 +135,8 @@ class Hits:
             keys = [rank_key(place if watch_id else place[:-KEY_BYTES]) for place in places]
             posts = self._store.view().load_posts(keys)
             for place, key in zip(places, keys, strict=True):
-                hits = hits_of(posts[key]) if key in posts else []
-                wanted = watch_id or place[-KEY_BYTES:]
-                yield from (Listed(place, posts[key], hit) for hit in hits if hit.watch_id == wanted)
+                if key in posts and (hit := hit_of(posts[key], watch_id or place[-KEY_BYTES:])):
+                    yield Listed(place, posts[key], hit)
             if len(places) < page:
                 return
             after = places[-1]

@@ -10,7 +10,7 @@ import numpy as np
 from streamer.copies.watchlist import Watched, Watchlist
 from streamer.copies.watchlist.chatter import Chatter
 from streamer.copies.watchlist.claims import Claims, allowance
-from streamer.copies.watchlist.hits import Basis, Hit
+from streamer.copies.watchlist.hits import Basis, Hit, hit_of
 from streamer.copies.watchlist.keys import LeadKeys
 from streamer.copies.watchlist.look_back import Sighting
 from streamer.copies.watchlist.terms import terms_of
@@ -81,7 +81,7 @@ class MeantClaims:
             pairs += [(start + at, watch_ids[entry], float(similarities[at, entry])) for at, entry in close]
         for at, watch_id, similarity in self._judged([post.text for _, post in own], pairs):
             key, post = own[at]
-            if not any(held.startswith(watch_id) for held in post.watched):
+            if not hit_of(post, watch_id):
                 yield key, post, Hit(watch_id, Basis.MEANING, min(similarity, 1.0), 0, len(post.text))
 
     def _judged(self, texts: list[str], pairs: list[_Pair]) -> list[_Pair]:

@@ -101,7 +101,7 @@ def entry_page(
         ]
     end = len(watch_ids) if limit is None else offset + limit
     counts = watchlist.hits.counts([one for one in watch_ids[offset:end] if one in hit], scope.since, scope.until)
-    shown = [Entry(*structs.astuple(entries[one]), hits=counts.get(one, 0)) for one in watch_ids[offset:end]]
+    shown = [Entry(**structs.asdict(entries[one]), hits=counts.get(one, 0)) for one in watch_ids[offset:end]]
     return EntryPage(shown, end if end < len(watch_ids) else None, len(watch_ids), watchlist.look_back.progress())
 
 
@@ -119,7 +119,7 @@ def entry_detail(tracer: Tracer, watch_id: bytes, scope: Scope = EVERYTHING) -> 
         counts = watchlist.hits.between(pairwise([first.post.time, *times[1:-1], last.post.time + 1]), watch_id)
         spread = Spread(to_datetime(times.start), times.step // SECOND, counts)
     return EntryDetail(
-        *structs.astuple(entry),
+        **structs.asdict(entry),
         hits=watchlist.hits.counts([watch_id], *span)[watch_id],
         first_at=first.post.moment if first else None,
         last_at=last.post.moment if last else None,
