@@ -78,7 +78,7 @@ function SearchView({ route, status }) {
     ${text.trim() && html`<${Passages} text=${text} version=${status.version} />`}
     ${text.trim() && !isPasted(text) && html`<${PostsWithWords} text=${text.trim()} route=${route} status=${status} />`}
     ${text.trim() && html`<${SimilarPosts} text=${text} />`}
-    ${!isReport && html`<${Watchlist} text=${draft} version=${status.version} />`}`;
+    ${!isReport && html`<${Watchlist} text=${draft} status=${status} />`}`;
 }
 
 const NotSeen = ({ text }) =>
