@@ -47,7 +47,6 @@ def redis_bytes(server, work):
     server.client.flushall()
     before = server.client.info("memory")["used_memory"]
     result = work()
-    time.sleep(6)  # for the notes of recent commits to expire
     return result, server.client.info("memory")["used_memory"] - before
 
 

@@ -1,4 +1,4 @@
-"""What the side-by-side comparison leaves out: start-up, scaling, single posts, deletion, expiry, exports, a cluster.
+"""What the side-by-side comparison leaves out: start-up, scaling, single posts, deletion, expiry, a cluster.
 
 usage: python -m benchmarks.tracer [POSTS.jsonl[.gz]]      (by default 500,000 generated posts)
 """
@@ -13,17 +13,9 @@ from benchmarks import streams
 from benchmarks.compare import streamer
 from streamer import Index, StoreSettings
 from streamer.compiled import use_machine_code
-from streamer.copies.cascades.reading import Cascades
 from streamer.copies.tracer import Tracer
-from streamer.exports.accounts import write_accounts
-from streamer.exports.cascades import write_cascades
-from streamer.exports.copies import write_copies
-from streamer.exports.topics import write_topics
-from streamer.groups.network import coordination_network
 from streamer.records import Delete
-from streamer.results import stored_copies
 from streamer.store.store import Store
-from streamer.web.report import write_report
 from tests.support.posts import DAM, post
 from tests.support.redis_servers import RedisServer, redis_cluster
 
@@ -68,11 +60,6 @@ def full_store(posts, folder, server):
         for name, call in ("search", lambda one: index.search(one["text"])), ("add", index.add):
             yield f"Index.{name}, one post", f"{1000 * statistics.median(seconds(call, one) for one in fresh):.2f} ms"
     tracer = Tracer(store := Store(server.url, StoreSettings()))
-    yield "export copies", f"{seconds(write_copies, folder, stored_copies(tracer)):.1f} s"
-    yield "export cascades", f"{seconds(write_cascades, folder, Cascades(tracer)):.1f} s"
-    yield "export topics", f"{seconds(write_topics, folder, store):.1f} s"
-    yield "export accounts", f"{seconds(lambda: write_accounts(folder, coordination_network(store))):.1f} s"
-    yield "report", f"{seconds(write_report, tracer, folder / 'report.html'):.1f} s"
     doomed = [Delete(str(one["id"])) for one in held[::100]]
     yield "deletion", f"{len(doomed) / seconds(tracer.process, doomed):,.0f} posts/s"
     started, count = time.perf_counter(), store.counts()["posts"]

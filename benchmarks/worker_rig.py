@@ -3,14 +3,17 @@
 import json
 import os
 import re
+import sys
 import tempfile
 import time
 import uuid
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 from streamer.store.keys import Keys
 from streamer.stream.kafka.broker import TopicNames
+from tests.support import kafka_workers
 from tests.support.kafka import KafkaBroker
 from tests.support.kafka_workers import KafkaClient, WorkerProcess
 from tests.support.redis_servers import RedisServer
@@ -28,9 +31,10 @@ class Rig:
         self.names, self.keys = TopicNames(self.namespace), Keys(self.namespace)
         self.kafka.create(self.names.posts, *self.names.outputs, partitions=PARTITIONS)
 
-    def worker(self, *flags):
-        where = ["--kafka", self.kafka.address, "--redis", self.redis.url, "--namespace", self.namespace]
-        return WorkerProcess(self.folder / f"{uuid.uuid4().hex}.log", *where, *flags)
+    def worker(self, *flags, redis=None):
+        where = ["--kafka", self.kafka.address, "--redis", redis or self.redis.url, "--namespace", self.namespace]
+        with patch.object(kafka_workers, "STREAMER", [sys.executable, "-m", "benchmarks.worker_timed"]):
+            return WorkerProcess(self.folder / f"{uuid.uuid4().hex}.log", *where, *flags)
 
     def produce(self, posts, per_message):
         lines = [json.dumps(post, ensure_ascii=False).encode() for post in posts]
