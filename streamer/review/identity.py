@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -18,15 +19,17 @@ def identify(
     successors: Mapping[Name, Name],
     now: int,
 ) -> dict[str, Raised]:
-    """The alerts for what is found, by id. `known` has the earlier ones, and those that only a decision remembers."""
+    """The alerts for what is found, by id."""
     claims, orphans = defaultdict[Name, list[str]](list), {}
     for alert_id, raised in known.items():
         if (name := _followed((raised.subject.kind, raised.subject.id), found, successors)) in found:
             claims[name].append(alert_id)
         else:
             orphans[alert_id] = raised
-    if newcomers := {name: one for name, one in found.items() if name not in claims}:
-        for alert_id, name in _heirs(orphans, newcomers).items():
+    # A replay may raise a new alert before enough of the anchors are back, so a decision may also claim that one.
+    undecided = {name: one for name, one in found.items() if decisions.keys().isdisjoint(claims.get(name, ()))}
+    for alert_id, name in _heirs(orphans, undecided).items():
+        if alert_id in decisions or name not in claims:
             claims[name].append(alert_id)
 
     def seniority(alert_id: str) -> tuple[int, int, str]:
@@ -57,16 +60,24 @@ def _followed(name: Name, found: Mapping[Name, Found], successors: Mapping[Name,
     return name
 
 
-def _heirs(orphans: Mapping[str, Raised], newcomers: Mapping[Name, Found]) -> dict[str, Name]:
-    """A replay may give a subject another id. It is then the newcomer that has most of the old one's anchors."""
-    holders = defaultdict(list)
-    for name, one in newcomers.items():
-        for mark in one.marks:
-            holders[name[0], mark].append(name)
+def _heirs(orphans: Mapping[str, Raised], found: Mapping[Name, Found]) -> dict[str, Name]:
+    """A replay may give a subject another id. It is then the one that has most of the old one's anchors."""
+    anchors = {alert_id: split_keys(raised.subject.anchors) for alert_id, raised in orphans.items()}
+    wanted, holders = set(chain.from_iterable(anchors.values())), defaultdict(list)
+    for name, one in found.items() if wanted else ():
+        for anchor in wanted.intersection(one.marks):
+            holders[name[0], anchor].append(name)
     heirs = {}
-    for alert_id, raised in orphans.items():
-        anchors = split_keys(raised.subject.anchors)
-        votes = Counter(name for anchor in anchors for name in holders.get((raised.subject.kind, anchor), ()))
-        if 2 * max(votes.values(), default=0) > len(anchors):
+    for alert_id, own in anchors.items() if holders else ():
+        kind = orphans[alert_id].subject.kind
+        votes = Counter(name for anchor in own for name in holders.get((kind, anchor), ()))
+        if 2 * max(votes.values(), default=0) > len(own):
             heirs[alert_id] = votes.most_common(1)[0][0]
     return heirs
+
+
+def still_known(raised: Mapping[str, Raised], decisions: Mapping[str, Decision]) -> dict[str, Raised]:
+    """The present alerts, and those that only a decision remembers, unless they have merged into another."""
+    decided = {alert_id: decision.raised for alert_id, decision in decisions.items()}
+    absorbed = {alert_id for one in {**decided, **raised}.values() for alert_id in one.absorbed}
+    return {alert_id: one for alert_id, one in decided.items() if alert_id not in absorbed} | dict(raised)

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from streamer.copies.tracer import Tracer
 from streamer.errors import StoreDamagedError, StoreUnavailableError
 from streamer.review import keys
-from streamer.review.identity import identify
+from streamer.review.identity import identify, still_known
 from streamer.review.mutes import Muting
 from streamer.review.queue import Queue, alert_event
 from streamer.review.schema import Kind, Raised
@@ -116,7 +116,7 @@ class Scout:
         self._measure(survey, versions, (birth, muting.mutes))
         found = {name: one for name, (_, one) in self._measured.items() if _deserves_alert(one, threshold)}
 
-        known = {alert_id: decision.raised for alert_id, decision in decisions.items()} | raised
+        known = still_known(raised, decisions)
         successors |= self._merged_cascades(known, found)
         alerts = identify(found, known, decisions, successors, round(time.time() * SECOND))
         changed = [(alert_id, one) for alert_id, one in alerts.items() if one != raised.get(alert_id) or _is_news(one)]

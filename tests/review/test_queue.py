@@ -192,3 +192,28 @@ def test_a_reposted_post_of_one_word_is_muted_by_its_cascade(tracer):
     (alert,) = alerts(tracer)
     Mutes(tracer).mute_cascade(alert.subject_id, "ada")
     assert alerts(tracer) == []
+
+
+def test_reopening_a_merged_alert_does_not_bring_back_the_other_ones_decision(tracer):
+    words = gibberish(1, 22).split()
+    tracer.process([*crowd(" ".join(words[:13]), 20, "a", 100), *crowd(" ".join(words[9:]), 16, "b", 200)])
+    for alert, status in zip(alerts(tracer), ["confirmed", "dismissed"], strict=True):
+        decide(tracer, alert, status)
+    tracer.process([post("source", " ".join(words), 0, "early")])
+    (merged,) = alerts(tracer)
+    assert merged.status == "confirmed"
+    decide(tracer, merged, "open")
+    assert [(one.alert_id, one.status) for one in alerts(tracer)] == [(merged.alert_id, "open")]
+
+
+def test_a_replay_that_renames_a_cascade_and_brings_its_first_posts_last_keeps_the_decision(tracer):
+    early, late = crowd(DAM, 8), crowd(f"Read this before it goes: {DAM}", 16, "b", 100)
+    tracer.process(early + late)
+    decide(tracer, before := alerts(tracer)[0], "dismissed")
+    tracer.store.clear()
+    (tracer := Tracer(tracer.store)).process(late)
+    assert alerts(tracer, status="open")
+    tracer.process(early)
+    (after,) = alerts(tracer)
+    assert (after.alert_id, after.status, after.accounts) == (before.alert_id, "dismissed", 24)
+    assert after.subject_id != before.subject_id
