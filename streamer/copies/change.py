@@ -2,12 +2,11 @@
 
 from collections import Counter, defaultdict
 
-import numpy as np
-
+from streamer.arrays import are_among
 from streamer.copies.cascades.counts import count
 from streamer.copies.cascades.labels import Labels
-from streamer.copies.cascades.lineage import is_live
 from streamer.copies.cascades.members import find_moves
+from streamer.copies.cascades.relinking import queue_orphans, queue_unmatched, standing_links
 from streamer.copies.cascades.voices import Minutes
 from streamer.copies.matching.matcher import Findings, Matcher
 from streamer.copies.matching.texts import TextReader
@@ -22,7 +21,7 @@ from streamer.store import activity
 from streamer.store.backlog import Chore, Task
 from streamer.store.keys import as_numbers
 from streamer.store.line import Draft
-from streamer.store.rows import LEADERLESS, Link, PostRow, Tombstone, WordingRow, rank_is_repost, rank_times
+from streamer.store.rows import PostRow, Tombstone, rank_times
 from streamer.store.store import Store
 from streamer.store.view import Transaction
 from streamer.times import MINUTE
@@ -81,12 +80,13 @@ class Change:
 
     def link(self, findings: Findings) -> None:
         """Takes the links that still hold, leaves the rest to the backlog, and decides each link's cascade."""
-        self.placement.drop_empty_wordings()
-        self._find_orphans()
-        lost = defaultdict(list)
-        for task in self._due(Chore.MATCH):
+        placement, matched, lost = self.placement, self._due(Chore.MATCH), defaultdict(list)
+        placement.drop_empty_wordings()
+        queue_orphans(placement, self._due(Chore.FIND_ORPHANS), self._expired, self._eraser.authors)
+        queue_unmatched(placement, findings, self._expired)
+        for task in matched:
             lost[task.owner].append(task.detail)
-        self.labels.settle(self._standing_links(findings), lost, self._due(Chore.LABEL_CHILDREN))
+        self.labels.settle(standing_links(placement, findings, matched), lost, self._due(Chore.LABEL_CHILDREN))
         self.transaction.counts.update(findings.caps)
 
     def count(self) -> list[CascadeEvent]:
@@ -104,7 +104,7 @@ class Change:
 
     def ended(self) -> list[bytes]:
         """Wordings that have lost their last post of their own."""
-        return [wording for wording in self.placement.former_firsts if self._first(wording) is None]
+        return [wording for wording in self.placement.former_firsts if self.placement.first(wording) is None]
 
     def tidy_window_index(self, matcher: Matcher, findings: Findings, void: list[Draft]) -> None:
         """Takes out the entries of wordings that have ended, or that a batch indexed and then did not bring."""
@@ -115,13 +115,19 @@ class Change:
             transaction.other_writes += index.removal(entries)
         for draft in void:
             transaction.wordings.load(draft.wordings)
-            texts = {one: text for one, text in zip(draft.wordings, draft.texts, strict=True) if not self._first(one)}
+            texts = {
+                one: text
+                for one, text in zip(draft.wordings, draft.texts, strict=True)
+                if not self.placement.first(one)
+            }
             entries = matcher.entries_of(list(texts), list(texts.values()), int(rank_times(draft.ranks).max(initial=0)))
             transaction.other_writes += index.removal(entries)
-        unborn = [wording for wording in findings.ranks.keys() - self.placement.created if not self._first(wording)]
+        unborn = [
+            wording for wording in findings.ranks.keys() - self.placement.created if not self.placement.first(wording)
+        ]
         if unborn and findings.added:
             transaction.other_writes += index.removal(
-                findings.added.at(np.isin(findings.added.wordings, as_numbers(unborn)))
+                findings.added.at(are_among(findings.added.wordings, as_numbers(unborn)))
             )
 
     def write_posts(self) -> None:
@@ -146,62 +152,3 @@ class Change:
 
     def _due(self, chore: Chore) -> list[Task]:
         return self._tasks if self._tasks and self._tasks[0].chore == chore else []
-
-    def _first(self, wording: bytes) -> bytes | None:
-        row = self.transaction.wordings.get(wording)
-        return row.first if row and row.first != LEADERLESS else None
-
-    def _find_orphans(self) -> None:
-        """What copied a post that was deleted or edited must be matched again. An expired source was still copied."""
-        transaction, backlog, tasks = self.transaction, self.transaction.backlog, [*self._due(Chore.FIND_ORPHANS)]
-        for wording in self.placement.former_firsts:
-            old = self.placement.before[wording]
-            if not old or not (old.links or old.roots) or self._first(wording) == old.first:
-                continue
-            if wording not in self._expired:
-                tasks.append(Task(Chore.FIND_ORPHANS, wording, self._eraser.authors.get(wording, b"")))
-            elif transaction.wordings.rows[wording] is None:
-                transaction.wording_children.drop(wording)
-        for task, orphans in backlog.pages(tasks, transaction.wording_children).items() if tasks else ():
-            transaction.wordings.load(orphans)
-            for orphan in orphans:
-                if first := self._first(orphan):
-                    backlog.add(Task(Chore.MATCH, orphan, task.owner, first))
-                    if task.detail and rank_is_repost(first):  # it may be the deleted post, cut short
-                        backlog.add(Task(Chore.BLANK_RELAYS, orphan, task.detail))
-
-    def _standing_links(self, findings: Findings) -> dict[bytes, tuple[Link, ...]]:
-        """A wording that has another first post than it was matched with, or whose source has, goes to the backlog."""
-        backlog, wordings, created = self.transaction.backlog, self.transaction.wordings, self.placement.created
-        matched = findings.ranks.keys() - created
-        wordings.load([*matched, *findings.source_ranks])
-        for wording, row in created.items():
-            if row.words and findings.ranks.get(wording) != row.first:
-                self._index_later(wording, row, None)
-        for wording, old in self.placement.before.items():
-            if old and (new := wordings.rows[wording]) and new.first != old.first and wording not in self._expired:
-                self._index_later(wording, new, old)
-        for follower, rank in findings.followers.items():
-            backlog.add(Task(Chore.MATCH, follower, place=rank))
-
-        moved = {source for source, rank in findings.source_ranks.items() if self._first(source) != rank}
-        standing = {}
-        for wording, links in (dict.fromkeys(matched, ()) | findings.links).items():
-            if (first := self._first(wording)) is None:
-                continue
-            if first == findings.ranks[wording] and not (moved and any(link.source in moved for link in links)):
-                standing[wording] = links
-                continue
-            backlog.add(Task(Chore.MATCH if first == findings.ranks[wording] else Chore.INDEX, wording, place=first))
-            for task in self._tasks:
-                if task.owner == wording and task.detail:
-                    backlog.add(task)
-        return standing
-
-    def _index_later(self, wording: bytes, row: WordingRow, old: WordingRow | None) -> None:
-        if row.words and row.first != LEADERLESS:
-            self.transaction.backlog.add(Task(Chore.INDEX, wording, place=row.first))
-            for link in old.links if old else ():
-                source = self.transaction.wordings.get(link.source)
-                if old and is_live(source, old) and not is_live(source, row):
-                    self.transaction.backlog.add(Task(Chore.MATCH, wording, link.source, row.first))

@@ -87,7 +87,7 @@ class Tracer:
     ) -> Outcome:
         """A batch's way through the store. Batches take turns at steps 3 and 5, and do the rest side by side."""
         store, matcher, view = self.store, self._matcher, self.store.view()
-        chore = tasks[0].chore if tasks else None
+        chore, owners = tasks[0].chore if tasks else None, [task.owner for task in tasks]
 
         def commit(transaction: Transaction) -> tuple[Change, Admission, Outcome]:
             ticket.renew()
@@ -116,18 +116,17 @@ class Tracer:
 
             # 2. Draft: show later batches these wordings, and see those of the earlier ones.
             earlier = ticket.exchange_drafts(foreseen.draft(batch), brings_posts=bool(foreseen.posts))
-            if chore in (Chore.INDEX, Chore.MATCH):
-                query = matcher.stored_wordings(view, list({task.owner for task in tasks}))
-            else:
-                query = foreseen.new_wordings(view, batch, earlier)
 
             # 3. Index the new wordings, and 4. match them with those that share their keys.
             if chore == Chore.MATCH:
-                with ticket.turn_at_index():
-                    pass
-                findings = matcher.match(view, query, earlier)
+                ticket.pass_index()
+                findings = matcher.match(view, matcher.stored_wordings(view, owners), earlier)
+            elif chore == Chore.INDEX:
+                findings = matcher.index_and_match(
+                    view, matcher.stored_wordings(view, owners), earlier, ticket, again=True
+                )
             else:
-                findings = matcher.index_and_match(view, query, earlier, ticket, again=chore == Chore.INDEX)
+                findings = matcher.index_and_match(view, foreseen.new_wordings(view, batch, earlier), earlier, ticket)
 
             # 5. Commit: place the posts, link them into cascades, and count.
             with ticket.turn_to_commit() as void:

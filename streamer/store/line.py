@@ -102,16 +102,13 @@ class Line:
 
     def take(self) -> "Ticket":
         token = uuid.uuid4().hex
-        return self.hold(self.connection.call("EVAL", _TAKE, 1, self.keys.line, token), token)
+        return Ticket(self, self.connection.call("EVAL", _TAKE, 1, self.keys.line, token), token)
 
-    def hold(self, number: int, token: str) -> "Ticket":
-        """For a ticket that a script has just taken."""
-        ticket = Ticket(self, number, token)
+    def hold(self, ticket: "Ticket") -> None:
         self._held.add(ticket)
         if self._renewer is None:
             self._renewer = threading.Thread(target=self._renew, name="tickets", daemon=True)
             self._renewer.start()
-        return ticket
 
     def let_go(self, ticket: "Ticket") -> None:
         self._held.discard(ticket)
@@ -127,7 +124,7 @@ class Line:
 
 
 class Ticket:
-    """Leaving its `with` before its commit makes it void."""
+    """It is renewed only inside its `with`. Leaving that before its commit makes it void."""
 
     def __init__(self, line: Line, number: int, token: str) -> None:
         self._line = line
@@ -136,6 +133,7 @@ class Ticket:
         self._is_first = self._has_draft = self._is_committed = False
 
     def __enter__(self) -> Self:
+        self._line.hold(self)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -156,6 +154,11 @@ class Ticket:
         self._await_earlier(Stage.INDEXED)
         yield
         self._advance(Stage.INDEXED)
+
+    def pass_index(self) -> None:
+        """For a batch that only reads the index, once the earlier ones are in it."""
+        with self.turn_at_index():
+            pass
 
     @contextmanager
     def turn_to_commit(self) -> Iterator[list[Draft]]:

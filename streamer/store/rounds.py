@@ -208,7 +208,7 @@ class Rounds:
             return None
         name, number, shares = claimed
         stored = self._call("HMGET", keys.pieces, *(piece for piece, _, _ in shares))
-        return Round(name, self._store.line.hold(number, token), _records(shares, stored))
+        return Round(name, Ticket(self._store.line, number, token), _records(shares, stored))
 
     def renew(self, held: Round) -> None:
         self._call("EVAL", _RENEW, 1, self._keys.rounds, held.name)

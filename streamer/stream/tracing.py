@@ -1,6 +1,7 @@
 """Traces the stream's next round, whoever read its records, and sends its events out."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 
@@ -22,6 +23,7 @@ Ends = Callable[[], Awaitable[Mapping[Partition, int] | None]]
 """Where each input partition ends now, once that is known."""
 
 _RENEWAL_SECONDS = 1.0
+_BACKLOG_SECONDS = 0.5  # spent on what a round leaves; the rest is done between later rounds
 
 
 class Tracing:
@@ -51,6 +53,9 @@ class Tracing:
                     "tracing", lambda: self._services.on_batch_thread(self._trace, claimed, tickets)
                 )
                 await self._deliver(outcome)
+                deadline = time.monotonic() + _BACKLOG_SECONDS
+                while outcome.left_tasks and time.monotonic() < deadline and await self.catch_up():
+                    pass
                 await asyncio.to_thread(Rounds(self._shared.store).finish, claimed)
         finally:
             renewing.cancel()

@@ -110,7 +110,7 @@ def test_records_that_would_leave_a_hole_in_the_offsets_are_refused(store):
 def test_the_round_of_a_worker_that_died_goes_to_another_and_then_leaves_nothing(tracer):
     queue, records = Rounds(tracer.store), [post(1, DAM), post(2, DAM, 1), Delete("3")]
     deposit = queue.deposit(records, {}, {})
-    tracer.store.line.let_go(queue.claim(END).ticket)
+    assert queue.claim(END)
     assert queue.claim(END) is None
     end_leases(tracer.store.connection, tracer.store.keys)
     again = queue.claim(END)

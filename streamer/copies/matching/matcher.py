@@ -71,7 +71,7 @@ class Matcher:
         )
 
     def index_and_match(
-        self, view: View, query: Query, earlier: list[Draft], ticket: Ticket, *, again: bool
+        self, view: View, query: Query, earlier: list[Draft], ticket: Ticket, *, again: bool = False
     ) -> Findings:
         """Wordings that are indexed `again` give up the entries of their former time."""
         own = self._asking(query)

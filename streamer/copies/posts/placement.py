@@ -52,6 +52,11 @@ class Placement:
             self.transaction.wordings.put(wording, row)
         return row
 
+    def first(self, wording: bytes) -> bytes | None:
+        """The rank of its first post, if it has one."""
+        row = self.transaction.wordings.get(wording)
+        return row.first if row and row.first != LEADERLESS else None
+
     def linked_posts(self) -> list[bytes]:
         """The placed posts that may be in a cascade. Most are not. Ask only once the links are settled."""
         return [key for key, post in self.placed.items() if post.wording in self.before]
