@@ -114,13 +114,11 @@ class Change:
             entries = matcher.entries_of(ended, [firsts[wording].text for wording in ended], latest)
             transaction.other_writes += index.removal(entries)
         for draft in void:
-            transaction.wordings.load(draft.wordings)
-            texts = {
-                one: text
-                for one, text in zip(draft.wordings, draft.texts, strict=True)
-                if not self.placement.first(one)
-            }
-            entries = matcher.entries_of(list(texts), list(texts.values()), int(rank_times(draft.ranks).max(initial=0)))
+            drafted = draft.firsts_of(as_numbers([draft.wordings]))
+            transaction.wordings.load(drafted)
+            texts = {wording: text for wording, (_, text) in drafted.items() if not self.placement.first(wording)}
+            latest = int(rank_times([rank for rank, _ in drafted.values()]).max(initial=0))
+            entries = matcher.entries_of(list(texts), list(texts.values()), latest)
             transaction.other_writes += index.removal(entries)
         unborn = [
             wording for wording in findings.ranks.keys() - self.placement.created if not self.placement.first(wording)

@@ -23,10 +23,10 @@ class AuthorIndex:
         self._keys = keys
 
     def addition(self, posts: Mapping[bytes, PostRow]) -> Iterator[Write]:
-        return self._writes("SADD", posts)
+        return self._writes(b"SADD", posts)
 
     def removal(self, posts: Mapping[bytes, PostRow]) -> Iterator[Write]:
-        return self._writes("SREM", posts)
+        return self._writes(b"SREM", posts)
 
     def candidates(self, authors: Iterable[str]) -> list[bytes]:
         """The keys of these authors' posts."""
@@ -63,9 +63,10 @@ class AuthorIndex:
     def _sets(self, owner: bytes) -> list[bytes]:
         return [self._keys.group(AUTHOR_POSTS, owner + bytes([part])) for part in range(_PARTS)]
 
-    def _writes(self, command: str, posts: Mapping[bytes, PostRow]) -> Iterator[Write]:
+    def _writes(self, command: bytes, posts: Mapping[bytes, PostRow]) -> Iterator[Write]:
         written, named = defaultdict(list), defaultdict(list)
-        for number, post in zip(as_numbers(posts).tolist(), posts.values(), strict=True):
+        numerals = [b"%d" % number for number in as_numbers(posts).tolist()]
+        for number, post in zip(numerals, posts.values(), strict=True):
             part = post.time // DAY % _PARTS
             written[post.author, part].append(number)
             if post.author_alias:

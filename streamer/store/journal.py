@@ -187,10 +187,13 @@ def in_steps(writes: Iterable[Write]) -> list[Step]:
 
 def _step(shard: int, commands: list[Command]) -> Step:
     arguments: list[Any] = list(chain.from_iterable(commands))
-    if set(map(type, arguments)) != {bytes}:
+    try:
+        joined = b"".join(arguments)
+    except TypeError:  # few commands have anything but bytes
         arguments = [part if type(part) is bytes else str(part).encode() for part in arguments]
+        joined = b"".join(arguments)
     counts, lengths = (struct.pack(f"<{len(items)}I", *map(len, items)) for items in (commands, arguments))
-    return Step(shard, cast(list[bytes], [command[1] for command in commands]), counts, lengths, b"".join(arguments))
+    return Step(shard, cast(list[bytes], [command[1] for command in commands]), counts, lengths, joined)
 
 
 def _is_level(state: State, replies: list[list[bytes | None]]) -> bool:

@@ -6,17 +6,20 @@ has, and commits after every earlier batch has. All else it does at the same tim
 
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from enum import IntEnum
 from typing import Self
 
+import numpy as np
 import zstandard
-from msgspec import Struct, msgpack
+from msgspec import Raw, Struct, msgpack
 
+from streamer.arrays import are_among
+from streamer.compiled import Ints
 from streamer.errors import StoreUnavailableError
 from streamer.store.connection import Command, Connection
-from streamer.store.keys import Keys
+from streamer.store.keys import Keys, as_keys, as_numbers
 from streamer.store.scripts import EVEN_WHEN_FULL, NOW_FUNCTION, UNLESS_FULL
 
 # A living process renews its tickets, so this is how long one that died holds the others up.
@@ -81,13 +84,27 @@ class TicketLostError(StoreUnavailableError):
 
 
 class Draft(Struct, array_like=True):
-    """Each wording of a batch, with the rank and the text of its earliest post there."""
+    """A batch's wordings and posts. Every later batch reads it, and unpacks only the few texts that it needs."""
 
-    wordings: list[bytes] = []
-    ranks: list[bytes] = []
-    texts: list[str] = []
-    posts: bytes = b""
-    """The keys of all its posts, joined."""
+    wordings: bytes
+    """Their keys, joined."""
+    posts: bytes
+    firsts: Raw
+    """The rank and the text of each wording's earliest post in the batch."""
+
+    @classmethod
+    def of(cls, wordings: Iterable[bytes], posts: Iterable[bytes], firsts: Iterable[tuple[bytes, str]]) -> Self:
+        return cls(b"".join(wordings), b"".join(posts), Raw(msgpack.encode(list(firsts))))
+
+    def firsts_of(self, wanted: Ints) -> dict[bytes, tuple[bytes, str]]:
+        """For those of these wordings that it has."""
+        own = as_numbers([self.wordings])
+        places = np.flatnonzero(are_among(own, wanted))
+        firsts = msgpack.decode(self.firsts, type=list[Raw]) if len(places) else []
+        return {key: _decode_first(firsts[at]) for key, at in zip(as_keys(own[places]), places.tolist(), strict=True)}
+
+
+_decode_first = msgpack.Decoder(tuple[bytes, str]).decode
 
 
 class Line:

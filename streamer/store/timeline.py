@@ -71,7 +71,7 @@ class Timeline:
         for first, after in pairwise([0, *(np.flatnonzero(spans[1:] != spans[:-1]) + 1).tolist(), len(entries)]):
             for start in range(first, after, _CHUNK):
                 chunk = entries[start : min(start + _CHUNK, after)]
-                yield 0, ("ZADD", self._name, str(chunk["time"][-1]), _packed(chunk))
+                yield 0, (b"ZADD", self._name, b"%d" % chunk["time"][-1], _packed(chunk))
 
     def removal(self, chunks: list[bytes]) -> Write:
         return 0, ("ZREM", self._name, *chunks)

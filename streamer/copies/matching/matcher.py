@@ -147,9 +147,9 @@ def _firsts(view: View, wordings: list[bytes], earlier: list[Draft]) -> tuple[li
     posts = view.load_posts(keys.values())
     texts = {wording: post.text for wording, key in keys.items() if (post := posts.get(key))}
     for draft in earlier:
-        for at in np.flatnonzero(are_among(as_numbers(draft.wordings), as_numbers(wordings))).tolist():
-            if (wording := draft.wordings[at]) not in texts:
-                ranks[wording], texts[wording] = draft.ranks[at], draft.texts[at]
+        for wording, first in draft.firsts_of(as_numbers(wordings)).items():
+            if wording not in texts:
+                ranks[wording], texts[wording] = first
     return [ranks.get(wording, b"") for wording in wordings], [texts.get(wording, "") for wording in wordings]
 
 

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterable
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
+from streamer.arrays import are_among
 from streamer.copies.matching.matcher import Query
 from streamer.copies.posts.arrivals import Arrivals
 from streamer.copies.posts.batch import Batch
@@ -54,7 +56,9 @@ class Admission:
             if post.repost_of is not None or not post.wording or key in known.posts
         }
         """Edits, and reposts whose place depends on their original."""
-        settled = {key: post for key, post in self.posts.items() if key not in self.unsettled}
+        settled = self.posts.copy()
+        for key in self.unsettled:
+            del settled[key]
         self.arrivals = Arrivals(store, settled)
         self.ranks = {key: post.rank for key, post in self.posts.items()}
         self.leaders = self._leaders(settled)
@@ -70,22 +74,25 @@ class Admission:
         loose = [key for key, post in self.unsettled.items() if post.wording and _original(post) not in self.posts]
         leaders = self._leaders([*self.leaders.values(), *loose]) if loose else self.leaders
         self._drafted = [key for key in leaders.values() if batch.word_counts[self.positions[key]]]
-        posts, ranks = [self.posts[key] for key in self._drafted], [self.ranks[key] for key in self._drafted]
-        return Draft([post.wording for post in posts], ranks, [post.text for post in posts], b"".join(self.posts))
+        posts, ranks = [self.posts[key] for key in self._drafted], map(self.ranks.__getitem__, self._drafted)
+        firsts = zip(ranks, [post.text for post in posts], strict=True)
+        return Draft.of([post.wording for post in posts], self.posts, firsts)
 
     def new_wordings(self, view: View, batch: Batch, earlier: list[Draft]) -> Query:
         """Those of its draft that neither the store nor an earlier batch has. A repost of a known post brings none."""
-        wordings = {key: self.posts[key].wording for key in self._drafted}
-        if originals := {key: _original(self.posts[key]) for key in wordings.keys() & self.unsettled.keys()}:
-            coming = {key for draft in earlier for key in as_keys(as_numbers([draft.posts]))}
-            known = coming | view.held_posts(filter(None, originals.values())).keys()
-            wordings = {key: wording for key, wording in wordings.items() if originals.get(key) not in known}
-        drafted = {wording for draft in earlier for wording in draft.wordings}
-        view.wordings.load(wordings.values())
+        keys = self._drafted
+        if originals := {key: _original(self.posts[key]) for key in self.unsettled}:
+            coming = as_keys(as_numbers(draft.posts for draft in earlier))
+            known = view.held_posts(filter(None, originals.values())).keys() | coming
+            keys = [key for key in keys if originals.get(key) not in known]
+        wordings = [self.posts[key].wording for key in keys]
+        is_drafted = are_among(as_numbers(wordings), as_numbers(draft.wordings for draft in earlier))
+        unseen = dict(compress(zip(wordings, keys, strict=True), (~is_drafted).tobytes()))
+        view.wordings.load(unseen)
         rows = view.wordings.rows
-        new = [key for key, wording in wordings.items() if rows[wording] is None and wording not in drafted]
-        places = np.array([self.positions[key] for key in new], np.int64)
-        return Query([wordings[key] for key in new], [self.ranks[key] for key in new], places, batch.read)
+        new = {wording: key for wording, key in unseen.items() if rows[wording] is None}
+        places = np.array([self.positions[key] for key in new.values()], np.int64)
+        return Query(list(new), [self.ranks[key] for key in new.values()], places, batch.read)
 
     def _leaders(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
         """Earliest first."""
