@@ -23,7 +23,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 # Compiling takes several times as long as either of these does in plain Python.
-_PATIENCE_SECONDS = 3.0
+_PATIENCE_SECONDS = 6.0
 _CHARACTERS_WITHIN_PATIENCE = 50_000
 
 
