@@ -67,9 +67,9 @@ def _end(old: OldStore, store: Store) -> None:
         state, writes, offsets = transaction.state, transaction.other_writes, store.offsets()
         state.clock, state.timed, state.keeps_outbox = old.state.clock, old.state.timed, old.state.keeps_outbox
         state.newest = old.state.newest
-        for name, count in old.hash(b"counts").items():
-            if not name.decode().startswith(_COUNTED_ANEW):
-                writes.append((0, ("HSET", store.keys.counts, name, count)))
+        for counted, count in old.hash(b"counts").items():
+            if not counted.decode().startswith(_COUNTED_ANEW):
+                writes.append((0, ("HSET", store.keys.counts, counted, count)))
         # A replayed batch whose events may not have been sent is to be replayed again.
         for name, offset in offsets.items():
             if (partition := name.removesuffix("/unsent")) != name:
