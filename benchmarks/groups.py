@@ -1,13 +1,13 @@
 """The groups: how right, how fast beside the Coordination Network Toolkit, and how the time grows.
 
-usage: python -m benchmarks.groups accuracy
+usage: python -m benchmarks.groups accuracy [SEED]
        python -m benchmarks.groups growth
        python -m benchmarks.groups toolkit PYTHON [POSTS]     (PYTHON has coordination_network_toolkit installed)
 """
 
 import csv
+import random
 import re
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -26,7 +26,7 @@ from tests.groups.society import HOUR, Society, Team, scores, usual_teams
 from tests.support.posts import post
 
 POSTS = 100_000
-SEEDS = 1001, 1002
+SEED = 1001
 SOCIETIES = {
     "usual": lambda seed: Society(seed, POSTS, usual_teams(seed)),
     "times to the minute": lambda seed: Society(seed, POSTS, usual_teams(seed), tick=60),
@@ -74,16 +74,12 @@ def timed(store):
     return [min(clock) for clock in zip(*runs, strict=True)]
 
 
-def accuracy():
+def accuracy(seed=SEED):
     for name, make in SOCIETIES.items():
-        results = []
-        for society in map(make, SEEDS):
-            with holding(society.posts) as store:
-                groups = [group.authors for group in refresh_groups(store)[0].listed()]
-            results.append(scores(society.teams, groups) if society.teams else {"flagged": sum(map(len, groups))})
-        print(
-            name, *(f"{one} {statistics.mean(result[one] for result in results):.3f}" for one in results[0]), sep="; "
-        )
+        with holding((society := make(int(seed))).posts) as store:
+            groups = [group.authors for group in refresh_groups(store)[0].listed()]
+        found = scores(society.teams, groups) if society.teams else {}
+        print(name, f"{sum(map(len, groups))} accounts", *(f"{one} {found[one]:.3f}" for one in found), sep="; ")
 
 
 def growth():
@@ -92,8 +88,9 @@ def growth():
 
     def viral(times):
         """Five posts, each shared by the same accounts within ten minutes, with times to the minute."""
+        pick = random.Random(0)
         return [
-            post(f"{k}-{n}", "", 7260 * k + 60 * (n * (k + 1) % 10), f"user{n}", repost_of=f"viral{k}")
+            post(f"{k}-{n}", "", 7260 * k + 60 * pick.randrange(10), f"user{n}", repost_of=f"viral{k}")
             for k in range(5)
             for n in range(10_000 * times)
         ]

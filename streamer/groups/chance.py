@@ -10,7 +10,7 @@ import numpy as np
 from streamer.arrays import run_starts
 from streamer.compiled import Floats, Ints
 from streamer.groups.activity import Activity
-from streamer.groups.crowds import LONGEST_REACH, ROUND_TIME, Crowds, Flags, around, by_thing, firsts_of, medians
+from streamer.groups.crowds import LONGEST_REACH, LOW_BITS, ROUND_TIME, Crowds, Flags, around, firsts_of, medians
 from streamer.times import DAY, HOUR, MINUTE
 
 NO_GROUP = -1
@@ -49,24 +49,26 @@ class Chance:
     """Three innocent reasons to be in a crowd: an account is active, it follows the source, it likes such things."""
 
     def __init__(self, activity: Activity, crowds: Crowds) -> None:
-        self._activity, self._crowds = activity, crowds
-        self._first_uses = _first_uses(activity)
-        self.shares = self.shares_of(activity.accounts, crowds.posts)
+        self._is_repost, self._crowds, times = activity.is_repost, crowds, activity.times
+        self._weeks = np.searchsorted(times, times - _WEEK // 2), np.searchsorted(times, times + _WEEK // 2, "right")
+        self._everyones_posts = self._posts_in_week(activity.is_repost)
+        self._first_uses = _first_uses(activity, *crowds.by_thing)
+        self.shares = self.shares_of(activity.accounts)[crowds.posts]
         """For each action, its account's share of the posts of that week."""
         self.loyalties = _loyalties(activity, crowds)
         """For each action, the share that its account is likely to have in another thing from that source."""
 
-    def shares_of(self, owners: Ints, posts: Ints) -> Floats:
-        """For each of these posts, its owner's share of the reposts, or of the other posts, in the week around it."""
-        times, is_repost = self._activity.times, self._activity.is_repost
-        first = np.searchsorted(times, times - _WEEK // 2)[posts]
-        after = np.searchsorted(times, times + _WEEK // 2, "right")[posts]
+    def shares_of(self, owners: Ints) -> Floats:
+        """For each post, its owner's share of the reposts, or of the other posts, in the week around it."""
+        shares: Floats = self._posts_in_week(2 * owners + self._is_repost) / self._everyones_posts
+        return shares
 
-        def in_week(kinds: Ints) -> Ints:
-            line, wanted = np.sort(kinds << 32 | np.arange(len(kinds))), kinds[posts] << 32
-            return np.searchsorted(line, wanted | after) - np.searchsorted(line, wanted | first)
-
-        return in_week(2 * owners + is_repost) / in_week(is_repost)
+    def _posts_in_week(self, kinds: Ints) -> Ints:
+        line = np.sort(kinds << 32 | np.arange(len(kinds)))
+        posts, counts = line & LOW_BITS, np.empty_like(line)
+        first, after = (np.searchsorted(line, line - posts + bounds[posts]) for bounds in self._weeks)
+        counts[posts] = after - first
+        return counts
 
     def followers_places(self, actions: Ints, places: Ints, reach: int) -> Floats:
         """How many of these places within reach of each action would be there if nobody had given a cue."""
@@ -101,8 +103,7 @@ def _loyalties(activity: Activity, crowds: Crowds) -> Floats:
     return (others + np.bincount(sources, others > 0)[sources] / totals) / totals
 
 
-def _first_uses(activity: Activity) -> _FirstUses:
-    actions, things = by_thing(activity)
+def _first_uses(activity: Activity, actions: Ints, things: Ints) -> _FirstUses:
     posts = activity.posts[actions]
     firsts = firsts_of(things << 32 | activity.accounts[posts])
     things, posts = things[firsts], posts[firsts]

@@ -40,8 +40,9 @@ class Crowds:
     """
 
     def __init__(self, activity: Activity) -> None:
+        self.by_thing = _by_thing(activity)
         # For each action, and then for each episode.
-        self.actions, self.episodes, self.signal_bits = _without_twins(activity, *_episodes(activity))
+        self.actions, self.episodes, self.signal_bits = _without_twins(activity, *_episodes(activity, *self.by_thing))
         self.posts = activity.posts[self.actions]
         self.accounts, self.times = activity.accounts[self.posts], activity.times[self.posts]
         self.has_several = np.bincount(self.posts)[self.posts] > 1
@@ -59,7 +60,7 @@ class Crowds:
         """How many accounts could have two coincidences."""
 
 
-def by_thing(activity: Activity) -> tuple[Ints, Ints]:
+def _by_thing(activity: Activity) -> tuple[Ints, Ints]:
     """The actions that have a time of day, in order of thing and time, and their things as small numbers."""
     things = np.unique(activity.things ^ activity.signals, return_inverse=True)[1]
     actions = np.argsort(things << 32 | activity.posts)
@@ -122,8 +123,7 @@ def _has_date_only(times: Ints) -> Flags:
     return is_date
 
 
-def _episodes(activity: Activity) -> tuple[Ints, Ints]:
-    actions, things = by_thing(activity)
+def _episodes(activity: Activity, actions: Ints, things: Ints) -> tuple[Ints, Ints]:
     posts = activity.posts[actions]
     times = activity.times[posts]
     episodes = np.cumsum((np.diff(things, prepend=-1) != 0) | (np.diff(times, prepend=times[:1]) > LONGEST_REACH))

@@ -43,10 +43,11 @@ class Evidence(NamedTuple):
 
 def gather(activity: Activity, crowds: Crowds, chance: Chance, ties: Ties, found: Membership) -> Iterator[Evidence]:
     reaches, ties_of = _reaches(found), _inner_ties(ties, found.groups)
+    groups_shares = chance.shares_of(found.groups[activity.accounts] - NO_GROUP)
     for column, reach in enumerate(REACHES):
         groups = np.where(reaches[found.groups] == column, found.groups, NO_GROUP)
         bursts = Bursts(crowds, groups, reach)
-        shares = chance.shares_of(groups[activity.accounts] - NO_GROUP, crowds.posts[bursts.openers])
+        shares = groups_shares[crowds.posts[bursts.openers]]
         for numbers in np.split(np.arange(len(bursts.groups)), run_starts(bursts.groups))[1:]:
             actions, held_by, held = _telling(crowds, bursts, numbers, shares[numbers])
             accounts, members, counts = np.unique(crowds.accounts[actions], return_inverse=True, return_counts=True)
