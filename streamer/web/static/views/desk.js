@@ -3,7 +3,7 @@
 import { ask, useAction, useAnswer, useList } from "../data/answers.js";
 import { isReport } from "../data/report.js";
 import { number } from "../format.js";
-import { html, useLayoutEffect, useRef, useState } from "../libraries.js";
+import { html, useRef, useState } from "../libraries.js";
 import { AlertCard, AlertRow, ALERT_KINDS, useKeys } from "../parts/alerts.js";
 import { CsvButton } from "../parts/csv.js";
 import { Select } from "../parts/filters.js";
@@ -105,7 +105,7 @@ function LastStep({ steps: { last, undone, undo, watch, action } }) {
 }
 
 function QueueView({ route, status }) {
-  const { status: shown = "open", kind, assignee, alert: chosenId } = route.query;
+  const { status: shown = "open", kind, assignee } = route.query;
   const choose = (alert) => go(linkWith(route, { alert: alert?.alert_id }), { replace: true });
   const steps = useSteps(choose);
   const version = `${status.version} ${steps.action.done}`;
@@ -114,15 +114,15 @@ function QueueView({ route, status }) {
   const alerts = list.data?.items ?? [];
   const moderators = useAnswer(() => ask("me"), "me").data?.moderators ?? [];
 
-  // The choice is an id in the address, so that no reordering can put another alert under a key press.
+  // The choice is an id, even by default, so that no reordering can put another alert under a key press.
+  const [left, first] = [useRef(), useRef()];
+  const isCurrent = (one) => one.alert_id !== left.current?.id || list.data !== left.current.list;
+  if (first.current?.route !== route) first.current = { route };
+  first.current.id ??= alerts.find(isCurrent)?.alert_id;
+  const chosenId = route.query.alert ?? first.current.id;
   const chosen = useAnswer(async () => chosenId && ask(alertPath(chosenId)), chosenId ?? null, version);
   const place = alerts.findIndex((alert) => alert.alert_id === chosenId);
   const alert = steps.newest(chosen.data ?? alerts[place]);
-  const left = useRef();
-  const isCurrent = (one) => one.alert_id !== left.current?.id || list.data !== left.current.list;
-  useLayoutEffect(() => {
-    if (!chosenId && alerts.some(isCurrent)) choose(alerts.find(isCurrent));
-  }, [chosenId, list.data]);
 
   async function leave(work) {
     const others = alerts.filter(isCurrent);
