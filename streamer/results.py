@@ -96,7 +96,13 @@ def period(since: str | None, until: str | None, timezone: str | None = None) ->
 
 def _trace_and_cluster(job: FileJob, clustering: TopicSettings | None) -> list[TopicEvent]:
     monitor, events = TopicMonitor(job.tracer.store, clustering), []
-    job.trace(lambda time: events.extend(monitor.catch_up(time)))
+
+    def cluster(time: int) -> None:
+        _give_back_memory()
+        events.extend(monitor.catch_up(time))
+        _give_back_memory()
+
+    job.trace(cluster)
     return events + monitor.finish()
 
 
@@ -134,9 +140,10 @@ def _write(
     _give_back_memory()
     write_cascade_graph(folder, described)
     write_copying(folder, described, authors)
+    described.drop_details()
+    _give_back_memory()
     if has_fragile_ids(tables := list(tables_in(folder).values())):
         write_workbook(folder / "tables.xlsx", tables)
-    _give_back_memory()
     write_report(tracer, folder / "report.html", coordination, together, study=described.study, scope=scope)
     retention = format_duration(store.retention) if store.retention else UNLIMITED
     settings = {**tracer.settings, "retention": retention, **asdict(coordination), **settings}

@@ -82,6 +82,10 @@ class Described:
             "credited_author": pc.if_else(verdicts == CREDITED, self.authors(sources), named),
         }
 
+    def drop_details(self) -> None:
+        """Once the tables and graphs are written. The texts are most of the memory."""
+        self.study.posts.drop(list(_details([])))
+
     @cached_property
     def _ids(self) -> pa.Array:
         return self.study.posts.table["id"].combine_chunks()

@@ -52,6 +52,10 @@ class Posts:
     def _by_key(self) -> Lookup:
         return Lookup(self.keys, distinct=True)
 
+    def drop(self, details: list[str]) -> None:
+        """To free their memory."""
+        self.parts, self.table = [part.drop_columns(details) for part in self.parts], self.table.drop_columns(details)
+
     def find(self, keys: Ints) -> Ints:
         return self._by_key.find(keys)
 
