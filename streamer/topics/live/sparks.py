@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import betainc
 
 from streamer.topics.arrays import Floats, Ints
-from streamer.topics.live.baseline import PRIOR_TEXTS, UNSEEN_USES, Baseline
+from streamer.topics.live.baseline import UNSEEN_USES, Baseline
 from streamer.topics.live.usage import MIN_BURST_USES, Usage
 from streamer.topics.method.duplicates import is_one_text
 
@@ -19,11 +19,9 @@ MIN_SURPRISE = 16.0
 MAX_BONUS = 6.0
 BONUS_SHARE = 0.4
 """The other terms that the texts share count for only this much, since words come in phrases."""
-RECENT_SHARE = 0.5
-"""A term's normal rate is at least this share of its rate earlier in the window."""
 PHRASE_ODDS = 10
 """Any word makes those that go with it about this many times likelier."""
-CONFIDENCE = 16.0
+CONFIDENCE = 40.0
 """No history counts for more than this many uses, since a term's everyday rate itself wanders."""
 PEAK_SHARE = 0.45
 """A term's normal rate is at least this share of its peak."""
@@ -49,8 +47,7 @@ def normal_rates(baseline: Baseline, terms: Ints, uses: Ints | int, texts: Ints 
     """From the baseline, and from the terms' `uses` in some earlier `texts` of the window."""
     counts, peaks = baseline.of(terms)
     overall = (counts + uses + UNSEEN_USES) / (baseline.texts + texts + 1)
-    lately = RECENT_SHARE * uses / (texts + PRIOR_TEXTS)
-    return np.asarray(np.maximum(np.maximum(overall, lately), PEAK_SHARE * peaks))
+    return np.asarray(np.maximum(overall, PEAK_SHARE * peaks))
 
 
 def find_sparks(usage: Usage, baseline: Baseline, start: int, burst: float) -> dict[int, list[Spark]]:
