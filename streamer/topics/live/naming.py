@@ -24,7 +24,7 @@ def telling_terms(window: RecentWindow, profile: Profile, texts: Ints) -> Cluste
     terms, frequencies = np.array(common, np.int64).reshape(-1, 2).T
     normal = window.shares(terms, window.texts_before(profile.born - window.position(0)))
     lifts = frequencies / len(texts) / np.minimum(normal, [profile.core.get(term, 1) for term, _ in common])
-    weights = np.log(lifts) * frequencies
+    weights = np.log(lifts) * frequencies.astype(float)
     best = np.argsort(-weights, kind="stable")[:SIGNATURE_TERMS]
     best = best[lifts[best] >= MIN_LIFT]
     return Cluster(texts, terms[best], frequencies[best], weights[best])

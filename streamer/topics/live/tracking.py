@@ -78,13 +78,14 @@ class Tracking:
             return None
         if not (name := words_of(window, story.profile, texts[:: 1 + len(texts) // NAMING_TEXTS], self._spellings)):
             return None
-        self.changed |= dict.fromkeys(growth.gather(window, story, texts))
+        losers = growth.gather(window, story, texts)
+        self.changed |= dict.fromkeys(losers)
         row = story.counted()
         row.name = row.latest = name
         row.emerged_at, story.followed.named = max(row.emerged_at, row.tally.seen_at), story.size
         self.stories.append(story)
         self._index_anchors()
-        if parent is None:
+        if parent is None or parent not in losers:  # then the two only have some words in common
             self._notify("emerged", story)
         else:
             row.parent, parent.row.children = parent.row.key, [*parent.row.children, row.key]

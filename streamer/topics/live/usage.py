@@ -28,7 +28,7 @@ class Usage:
         uses = distinct(self.written.terms[kept].astype(np.int64) << 31 | self.texts_before[rows[kept]])
         starts = run_starts(uses >> 31)
         self.terms: Ints = uses[starts] >> 31
-        self.bounds: Ints = np.append(starts, len(uses))
+        self.bounds = np.append(starts, len(uses))
         self.texts: Ints = uses & (2**31 - 1)
         """Of each use, by term and then in order."""
         self.frequencies: Ints = np.diff(self.bounds)
