@@ -18,7 +18,7 @@ STANDSTILL_SECONDS = 60.0
 
 _START_SHEDDING, _STOP_SHEDDING = 0.85, 0.8  # shares of Redis's memory
 _FULL = 0.99
-_SHED_SHARE = 0.02
+_LEAST_SHED = 0.02  # of the posts
 _SAMPLED_POSTS = 25_000
 _NEVER_SHED = 1000  # with so few posts, something else has filled Redis
 _LOOK_SECONDS = 0.25
@@ -63,6 +63,7 @@ class Upkeep:
         self._reported = tracer.store.counts()
         self._reported_at = dict.fromkeys(("expired", "too_old", "shed", "clock"), -math.inf)
         self._looked_at = -math.inf
+        self._refusals = tracer.store.connection.refusals
         self._shedding_to: int | None = None
 
     def step(self, watermark: int | None = None) -> bool:
@@ -80,11 +81,15 @@ class Upkeep:
         self._shedding_to = None
         if store.retention is None or posts <= _NEVER_SHED:
             return
-        if fullness(store) > (_START_SHEDDING if last is None else _STOP_SHEDDING):
+        # A batch that is large beside Redis's memory is refused, and leaves it looking less than full.
+        was_refused, self._refusals = store.connection.refusals > self._refusals, store.connection.refusals
+        used = 1.0 if was_refused else fullness(store)
+        if used > (_START_SHEDDING if last is None else _STOP_SHEDDING):
             entries, _ = store.timeline.between(None, None, most=_SAMPLED_POSTS)
             times = entries["time"] if last is None else entries["time"][entries["time"] >= last]
+            share = max(_LEAST_SHED, (min(used, 1) - _STOP_SHEDDING) / 2)
             if len(times):
-                self._shedding_to = horizon = int(times[int(len(times) * _SHED_SHARE)]) + 1
+                self._shedding_to = horizon = int(times[int(len(times) * share)]) + 1
                 self._note_shed(horizon)
         elif last is not None and (note := holding(store).note) and self._is_due("shed"):
             log.warning("%s Raise maxmemory to hold more.", note)

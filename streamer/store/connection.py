@@ -45,6 +45,8 @@ class StoreFullError(StoreUnavailableError):
 class Connection:
     def __init__(self, url: str) -> None:
         self._idle: list[Any] = []
+        self.refusals = 0
+        """How often Redis has had no memory for this process's writes."""
         self._url, self._address = url, Address.parse(url)
         self.address = str(self._address)
         try:
@@ -170,6 +172,7 @@ class Connection:
             if "STREAMER_GAP" in str(error):
                 raise StoreDamagedError(DAMAGED) from None
             if "maxmemory" in str(error):
+                self.refusals += 1
                 raise StoreFullError(f"Redis at {self.address} is out of memory: {_CURE_FOR_FULL}") from None
             raise StoreUnavailableError(f"Redis at {self.address} is unavailable: {error}") from None
 
