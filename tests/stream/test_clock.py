@@ -50,6 +50,7 @@ def test_a_feed_that_is_dated_an_hour_ahead_is_clustered(pipeline):
 def test_a_clock_that_stands_while_posts_arrive_is_unhealthy(pipeline):
     worker, numbers = pipeline.start(stall_timeout="15s").ready(), count()
     pipeline.send(campaigns(100), 0)
+    pipeline.settle()
 
     def says_so():
         pipeline.send(campaigns(5, first_id=1000 + 5 * next(numbers), step=0), 0)

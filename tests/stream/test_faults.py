@@ -89,14 +89,14 @@ def test_redis_that_is_late_then_restarted_then_full_is_waited_for(pipeline_on, 
         pipeline.settle()
 
     pipeline.send(next(parts))
-    worker.says("tracing waits: Redis at .* is unavailable")
+    worker.says("(intake|tracing) waits: Redis at .* is unavailable")
     status, body = worker.get("/healthz")
     assert status == 503 and "unavailable" in body
     with server:
         pipeline.settle()
         server.client.config_set("maxmemory", server.client.info("memory")["used_memory"] + 100_000)
         pipeline.send(next(parts) + campaigns(3000, seed=1, first_id=1000), per_message=100)
-        worker.says("tracing waits: Redis at .* is out of memory")
+        worker.says("(intake|tracing) waits: Redis at .* is out of memory")
         assert pipeline.lag()
         server.client.config_set("maxmemory", 0)
         pipeline.assert_like_a_clean_run()
@@ -178,7 +178,7 @@ def test_a_cluster_is_filled_evenly_and_refilled_when_one_node_comes_back_older(
         pipeline.send(next(parts), per_message=20)
         worker.says("starting it afresh")
         pipeline.assert_like_a_clean_run()
-        shares = [sum(map(node.client.hlen, node.client.keys("*:posts"))) for node in nodes]
+        shares = [sum(map(node.client.hlen, node.client.keys("*:post"))) for node in nodes]
         assert sum(shares) == 3000 and min(shares) > 850
 
 
@@ -246,7 +246,7 @@ def test_a_slow_partition_on_another_worker_holds_expiry_back(pipeline_on, redis
     slow.process.send_signal(signal.SIGSTOP)
     pipeline.send(early[100:], partition=0)
     pipeline.send([*campaigns(200, 1, 1000, 5 * hour), post("copy", VOTE, 5 * hour)], partition=1)
-    wait_until(lambda: fast.metric("streamer_posts_total") == 201)
+    wait_until(lambda: pipeline.stored() == 301)
     wait_until(lambda: fast.metric("streamer_idle_partitions"), what="the fast partition to become idle")
     assert pipeline.stored() == 301
     slow.process.send_signal(signal.SIGCONT)

@@ -52,7 +52,7 @@ def test_aborted_transactions_are_not_traced_and_the_lag_drains_over_any_gaps(pi
 
 def replace_topic(pipeline):
     def made():
-        with suppress(KafkaError, KafkaUnavailableError):
+        with suppress(KafkaError, KafkaUnavailableError, asyncio.CancelledError):
             pipeline.kafka.create(pipeline.names.posts)
             return not any(pipeline.kafka.ends(pipeline.names.posts).values())
 

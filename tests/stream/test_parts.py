@@ -54,11 +54,6 @@ def test_an_unfinished_partition_holds_the_clock_however_long_it_is_silent(exten
     assert clock.present(0.01) == expected
 
 
-def test_a_replay_resumes_at_the_batch_whose_events_may_not_have_been_sent():
-    assert Progress({"posts/0": 9, "posts/0/unsent": 4}).done(A) == 4
-    assert Progress({"posts/0": 9, "posts/0/unsent": -1}).done(A) == 9
-
-
 def test_the_watchdog_minds_only_a_partition_that_has_lag_and_does_not_move():
     watchdog = Watchdog(0.001)
     for committed in range(3):

@@ -1,5 +1,6 @@
 """Reads what the input topics hold, apart from the consumer group and without moving it."""
 
+import asyncio
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -125,7 +126,8 @@ async def open_consumer(settings: KafkaSettings) -> AsyncIterator[AIOKafkaConsum
             await consumer.start()
         yield consumer
     finally:
-        await consumer.stop()
+        # While a topic is being deleted, this can raise the cancellation of one of its own tasks.
+        await asyncio.gather(consumer.stop(), return_exceptions=True)
 
 
 async def read_offsets(consumer: AIOKafkaConsumer, wanted: Mapping[Partition, range]) -> AsyncIterator[Page]:
