@@ -37,6 +37,9 @@ class Tracing:
         self._frontier = Frontier()
         self._settled: int | None = None
         self._traced = BEGINNING
+        # A step of the backlog that came between a claim and its tracing would wait for the round's ticket, on the
+        # one thread that can use it. So nothing may be awaited from the end of `_claim` to the first try.
+        self._claiming = asyncio.Lock()
 
     async def next_round(self) -> bool:
         """1. Claim it. 2. Trace it. 3. Deliver its events. 4. Give it up. False if no round is due.
@@ -67,7 +70,9 @@ class Tracing:
 
     async def catch_up(self) -> bool:
         """A step of the store's backlog. False if there is none."""
-        if outcome := await self._services.on_batch_thread(self._shared.tracer.step):
+        async with self._claiming:
+            outcome = await self._services.on_batch_thread(self._shared.tracer.step)
+        if outcome:
             await self._deliver(outcome)
         return outcome is not None
 
@@ -88,7 +93,8 @@ class Tracing:
         progress = Progress(await asyncio.to_thread(store.offsets))
         self._frontier.advance(ends, progress, is_paused=self._agent.is_rebalancing)
         through, urgent = min(settled, self._frontier.time), self._intake.urgent(self._frontier)
-        return await self._services.on_batch_thread(Rounds(store).claim, through, urgent)
+        async with self._claiming:
+            return await self._services.on_batch_thread(Rounds(store).claim, through, urgent)
 
     def _trace(self, claimed: Round, tickets: list[Ticket]) -> Outcome:
         """The round's own ticket serves for the first try."""

@@ -311,3 +311,11 @@ def test_a_store_that_would_give_wrong_answers_is_refused(pipeline_on, own_redis
     worker = pipeline.start(*flags)
     assert worker.exit_status() == 1
     assert complaint in worker.log and "Traceback" not in worker.log
+
+
+def test_rounds_and_the_backlog_of_late_posts_do_not_wait_for_each_other(pipeline):
+    posts = campaigns(1200)
+    pipeline.start().ready()
+    for start in reversed(range(0, len(posts), 30)):
+        pipeline.send(posts[start : start + 30], per_message=5)
+    pipeline.assert_like_a_clean_run()
