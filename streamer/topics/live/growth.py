@@ -19,9 +19,9 @@ MIN_CORE_SHARE = 0.2
 MIN_CORE_LIFT = 30
 MIN_OWN_USES = 3
 """For each use elsewhere."""
-LOOK_BACK = 0.6
+LOOK_BACK = 1.0
 """A topic can take posts from before its seeds, this many times as far back as they span."""
-MIN_EARLIER_LOG_ODDS = 10.0
+MIN_EARLIER_LOG_ODDS = 7.0
 """It asks more of those, since one of them will be called its first post."""
 
 
