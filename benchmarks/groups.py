@@ -26,7 +26,7 @@ from tests.groups.society import HOUR, Society, Team, scores, usual_teams
 from tests.support.posts import post
 
 POSTS = 100_000
-SEED = 1001
+SEED = 1002
 SOCIETIES = {
     "usual": lambda seed: Society(seed, POSTS, usual_teams(seed)),
     "times to the minute": lambda seed: Society(seed, POSTS, usual_teams(seed), tick=60),

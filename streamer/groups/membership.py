@@ -29,6 +29,8 @@ class Membership(NamedTuple):
 def find_members(crowds: Crowds, chance: Chance, ties: Ties) -> Membership:
     """Accounts move to the group that they fit best. After the open rounds they can only leave, so this ends."""
     groups = _communities(ties, len(crowds.counts))
+    # The pieces of a large group may pass no test until they are joined.
+    groups = _merged(against_groups(crowds, chance, groups), groups)[groups]
     tests = against_groups(crowds, chance, groups)
     for turn in count():
         hypotheses = crowds.candidates * len(distinct(groups[groups != NO_GROUP]))
