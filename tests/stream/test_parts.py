@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 import uvloop
@@ -9,21 +11,27 @@ import uvloop
 from streamer.copies.tracer import Tracer
 from streamer.errors import StreamerError, UsageError
 from streamer.jobs.webhook_settings import WebhookSettings
+from streamer.records import Delete
+from streamer.store.rounds import Rounds
 from streamer.store.settings import StoreSettings
 from streamer.stream.clock import StreamClock
 from streamer.stream.clustering import Clustering
 from streamer.stream.clustering_process import Assignment, Request
+from streamer.stream.kafka.broker import TopicNames
 from streamer.stream.kafka.history import Extent
 from streamer.stream.kafka.inbox import BATCH_BYTES, Inbox
 from streamer.stream.kafka.messages import Partition
+from streamer.stream.ops.health import Health
 from streamer.stream.ops.metrics import Metrics
 from streamer.stream.ops.watchdog import Watchdog
 from streamer.stream.pace import paced
 from streamer.stream.progress import Progress
 from streamer.stream.settings import KafkaSettings, WorkerSettings
+from streamer.stream.tracing import Tracing
 from streamer.times import SECOND
 from streamer.topics.settings import TopicSettings
 from tests.support.posts import DAM, START, gibberish, post
+from tests.support.redis_servers import PATIENCE_SECONDS
 
 A, B = Partition("posts", 0), Partition("posts", 1)
 
@@ -124,3 +132,35 @@ def test_wrong_settings_are_refused_without_showing_secrets(settings):
     with pytest.raises(UsageError) as refusal:
         settings()
     assert "Hx42" not in str(refusal.value)
+
+
+def test_a_step_of_the_backlog_that_is_asked_for_during_a_claim_does_not_block_the_round(tracer, caplog):
+    async def on_batch_thread(work, *arguments):
+        if work.__name__ == "claim":
+            steps.append(asyncio.create_task(tracing.catch_up()))
+        return await asyncio.get_running_loop().run_in_executor(thread, work, *arguments)
+
+    async def nothing(*_):
+        return {}
+
+    async def run():
+        while not await tracing.next_round():
+            pass
+        await asyncio.gather(*steps)
+
+    tracer.process([post(1, DAM, 10), post(2, f"{DAM} at once", 20)])
+    tracer.process([Delete("1")], patience_seconds=0)
+    assert len(tracer.store.view().backlog)
+    Rounds(tracer.store).deposit([post(3, DAM, 30)], {}, {})
+    steps, thread = [], ThreadPoolExecutor(1)
+    services = SimpleNamespace(
+        shared=SimpleNamespace(tracer=tracer, store=tracer.store),
+        producer=SimpleNamespace(names=TopicNames("none"), publish=nothing),
+        health=Health(),
+        metrics=Metrics(),
+        on_batch_thread=on_batch_thread,
+    )
+    tracing = Tracing(services, SimpleNamespace(urgent=lambda _: []), SimpleNamespace(is_rebalancing=False), nothing)
+    asyncio.run(asyncio.wait_for(run(), PATIENCE_SECONDS))
+    assert tracer.store.counts()["posts"] == 2
+    assert "lost its place" not in caplog.text
