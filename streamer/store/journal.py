@@ -14,6 +14,7 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Any, cast
 
+import zstandard
 from msgspec import Struct, msgpack
 
 from streamer.errors import StoreDamagedError
@@ -27,6 +28,7 @@ STATE_FIELD = "progress"
 
 _ARGUMENTS_PER_STEP = 3000  # Lua can unpack nearly 8,000, which leaves room for one more command
 _BYTES_PER_REMOVAL_WEIGHT = 4
+_QUICKEST = -1  # level of compression
 
 _TRY_LOCK = f"""{EVEN_WHEN_FULL}
 if not redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) then return false end
@@ -130,7 +132,7 @@ class Journal:
         if _is_level(state, applied) or _is_level(state, self._connection.run(progress)):
             return cast(bytes, stored)
         if unfinished := self._connection.call("HGET", keys.journal(state.commits), state.journal):
-            self._apply(msgpack.decode(unfinished, type=list[tuple[int, Step]]))
+            self._apply(msgpack.decode(zstandard.decompress(unfinished), type=list[tuple[int, Step]]))
             self._connection.call("HDEL", keys.journal(state.commits), state.journal)
         if _is_level(state, self._connection.run(progress)):
             return cast(bytes, stored)
@@ -148,7 +150,7 @@ class Journal:
         state.journal = f"{state.commits} {self._token}"
         call, journal = self._connection.call, self._keys.journal(state.commits)
 
-        call("EVAL", _PROPOSE, 1, journal, state.journal, msgpack.encode(numbered))
+        call("EVAL", _PROPOSE, 1, journal, state.journal, zstandard.compress(msgpack.encode(numbered), _QUICKEST))
         if decided := call("EVAL", _DECIDE, 1, self._keys.meta, expected, msgpack.encode(state)):
             self._apply(numbered)
         self._connection.run([("HDEL", journal, state.journal), self._unlocking()])

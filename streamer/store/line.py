@@ -76,7 +76,8 @@ if awaited and wanted > stage then redis.call('XADD', KEYS[2], 'MAXLEN', 1, '*',
 local last = #earlier > 0 and redis.call('XREVRANGE', KEYS[2], '+', '-', 'COUNT', 1)[1]
 return {{earlier, last and last[1] or '0'}}
 """
-_SHOW = f"redis.call('SET', KEYS[1], ARGV[1], 'EX', {_DRAFT_SECONDS})"
+# A draft is of use only while its batch runs, so it is kept out of Redis's log.
+_SHOW = f"redis.set_repl(redis.REPL_NONE) redis.call('SET', KEYS[1], ARGV[1], 'EX', {_DRAFT_SECONDS})"
 
 
 class TicketLostError(StoreUnavailableError):

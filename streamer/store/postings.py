@@ -23,8 +23,8 @@ ENTRY = np.dtype([("wording", "<i8"), ("hash", "<u4"), ("second", "<u4")])
 LAST_SECOND = 0xFFFFFFFF
 
 # Each key rewrites its bucket, so buckets are small. A batch that is large beside the index does better with fewer.
-_FEWEST_IN_BUCKET, _MOST_IN_BUCKET = 12, 96
-_ENTRIES_READ_PER_KEY = 2400
+_FEWEST_IN_BUCKET, _MOST_IN_BUCKET = 7, 96
+_BATCHES_IN_A_SMALL_INDEX = 30
 _FIRST_BUCKETS = 16
 _BUCKETS_PER_CALL = 1000
 _SPLITS_PER_CALL = 250
@@ -203,7 +203,8 @@ class Postings:
 
     def reserve(self, entries: int, keys_per_batch: int, most_splits: int | None = None) -> None:
         """Grows to hold this many entries, which costs nothing while the index is empty."""
-        in_bucket = min(max(_ENTRIES_READ_PER_KEY * keys_per_batch / (entries + 1), _FEWEST_IN_BUCKET), _MOST_IN_BUCKET)
+        smallness = _BATCHES_IN_A_SMALL_INDEX * keys_per_batch / (entries + 1)
+        in_bucket = max(_FEWEST_IN_BUCKET, _MOST_IN_BUCKET * min(1, smallness) ** 2)
         wanted, smallest = int(entries / len(self._names) / in_bucket), min(self._sizes.counts)
         if wanted <= smallest:
             return
