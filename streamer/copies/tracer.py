@@ -86,7 +86,7 @@ class Tracer:
         tasks: Sequence[Task] = (),
     ) -> Outcome:
         """A batch's way through the store. Batches take turns at steps 3 and 5, and do the rest side by side."""
-        store, matcher, view = self.store, self._matcher, self.store.view()
+        store, matcher = self.store, self._matcher
         chore, owners = tasks[0].chore if tasks else None, [task.owner for task in tasks]
 
         def commit(transaction: Transaction) -> tuple[Change, Admission, Outcome]:
@@ -111,11 +111,12 @@ class Tracer:
         with ticket:
             # 1. Admit: decide which posts are new, and make their writes ready.
             state = store.state()
-            foreseen = Admission(store, state, batch, precedents(view, state, batch))
+            foreseen = Admission(store, state, batch, precedents(store.view(), state, batch))
             hits = self.watchlist.find(state, batch.posts, batch.read)
 
             # 2. Draft: show later batches these wordings, and see those of the earlier ones.
             earlier = ticket.exchange_drafts(foreseen.draft(batch), brings_posts=bool(foreseen.posts))
+            view = store.view()  # a batch whose draft has gone is in the store, but perhaps not in what was read before
 
             # 3. Index the new wordings, and 4. match them with those that share their keys.
             if chore == Chore.MATCH:

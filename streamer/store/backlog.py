@@ -70,9 +70,8 @@ class Backlog:
         tasks = list(map(Task.unpacked, self._connection.call("ZRANGE", self._name, 0, most - 1)))
         return [task for task in tasks if task.chore == tasks[0].chore]
 
-    def deletions(self) -> list[Task]:
-        limit = b"(" + bytes([Chore.PLACE_REPOSTS])
-        return list(map(Task.unpacked, self._connection.call("ZRANGEBYLEX", self._name, "-", limit)))
+    def has_deletions(self) -> bool:
+        return bool(self._connection.call("ZLEXCOUNT", self._name, "-", b"(" + bytes([Chore.PLACE_REPOSTS])))
 
     def add(self, task: Task) -> None:
         self._changes[task] = True

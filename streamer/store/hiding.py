@@ -1,16 +1,15 @@
 """What a deletion takes, which readers leave out from its first commit on, however many more it needs."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from streamer.store.backlog import Chore, Task
 from streamer.store.blocks import PostTable
-from streamer.store.keys import author_digest, digest, mention_digest
+from streamer.store.keys import author_digest, digest, mention_digest, relay_digest
 from streamer.store.rows import PostRow, Tombstone
 
-_RETWEET = re.compile(r"(?<!\w)RT:? ?@\w", re.IGNORECASE)
+_RETWEET = re.compile(r"(?<!\w)RT:? ?@\w+:?\s*", re.IGNORECASE)
 
 
 def is_barred(time: int, row: object) -> bool:
@@ -25,36 +24,55 @@ def blanked(repost: PostRow) -> PostRow:
     return replace(repost, text=comment, repost_of=None, repost_author=None, links=(), former_texts=(), is_blanked=True)
 
 
-class Hiding:
-    """False while no deletion is under way."""
+def shared_words(repost: str) -> str:
+    """What follows `RT @name:`, without the mark of a cut."""
+    retweet = _RETWEET.search(repost)
+    return repost[retweet.end() :].rstrip("…. ") if retweet else ""
 
-    def __init__(self, tasks: list[Task], table: PostTable) -> None:
-        self._tasks = {(task.chore, task.owner, task.detail) for task in tasks}
+
+def is_deleted_original(row: object) -> bool:
+    """Whether a repost of this row must lose its words."""
+    return isinstance(row, Tombstone) or (isinstance(row, PostRow) and row.is_blanked)
+
+
+class Hiding:
+    """Goes by the tombstones, which a deletion leaves in its first commit."""
+
+    def __init__(self, table: PostTable) -> None:
         self._table = table
 
-    def __bool__(self) -> bool:
-        return bool(self._tasks)
+    def shown(self, posts: Mapping[bytes, PostRow]) -> dict[bytes, PostRow]:
+        table, reposts = self._table, [post for post in posts.values() if post.role]
+        table.load(digest(post.repost_of) for post in reposts if post.repost_of is not None)
+        originals = [row for post in reposts if isinstance(row := self._original(post), PostRow)]
+        table.load(key for post in (*posts.values(), *originals) for key in _authors(post))
+        table.load(key for post in reposts for key in _mentions(post))
+        return {
+            key: blanked(post) if post.role and self._shares_deleted(post) else post
+            for key, post in posts.items()
+            if not self._is_barred(post, _authors(post))
+        }
 
-    def shown(self, posts: Iterable[tuple[bytes, PostRow]]) -> Iterator[tuple[bytes, PostRow]]:
-        for key, post in posts:
-            if not self._is_deleted(post):
-                yield key, blanked(post) if post.role and self._shares_deleted(post) else post
+    def _original(self, repost: PostRow) -> object:
+        return None if repost.repost_of is None else self._table.get(digest(repost.repost_of))
 
-    def _is_deleted(self, post: PostRow) -> bool:
-        authors = (author_digest(name) for name in (post.author, post.author_alias) if name is not None)
-        return any(
-            (Chore.DELETE_POSTS, author, b"") in self._tasks and is_barred(post.time, self._table.get(author))
-            for author in authors
-        )
+    def _is_barred(self, post: PostRow, keys: list[bytes]) -> bool:
+        return any(is_barred(post.time, self._table.get(key)) for key in keys)
 
     def _shares_deleted(self, repost: PostRow) -> bool:
-        if repost.repost_of is not None:
-            original = self._table.get(digest(repost.repost_of))
-            if isinstance(original, Tombstone) or (isinstance(original, PostRow) and self._is_deleted(original)):
-                return True
-        if repost.repost_author is None:
-            return False
-        author = mention_digest(repost.repost_author)
-        return (Chore.BLANK_RELAYS, repost.wording, author) in self._tasks or (
-            (Chore.BLANK_MENTIONS, author, b"") in self._tasks and is_barred(repost.time, self._table.get(author))
+        original = self._original(repost)
+        return (
+            is_deleted_original(original)
+            or (isinstance(original, PostRow) and self._is_barred(original, _authors(original)))
+            or self._is_barred(repost, _mentions(repost))
         )
+
+
+def _authors(post: PostRow) -> list[bytes]:
+    return [author_digest(name) for name in (post.author, post.author_alias) if name is not None]
+
+
+def _mentions(repost: PostRow) -> list[bytes]:
+    if (name := repost.repost_author) is None:
+        return []
+    return [mention_digest(name)] if repost.repost_of else [mention_digest(name), relay_digest(repost.wording, name)]

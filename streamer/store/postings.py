@@ -23,7 +23,7 @@ ENTRY = np.dtype([("wording", "<i8"), ("hash", "<u4"), ("second", "<u4")])
 LAST_SECOND = 0xFFFFFFFF
 
 # Each key rewrites its bucket, so buckets are small. A batch that is large beside the index does better with fewer.
-_FEWEST_IN_BUCKET, _MOST_IN_BUCKET = 7, 96
+_FEWEST_IN_BUCKET, _MOST_IN_BUCKET = 10, 96
 _BATCHES_IN_A_SMALL_INDEX = 30
 _FIRST_BUCKETS = 16
 _BUCKETS_PER_CALL = 1000

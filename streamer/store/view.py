@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 
 from msgspec import msgpack
 
@@ -13,9 +14,9 @@ from streamer.store.blocks import PostTable, Unpacked
 from streamer.store.connection import Connection
 from streamer.store.hiding import Hiding
 from streamer.store.journal import State, Step
-from streamer.store.keys import Keys
+from streamer.store.keys import Keys, digest
 from streamer.store.rows import CascadeRow, MergedInto, PostRow, Voice, WordingRow
-from streamer.store.tables import Fields, Groups, Table, Write
+from streamer.store.tables import ITEMS_PER_COMMAND, Fields, Groups, Table, Write
 
 _CASCADES: msgpack.Decoder[CascadeRow | MergedInto] = msgpack.Decoder(CascadeRow | MergedInto)
 _WORDINGS = msgpack.Decoder(WordingRow)
@@ -46,12 +47,19 @@ class View:
     def load_posts(self, keys: Iterable[bytes]) -> dict[bytes, PostRow]:
         """Those of these posts that are here, in the order given, without what a deletion has yet to remove."""
         posts = self.held_posts(keys)
-        return dict(self._hiding.shown(posts.items())) if posts and self._hiding else posts
+        return Hiding(self.posts).shown(posts) if posts and self._is_deleting else posts
 
     def all_posts(self) -> Iterator[tuple[bytes, PostRow]]:
         """In no order. A post may come twice while others write."""
         posts = ((key, row) for key, row in self.posts.scan() if isinstance(row, PostRow))
-        return self._hiding.shown(posts) if self._hiding else posts
+        if not self._is_deleting:
+            yield from posts
+        while part := dict(islice(posts, ITEMS_PER_COMMAND)):
+            yield from Hiding(self.posts).shown(part).items()
+
+    def is_being_blanked(self, post: PostRow) -> bool:
+        """Whether it is shown without words that its wording and its links still have."""
+        return post.is_blanked and isinstance(row := self.posts.get(digest(post.id)), PostRow) and not row.is_blanked
 
     def held_posts(self, keys: Iterable[bytes]) -> dict[bytes, PostRow]:
         """As `load_posts`, but hiding nothing: for those who change the store."""
@@ -71,8 +79,8 @@ class View:
         return row if isinstance(row, CascadeRow) else None
 
     @cached_property
-    def _hiding(self) -> Hiding:
-        return Hiding(self.backlog.deletions(), self.posts)
+    def _is_deleting(self) -> bool:
+        return self.backlog.has_deletions()
 
 
 class Transaction(View):

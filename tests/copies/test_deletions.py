@@ -1,5 +1,6 @@
 """What a deletion takes along, and that readers see none of it while the backlog is still at work."""
 
+from itertools import permutations
 from unittest.mock import patch
 
 import pytest
@@ -97,3 +98,24 @@ def test_a_reaction_dates_no_words_but_an_edit_that_it_hides_is_dated_by_it(trac
     tracer.process([post(1, DAM, 1, touched_at=touched), post(2, DAM, 2), post(3, gibberish(1), 3), post(4, VOTE, 4)])
     tracer.process([post(3, VOTE, 3, touched_at=touched)])
     assert {id: event.matches[0].source_id for id, event in final_events(tracer).items()} == {"2": "1", "3": "4"}
+
+
+@pytest.mark.parametrize("order", list(permutations(range(4))))
+def test_reposts_of_reposts_lose_the_words_in_any_order(tracer, order):
+    chain = [post("a", DAM, 0, "ana"), post("b", DAM, 1, repost_of="a"), post("c", DAM, 2, repost_of="b"), Delete("a")]
+    for step in order:
+        tracer.process([chain[step]])
+    assert texts(tracer) == {"b": "", "c": ""}
+
+
+def test_a_repost_that_was_cut_short_loses_its_words_in_the_batch_that_deletes_them(tracer):
+    tracer.process([post(1, DAM, 0, "ana"), post(2, f"RT @ana: {DAM[:80]}…", 1, "bo"), Delete("1")])
+    assert texts(tracer) == {"2": ""}
+
+
+def test_a_repost_that_is_shown_blank_is_no_source_meanwhile(tracer, small_steps):
+    spam = [post(number, gibberish(number), number * 86_400, "spam") for number in range(20)]
+    tracer.process([*spam, post("rt", f"RT @spam: {VOTE}", 1, "bo"), post("near", f"{VOTE} says my uncle", 2, "cy")])
+    tracer.process([DeleteAuthor("spam")], patience_seconds=0)
+    assert (texts(tracer)["rt"], final_events(tracer)) == ("", {})
+    assert [cascade.text for cascade in Cascades(tracer).listed()] == [""]

@@ -139,3 +139,15 @@ def test_two_workers_that_each_delete_one_post_of_a_wording_leave_none(new_store
         turns.govern(tracer.store.connection)
     turns.run([lambda: workers[0].process([Delete("1")]), lambda: workers[1].process([Delete("2")])])
     assert (workers[0].store.counts()["posts"], workers[0].search(VOTE)) == (0, [])
+
+
+def test_a_copy_finds_a_source_that_an_earlier_batch_commits_while_its_own_holds_it_too(tracer):
+    source, earlier, find = post(1, DAM), tracer.store.line.take(), tracer.watchlist.find
+
+    def commit_earlier(*arguments):
+        tracer.watchlist.find = find
+        tracer.trace(tracer.batch([source]), earlier)
+        return find(*arguments)
+
+    tracer.watchlist.find = commit_earlier
+    assert [event.post_id for event in tracer.process([source, post(2, f"{DAM} omg", 1)]).copies] == ["2"]

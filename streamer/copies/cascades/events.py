@@ -67,7 +67,7 @@ def identical(source: bytes, row: WordingRow, window: int, *, attached: bool = F
 
 def claims_of(view: View, posts: Iterable[PostRow], window: int) -> list[Claim]:
     """For those of these posts that copy something."""
-    posts = list(posts)
+    posts = [post for post in posts if not post.is_blanked or not view.is_being_blanked(post)]
     view.wordings.load([post.wording for post in posts])
     rows = view.wordings.rows
     view.wordings.load([link.source for post in posts if (row := rows[post.wording]) for link in row.links])
@@ -97,7 +97,7 @@ def events_of(view: View, claims: list[Claim], reader: TextReader, cut: CutTexts
     if not claims:
         return []
     wanted = {link.source for claim in claims for link in claim.links}
-    sources = view.load_posts(wanted)
+    sources = {key: post for key, post in view.load_posts(wanted).items() if not view.is_being_blanked(post)}
     if len(sources) < len(wanted):
         claims = [claim for claim in claims if all(link.source in sources for link in claim.links)]
     links = [link for claim in claims for link in claim.links]
@@ -166,7 +166,7 @@ def passages_of(view: View, posts: Mapping[bytes, PostRow], reader: TextReader) 
     view.wordings.load(post.wording for post in posts.values())
     parts: dict[bytes, tuple[int, int]] = {}
     for cascade, post in posts.items():
-        row = view.wordings.get(post.wording)
+        row = None if view.is_being_blanked(post) else view.wordings.get(post.wording)
         if row and (part := next((part for part in row.links + row.roots if part.cascade == cascade), None)):
             whole = home(row) == cascade and (
                 (isinstance(part, Root) and row.posts > 1) or part.end - part.start > _NEARLY_ALL * row.words

@@ -52,9 +52,10 @@ def queue_orphans(
 ) -> None:
     """What copied a post that was deleted or edited must be matched again. An expired source was still copied."""
     transaction, tasks = placement.transaction, tasks.copy()
-    for wording in placement.former_firsts:
-        old = placement.before[wording]
-        if not old or not (old.links or old.roots) or placement.first(wording) == old.first:
+    for wording in sorted(placement.former_firsts.keys() | deleted_authors.keys()):
+        if not (old := placement.before.get(wording)) or not (old.links or old.roots):
+            continue
+        if placement.first(wording) == old.first and wording not in deleted_authors:
             continue
         if wording not in expired:
             tasks.append(Task(Chore.FIND_ORPHANS, wording, deleted_authors.get(wording, b"")))

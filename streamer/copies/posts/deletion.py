@@ -1,13 +1,14 @@
 """Deletions, under any name of a post or an author. Each holds whether it comes before its posts or after."""
 
 import time
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple, TypeVar
 
 from streamer.copies.posts.batch import Batch
 from streamer.copies.posts.placement import Placement
 from streamer.store.backlog import Chore, Task
-from streamer.store.hiding import is_barred
+from streamer.store.hiding import is_barred, shared_words
 from streamer.store.journal import State
 from streamer.store.keys import alias_digest, author_digest, digest, mention_digest, relay_digest
 from streamer.store.rows import Alias, Awaited, PostRow, Tombstone, member_key, rank_key
@@ -84,7 +85,8 @@ class Eraser:
         self._transaction.state.has_deletions = True
         self._bury(_bans(batch))
         self._delete_posts(keys)
-        self._blank_relays_of(_unstored(batch, keys), max(self._now, batch.newest or 0))
+        unstored = [(batch.wordings[at], author) for at in _unstored(batch, keys) if (author := batch.posts[at].author)]
+        self._blank_relays_of(unstored, max(self._now, batch.newest or 0))
         names = sorted({record.delete_author for record in batch.deleted_authors})
         self.resume([Task(Chore.DELETE_POSTS, author_digest(name)) for name in names])
         self.resume([Task(Chore.BLANK_MENTIONS, mention_digest(name)) for name in names])
@@ -180,25 +182,32 @@ def _tombstones(view: View, keys: Mapping[Name, bytes], fresh: Mapping[bytes, in
     return found
 
 
-def _unstored(batch: Batch, deleted: set[bytes]) -> list[tuple[bytes, str]]:
-    """The wording and the author of each post that is deleted as it arrives."""
-    return [
-        (batch.wordings[position], post.author)
-        for position, post in enumerate(batch.posts)
-        if batch.keys[position] in deleted and post.author and not post.repost_of and position not in batch.retweeted
-    ]
+def _unstored(batch: Batch, deleted: set[bytes]) -> list[int]:
+    """The positions of the posts, and not reposts, that are deleted as they arrive."""
+    doomed = (position for position, key in enumerate(batch.keys) if key in deleted)
+    return [at for at in doomed if not batch.posts[at].repost_of and at not in batch.retweeted]
 
 
 def _relays(view: View, batch: Batch, deleted: set[bytes], bans: Mapping[bytes, int | None]) -> list[int]:
     named = batch.retweeted | {at: post.repost_author for at, post in enumerate(batch.posts) if post.repost_author}
     if not named:
         return []
-    stored = [
-        (post.wording, post.author) for post in view.held_posts(deleted).values() if post.author and not post.role
-    ]
-    fresh = dict.fromkeys((relay_digest(*original) for original in stored + _unstored(batch, deleted)), None)
     by_author = _tombstones(view, {at: mention_digest(name) for at, name in named.items()}, bans)
-    by_wording = _tombstones(view, {at: relay_digest(batch.wordings[at], name) for at, name in named.items()}, fresh)
-    return [
-        at for at in sorted(named) if any(is_barred(batch.times[at], bar.get(at)) for bar in (by_author, by_wording))
+    by_wording = _tombstones(view, {at: relay_digest(batch.wordings[at], name) for at, name in named.items()}, {})
+    # What this very batch deletes is still at hand, so that a repost which was cut short can be told too.
+    originals = [(post.author, post.wording, post.text) for post in view.held_posts(deleted).values() if not post.role]
+    originals += [
+        (batch.posts[at].author, batch.wordings[at], batch.posts[at].text) for at in _unstored(batch, deleted)
     ]
+    written = defaultdict(list)
+    for author, wording, text in originals:
+        written[(author or "").lower()].append((wording, text))
+
+    def shares_deleted(at: int) -> bool:
+        words = shared_words(batch.posts[at].text)
+        return any(is_barred(batch.times[at], bar.get(at)) for bar in (by_author, by_wording)) or any(
+            wording == batch.wordings[at] or (words and text.startswith(words))
+            for wording, text in written.get(named[at].lower(), ())
+        )
+
+    return sorted(filter(shares_deleted, named))

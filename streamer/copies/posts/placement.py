@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from streamer.copies.matching.texts import TextReader
 from streamer.copies.posts.batch import wordings_of
 from streamer.store.backlog import Chore, Task
-from streamer.store.hiding import blanked
+from streamer.store.hiding import blanked, is_deleted_original
 from streamer.store.keys import digest
 from streamer.store.rows import (
     ATTACHED,
@@ -110,6 +110,9 @@ class Placement:
             self._join(post, post.rank)
         transaction.posts.put_all({alias: Alias(key) for key, post in posts.items() for alias in post.aliases})
         self.adopt_reposts(awaited)
+        for key, post in posts.items():
+            if post.is_blanked and post.reposts:  # later, since reposts of reposts can go on for any length
+                transaction.backlog.add(Task(Chore.BLANK_REPOSTS, key))
 
     def adopt_reposts(self, awaited: Mapping[bytes, Awaited]) -> None:
         """For posts that come after their reposts."""
@@ -155,13 +158,14 @@ class Placement:
         """Counts a repost in with the post that it shares."""
         if post.repost_of is None:
             return replace(post, role=RELAYED) if post.role == ATTACHED else post
-        posts = self.transaction.posts
+        posts, passed = self.transaction.posts, {post.id}
         original = posts.get(digest(post.repost_of))
-        if isinstance(original, PostRow) and original.repost_of not in (None, post.id):
-            post.repost_of = str(original.repost_of)
-            original = posts.get(digest(post.repost_of))
+        while isinstance(original, PostRow) and original.repost_of is not None and original.repost_of not in passed:
+            passed.add(original.id)
+            post.repost_of, original = original.repost_of, posts.get(digest(original.repost_of))
         post.role = ATTACHED if isinstance(original, PostRow) and original.repost_of is None else RELAYED
-        if isinstance(original, Tombstone):
+        if is_deleted_original(original):
+            post.role = RELAYED
             return self._blanked(post)
         self._count_repost(digest(post.repost_of), key, 1)
         return post
