@@ -73,7 +73,9 @@ class Tracer:
 
     def batch(self, records: Sequence[Record]) -> Batch:
         """For `trace`. Batches must be made in the order of their tickets."""
-        batch = Batch(records, self.reader, lambda: max(self._newest, self.store.state().newest or 0))
+        batch = Batch(records, self.reader, self._newest)
+        if None in batch.own_times and (stored := self.store.state().newest or 0) > self._newest:
+            batch = Batch(records, self.reader, stored)
         self._newest = max(self._newest, batch.newest or 0)
         return batch
 
@@ -224,7 +226,7 @@ class Tracer:
         linked = {key: admission.positions[key] for key in transaction.copied if key in admission.positions}
         places, revised = admission.redelivered | linked, {digest(event.post_id) for event in outcome.revisions}
         own = transaction.load_posts(sorted(places.keys() - revised, key=places.__getitem__))
-        cut = CutTexts({post.text: place for place, post in enumerate(batch.posts)}, batch.read.words) if own else None
+        cut = CutTexts({batch.posts[place].text: place for place in places.values()}, batch.read.words)
         events = events_of(transaction, claims_of(transaction, own.values(), self._method.window), self.reader, cut)
         events += self._look_up(transaction, admission.too_old)
         return _above_floor(events, transaction)

@@ -1,15 +1,16 @@
 """A job on files, from reading them to the last event."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from streamer.compiled import expect_work
 from streamer.copies.settings import TraceSettings
 from streamer.copies.tracer import Tracer
 from streamer.events import CopyEvent
+from streamer.jobs.lanes import Lanes
 from streamer.jobs.opening import open_store
-from streamer.jobs.tracing import Tracing
+from streamer.jobs.tracing import BYTES_WORTH_PROCESSES, Tracing
 from streamer.readers.files import Reading, read_files
 from streamer.readers.settings import ReadSettings
 from streamer.store.settings import UNLIMITED, StoreSettings
@@ -57,12 +58,17 @@ def file_job(
     store: StoreSettings | None = None,
     report: Report = unreported,
 ) -> Iterator[FileJob]:
-    with (
-        read_files(files, reading, lambda done, total: report("Reading", done, total)) as read,
-        open_store(store or StoreSettings(), UNLIMITED) as opened,
-    ):
+    files = list(files)
+    with ExitStack() as stack:
+        lanes = stack.enter_context(closing(Lanes()))
+        if (
+            sum(Path(file).stat().st_size for file in files if isinstance(file, str | Path) and Path(file).is_file())
+            > BYTES_WORTH_PROCESSES
+        ):
+            lanes.start_processes()
+        read = stack.enter_context(read_files(files, reading, lambda done, total: report("Reading", done, total)))
+        opened = stack.enter_context(open_store(store or StoreSettings(), UNLIMITED))
         read.fit_to(opened)
         expect_work(read.text_bytes)
         tracer = Tracer(opened, tracing)
-        with closing(Tracing(tracer, read)) as traced:
-            yield FileJob(tracer, read, traced, report)
+        yield FileJob(tracer, read, stack.enter_context(closing(Tracing(tracer, read, lanes))), report)

@@ -4,8 +4,8 @@ import gc
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
 
 from streamer.arrays import distinct
 from streamer.copies.outcome import Outcome
@@ -14,6 +14,7 @@ from streamer.copies.tracer import Tracer
 from streamer.copies.watermark import Clock
 from streamer.errors import StreamerError
 from streamer.events import CascadeEvent, CopyEvent
+from streamer.jobs.lanes import Lanes
 from streamer.readers.files import Reading
 from streamer.readers.spool import Spool
 from streamer.records import Post, Record
@@ -21,11 +22,11 @@ from streamer.store.handover import hand_over
 from streamer.store.keys import digest
 from streamer.store.store import Store
 
-_BATCH_POSTS = 12_000
-_BATCH_TEXT_BYTES = 2_000_000
+_BATCH_POSTS = 20_000
+_BATCH_TEXT_BYTES = 3_000_000
+BYTES_WORTH_PROCESSES = 6_000_000
 _BATCHES_PER_RETENTION = 8
-_BATCHES_AT_ONCE = 3  # while one runs Python, the others wait for Redis or run compiled loops
-_BATCHES_BETWEEN_PAUSES = 16
+_BATCHES_BETWEEN_PAUSES = 8
 
 # Measured on tweets; longer posts take more.
 _STORE_BYTES_PER_POST = 300
@@ -37,7 +38,8 @@ _HEADROOM = 1.25  # a key can have several wordings
 class Tracing:
     """Events are held back, since a later edit or repost can still revise them."""
 
-    def __init__(self, tracer: Tracer, reading: Reading) -> None:
+    def __init__(self, tracer: Tracer, reading: Reading, lanes: Lanes) -> None:
+        self._lanes = lanes
         self._tracer = tracer
         self._reading = reading
         self._spool = Spool(list[CopyEvent], lambda events: _BYTES_PER_EVENT * len(events))
@@ -56,6 +58,11 @@ class Tracing:
         store.keeps_feed = False
         running: deque[tuple[int, Future[Outcome]]] = deque()
         now, keeps_outbox = None, store.state().keeps_outbox
+        # What a watchlist takes for a claim depends on the posts that it has seen before.
+        one_by_one = bool(store.retention or keeps_outbox or tracer.watchlist.by_id())
+        if not one_by_one and self._reading.text_bytes > BYTES_WORTH_PROCESSES:
+            self._lanes.start_processes()
+        self._lanes.open(tracer)
 
         def finish(leaving: int) -> None:
             while len(running) > leaving:
@@ -70,10 +77,10 @@ class Tracing:
                 self._note(outcome)
             after_batch(0, now)
 
-        with _tuned_for_batches(), ThreadPoolExecutor(_BATCHES_AT_ONCE, "tracer") as threads:
+        with _tuned_for_batches(), closing(self._lanes) as lanes:
             for number, records in enumerate(self._batches()):
                 batch = tracer.batch(records)
-                is_alone = bool(store.retention) or keeps_outbox or _takes_back(batch)
+                is_alone = one_by_one or _takes_back(batch)
                 if number and (is_alone or number % _BATCHES_BETWEEN_PAUSES == 0):
                     pause()
                 if not number and not store.retention:
@@ -81,8 +88,8 @@ class Tracing:
                 now = clock.observe(batch.own_times) or now
                 while now is not None and tracer.sweep(min([now, *batch.times[:1]])):
                     pass
-                running.append((len(batch.posts), threads.submit(tracer.trace, batch, store.line.take(), now)))
-                finish(0 if is_alone else _BATCHES_AT_ONCE - 1)
+                running.append((len(batch.posts), lanes.submit(batch, now, here=is_alone)))
+                finish(0 if is_alone else lanes.width)
                 if keeps_outbox:
                     hand_over(store, records)
             pause()
@@ -154,7 +161,7 @@ def _whole_instants(batches: Iterable[list[Record]]) -> Iterator[list[Record]]:
         last = getattr(records[-1], "time", None)
         while cut and last is not None and getattr(records[cut - 1], "time", None) == last:
             cut -= 1
-        if not cut and len(records) > _BATCHES_AT_ONCE * _BATCH_POSTS:
+        if not cut and len(records) > 3 * _BATCH_POSTS:
             cut = len(records)
         held = records[cut:]
         if cut:

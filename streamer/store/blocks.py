@@ -28,6 +28,7 @@ _FEWEST_POSTS = 4  # fewer would not repay a block's own cost
 _ROWS: msgpack.Decoder[PostsRow] = msgpack.Decoder(PostsRow | InBlock)
 _BLOCKS = msgpack.Decoder(bytes)
 _BLANK = Raw(msgpack.encode(None))
+_IN_BLOCK = msgpack.encode(InBlock(bytes(KEY_BYTES + 1)))[: -KEY_BYTES - 1]  # such a row, up to its slot
 _PLACES = [bytes([place]) for place in range(_MOST_POSTS)]
 _decode_slots = msgpack.Decoder(list[Raw]).decode
 _decode_post = msgpack.Decoder(PostRow | None).decode
@@ -75,8 +76,8 @@ class PostTable(Table[PostsRow]):
             self._unpacked.keep(name, plain)
             for post, place in zip(run, _PLACES, strict=False):
                 post.slot = name + place
-        slots = {key: InBlock(post.slot) for key, post in posts.items()}
-        return [*self._blocks.writes_of(blocks), *self.writes_of(slots)]
+        slots = [_IN_BLOCK + post.slot for post in posts.values()]
+        return [*self._blocks.writes_of(blocks), *self.writes_of_encoded(zip(posts, slots, strict=True))]
 
     def erase(self, post: PostRow) -> None:
         """Takes a post out of its block. What its key holds is for the caller to say."""

@@ -12,7 +12,6 @@ from enum import IntEnum
 from typing import Self
 
 import numpy as np
-import zstandard
 from msgspec import Raw, Struct, msgpack
 
 from streamer.arrays import are_among
@@ -147,7 +146,7 @@ class Ticket:
     def __init__(self, line: Line, number: int, token: str) -> None:
         self._line = line
         self._connection, self._keys = line.connection, line.keys
-        self._number, self._token = number, token
+        self.number, self.token = number, token
         self._is_first = self._has_draft = self._is_committed = False
 
     def __enter__(self) -> Self:
@@ -162,8 +161,8 @@ class Ticket:
 
     def exchange_drafts(self, own: Draft, *, brings_posts: bool) -> list[Draft]:
         """Gives those of the earlier batches that are not committed yet, oldest first."""
-        script, name = (UNLESS_FULL if brings_posts else EVEN_WHEN_FULL) + _SHOW, self._keys.draft(self._number)
-        self._connection.call("EVAL", script, 1, name, zstandard.compress(msgpack.encode(own), 1))
+        script, name = (UNLESS_FULL if brings_posts else EVEN_WHEN_FULL) + _SHOW, self._keys.draft(self.number)
+        self._connection.call("EVAL", script, 1, name, msgpack.encode(own))
         self._has_draft = True
         return self._drafts(self._await_earlier(Stage.DRAFTED, reached=Stage.DRAFTED))
 
@@ -184,7 +183,7 @@ class Ticket:
         void = self._await_earlier(Stage.VOID)
         yield self._drafts(void)
         # Only now, so that a later batch always finds a wording in a draft or else in the store.
-        endings: list[Command] = [("UNLINK", self._keys.draft(number)) for number in (*void, self._number)]
+        endings: list[Command] = [("UNLINK", self._keys.draft(number)) for number in (*void, self.number)]
         endings += [("HDEL", self._keys.line, number) for number in void]
         self._connection.run([*endings, self._move(Stage.GONE)])
         self._is_committed = True
@@ -212,8 +211,8 @@ class Ticket:
         return dict(reply[0]), reply[1]
 
     def _move(self, stage: Stage) -> Command:
-        return "EVAL", _ADVANCE, 2, self._keys.line, self._keys.line_moves, self._number, self._token, int(stage)
+        return "EVAL", _ADVANCE, 2, self._keys.line, self._keys.line_moves, self.number, self.token, int(stage)
 
     def _drafts(self, tickets: list[int]) -> list[Draft]:
         found = self._connection.run([("GET", self._keys.draft(number)) for number in tickets])
-        return [msgpack.decode(zstandard.decompress(packed), type=Draft) for packed in found if packed]
+        return [msgpack.decode(packed, type=Draft) for packed in found if packed]

@@ -86,15 +86,15 @@ class Table(Generic[Row]):
         return self.writes_of(self.changed)
 
     def writes_of(self, rows: Mapping[bytes, object]) -> Iterator[Write]:
-        shard_of, gone = self._keys.shard_of, []
+        for shard, name, part in self._by_shard([key for key, row in rows.items() if row is None]):
+            yield shard, (b"HDEL", name, *part)
+        yield from self.writes_of_encoded([(key, _encode(row)) for key, row in rows.items() if row is not None])
+
+    def writes_of_encoded(self, rows: Iterable[tuple[bytes, bytes]]) -> Iterator[Write]:
+        shard_of = self._keys.shard_of
         pairs: list[list[bytes]] = [[] for _ in self._keys.prefixes]
-        for key, row in rows.items():
-            if row is None:
-                gone.append(key)
-            else:
-                pairs[shard_of[key[0]]] += key, _encode(row)
-        for shard, name, part in self._by_shard(gone):
-            yield shard, ("HDEL", name, *part)
+        for pair in rows:
+            pairs[shard_of[pair[0][0]]] += pair
         for shard, held in enumerate(pairs):
             for part in in_parts(held, 2 * ITEMS_PER_COMMAND):
                 yield shard, (b"HSET", self._keys.prefixes[shard] + self._name, *part)

@@ -66,7 +66,7 @@ class View:
         wanted = list(keys)
         self.posts.load(wanted)
         rows = self.posts.rows
-        return {key: row for key in wanted if isinstance(row := rows[key], PostRow)}
+        return {key: row for key in wanted if type(row := rows[key]) is PostRow}
 
     def stored_post(self, key: bytes) -> PostRow:
         row = self.posts.get(key)

@@ -1,7 +1,7 @@
 """Records, with everything worked out that needs no store."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from zlib import crc32
 
@@ -24,8 +24,9 @@ class Batch:
     Making one is quick. Its texts are read when they are first needed, so that batches can do that side by side.
     """
 
-    def __init__(self, records: Sequence[Record], reader: TextReader, newest: Callable[[], int]) -> None:
-        """A post that has no time comes a microsecond after the `newest` before it."""
+    def __init__(self, records: Sequence[Record], reader: TextReader, after: int) -> None:
+        """A post that has no time comes a microsecond after the latest before it, and so `after` this time."""
+        self.after = after
         self._reader = reader
         self.posts = [record for record in records if type(record) is Post]
         others = [record for record in records if type(record) is not Post] if len(self.posts) < len(records) else []
@@ -33,7 +34,7 @@ class Batch:
         self.deleted_authors = [record for record in others if isinstance(record, DeleteAuthor)]
         self.own_times = times_of(self.posts)
         self.timed = any(time is not None for time in self.own_times)
-        self.times = _in_order_of_arrival(self.own_times, newest)
+        self.times = _in_order_of_arrival(self.own_times, after)
         present = latest_plausible()
         self.newest = max(self.times, default=None)
         if self.newest is not None and self.newest > present:
@@ -110,11 +111,11 @@ def wordings_of(read: Texts, keys: Sequence[bytes]) -> list[bytes]:
     return as_keys(np.where(read.ids, read.ids, as_numbers(keys)))
 
 
-def _in_order_of_arrival(times: list[int | None], newest: Callable[[], int]) -> list[int]:
+def _in_order_of_arrival(times: list[int | None], after: int) -> list[int]:
     known = [time for time in times if time is not None]
     if len(known) == len(times):
         return known
-    latest, present, given = newest(), latest_plausible(), []
+    latest, present, given = after, latest_plausible(), []
     for time in times:
         given.append(latest + 1 if time is None else time)
         latest = given[-1] if latest < given[-1] <= present else latest

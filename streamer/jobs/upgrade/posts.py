@@ -23,7 +23,7 @@ class _StoredBatch(Batch):
     """Its rows keep what only the store knew of them."""
 
     def __init__(self, stored: Sequence[format_1.PostRow], reader: TextReader) -> None:
-        super().__init__([_record(row) for row in stored], reader, int)
+        super().__init__([_record(row) for row in stored], reader, 0)
         self._stored = stored
 
     def rows(self) -> list[PostRow]:

@@ -1,0 +1,63 @@
+"""A process that traces the batches on its standard input, and so ends when its job does."""
+
+import gc
+import sys
+from contextlib import suppress
+from typing import IO, Any
+
+from msgspec import Struct, msgpack
+
+from streamer.compiled import use_machine_code
+from streamer.copies.posts.batch import Batch
+from streamer.copies.tracer import Tracer
+from streamer.errors import StreamerError
+from streamer.records import Post
+from streamer.store.line import Ticket
+from streamer.store.settings import StoreSettings
+from streamer.store.store import Store
+
+_LENGTH_BYTES = 8
+
+
+class Errand(Struct, array_like=True):
+    posts: list[Post]
+    after: int
+    ticket: int
+    token: str
+    watermark: int | None
+
+
+def send(pipe: IO[bytes], message: object) -> None:
+    packed = msgpack.encode(message)
+    pipe.write(len(packed).to_bytes(_LENGTH_BYTES))
+    pipe.write(packed)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes], kind: Any) -> Any:
+    length = int.from_bytes(pipe.read(_LENGTH_BYTES))
+    if not length or len(packed := pipe.read(length)) < length:
+        raise EOFError
+    return msgpack.decode(packed, type=kind)
+
+
+def main() -> None:
+    gc.set_threshold(1_000_000)
+    use_machine_code()
+    settings = receive(sys.stdin.buffer, StoreSettings)
+    tracer = Tracer(Store(settings.redis, settings, None))
+    tracer.store.keeps_feed = False
+    send(sys.stdout.buffer, True)
+    while True:
+        errand: Errand = receive(sys.stdin.buffer, Errand)
+        batch = Batch(errand.posts, tracer.reader, errand.after)
+        try:
+            ticket = Ticket(tracer.store.line, errand.ticket, errand.token)
+            send(sys.stdout.buffer, tracer.trace(batch, ticket, errand.watermark))
+        except StreamerError as error:
+            send(sys.stdout.buffer, str(error))
+
+
+if __name__ == "__main__":
+    with suppress(EOFError, BrokenPipeError, StreamerError):
+        main()
