@@ -48,7 +48,9 @@ class Described:
             for part, rows, start in zip(parts, wanted, starts, strict=False)
             if len(rows)
         ]
-        return pa.concat_arrays([pa.nulls(int((posts == NONE).sum()), pa.large_string()), *found]).take(np.argsort(order))
+        return pa.concat_arrays([pa.nulls(int((posts == NONE).sum()), pa.large_string()), *found]).take(
+            np.argsort(order)
+        )
 
     def authors(self, posts: Ints) -> pa.Array:
         authors = self.study.posts.authors

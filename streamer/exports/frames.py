@@ -72,7 +72,8 @@ class Tables(Mapping[str, Any]):
 
     def _repr_html_(self) -> str:
         rows = [
-            {"table": name, "rows": len(table), "columns": ", ".join(table.column_names)} for name, table in self._tables.items()
+            {"table": name, "rows": len(table), "columns": ", ".join(table.column_names)}
+            for name, table in self._tables.items()
         ]
         return html_table(rows, self.scope)
 
@@ -94,7 +95,9 @@ class Records(list[Item]):
         return as_frame(self.to_arrow(), "polars")
 
     def _repr_html_(self) -> str:
-        caption = f"The first {ROWS_SHOWN} of {len(self):,}" if len(self) > ROWS_SHOWN else f"{len(self) or 'None'} found"
+        caption = (
+            f"The first {ROWS_SHOWN} of {len(self):,}" if len(self) > ROWS_SHOWN else f"{len(self) or 'None'} found"
+        )
         return html_table(self.preview or list(_rows(self[:ROWS_SHOWN])), caption)
 
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:

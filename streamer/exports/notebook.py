@@ -27,7 +27,9 @@ def html_table(rows: list[dict[str, Any]], caption: str) -> str:
     cells = ("".join(_cell(_shown(row.get(name))) for name in names) for row in rows)
     body = "".join(f"<tr>{row}</tr>" for row in cells)
     # The classes keep Jupyter from reading a post's dollar signs as mathematics.
-    opening = f'<table class="tex2jax_ignore mathjax_ignore"><caption style="text-align:left">{escape(caption)}</caption>'
+    opening = (
+        f'<table class="tex2jax_ignore mathjax_ignore"><caption style="text-align:left">{escape(caption)}</caption>'
+    )
     return f"{opening}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import islice
 
 from msgspec import msgpack
@@ -40,6 +39,7 @@ class View:
         self.reposts = Groups(connection, keys, names.REPOSTS)
         self.listings = Groups(connection, keys, names.LISTINGS)
         self.backlog = Backlog(connection, keys.backlog)
+        self._has_deletions: bool | None = None
 
     def post(self, key: bytes) -> PostRow | None:
         return self.load_posts([key]).get(key)
@@ -47,12 +47,12 @@ class View:
     def load_posts(self, keys: Iterable[bytes]) -> dict[bytes, PostRow]:
         """Those of these posts that are here, in the order given, without what a deletion has yet to remove."""
         posts = self.held_posts(keys)
-        return Hiding(self.posts).shown(posts) if posts and self._is_deleting else posts
+        return Hiding(self.posts).shown(posts) if posts and self._is_deleting() else posts
 
     def all_posts(self) -> Iterator[tuple[bytes, PostRow]]:
         """In no order. A post may come twice while others write."""
         posts = ((key, row) for key, row in self.posts.scan() if isinstance(row, PostRow))
-        if not self._is_deleting:
+        if not self._is_deleting():
             yield from posts
         while part := dict(islice(posts, ITEMS_PER_COMMAND)):
             yield from Hiding(self.posts).shown(part).items()
@@ -78,9 +78,11 @@ class View:
         row = self.cascades.get(key)
         return row if isinstance(row, CascadeRow) else None
 
-    @cached_property
     def _is_deleting(self) -> bool:
-        return self.backlog.has_deletions()
+        # Not a cached property: in Python 3.11 that holds one lock for all views, here while Redis answers.
+        if self._has_deletions is None:
+            self._has_deletions = self.backlog.has_deletions()
+        return self._has_deletions
 
 
 class Transaction(View):

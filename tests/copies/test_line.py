@@ -62,11 +62,19 @@ class Turns:
         self._back.release()
 
 
+@pytest.fixture
+def small_caps():
+    with (
+        patch.multiple(candidates, EARLIEST_KEPT=1, LATEST_KEPT=1, FEWEST_CANDIDATES=2, _KEYS_PER_CANDIDATE=100),
+        patch.multiple(rounds, POSTS_PER_ROUND=8, _POSTS_PER_PIECE=3),
+    ):
+        yield
+
+
 @pytest.mark.on_server_and_cluster
+@pytest.mark.usefixtures("small_caps")
 @settings(max_examples=8)
 @given(st.integers(0, 10**9))
-@patch.multiple(candidates, EARLIEST_KEPT=1, LATEST_KEPT=1, FEWEST_CANDIDATES=2, _KEYS_PER_CANDIDATE=100)
-@patch.multiple(rounds, POSTS_PER_ROUND=8, _POSTS_PER_PIECE=3)
 def test_four_workers_give_the_events_of_a_file_though_every_cap_is_hit(new_store, seed):
     pick, namespace, events = random.Random(seed), uuid.uuid4().hex, []
     posts = mutating_stream(pick, 90)
