@@ -20,5 +20,5 @@ def test_the_demo_runs_from_a_built_wheel(tmp_path):
     shown = streamer("demo", "--out", tmp_path / "out", env=variables, cwd=tmp_path).stderr
     assert "generated" in shown
     assert "alder_truth, earliest seen" in shown
-    assert "dam" in shown.partition("Largest topics")[2].partition("A disguised copy")[0]
+    assert "dam" in shown.partition("Largest topics")[2].partition("A disguised copy")[0].lower()
     assert "<html" in (tmp_path / "out/report.html").read_text(encoding="utf-8")

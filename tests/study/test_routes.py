@@ -140,7 +140,7 @@ def test_an_empty_store_has_empty_lists(api):
 
 
 def test_a_template_is_labelled_and_ranked_below_smaller_cascades(api, tracer):
-    form = "I just checked in at the Northern Dam Visitor Centre with three other people today"
+    form = "I just checked in at Northern Dam Visitor Centre with three other people today"
     tracer.process([post(number, form if number < 5 else DAM, number, f"u{number}") for number in range(7)])
     assert figures(get(api, "cascades"), "size", "is_template") == [(2, False), (5, True)]
     assert (
