@@ -71,10 +71,10 @@ def test_follow_fills_the_store_and_resumes_from_its_cursor_with_the_dashboard(r
             wait_until(lambda: store.counts().get("posts") == 2)
         sent += events[2:]
         with following(server.url, *where, "--serve", "--port", port):
-            wait_until(lambda: store.counts().get("copies"))
+            wait_until(lambda: store.counts().get("repeats"))
             totals = httpx.get(f"http://127.0.0.1:{port}/api/status", timeout=60, trust_env=False).json()["totals"]
     assert server.cursors == [0, NOON + 1]
-    assert (totals["posts"], totals["copies"]) == (2, 1)
+    assert (totals["posts"], totals["copies"]) == (2, 0)
 
 
 def test_commands_refuse_settings_that_would_leak_or_lose_posts():
