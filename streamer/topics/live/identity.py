@@ -132,8 +132,8 @@ def are_one(earlier: Story, later: Story) -> bool:
 
 
 def is_over(window: RecentWindow, story: Story, now: int, retention: int | None) -> bool:
-    row, profile, position = story.counted(), story.profile, window.reached
-    if now - row.emerged_at > min(LONGEST_LIFE, retention or LONGEST_LIFE) or now - row.tally.seen_at > LONGEST_SILENCE:
+    row, profile, position = story.row, story.profile, window.reached
+    if now - row.emerged_at > min(LONGEST_LIFE, retention or LONGEST_LIFE) or now - story.seen_at > LONGEST_SILENCE:
         return True
     long_ago = position - max(QUIET_TEXTS, len(window.usage.first_posts) // 3)
     has_slowed = pace(profile, position) < FADED_PACE * max(profile.core.values())

@@ -41,6 +41,11 @@ class Story:
     def roll(self) -> Roll:
         return np.frombuffer(bytes(self.members), MEMBER)
 
+    @property
+    def seen_at(self) -> int:
+        """The time of its latest post, without the sorting that a count takes."""
+        return int(np.frombuffer(self.members, MEMBER)["time"].max()) if self.members else 0
+
     def admit(self, facts: np.void, score: float) -> None:
         key, time, wording, text, author, _ = facts.item()
         self.members += _MEMBER.pack(key, time, wording, text & 0xFFFFFFFF, author, min(score, 1))

@@ -29,7 +29,7 @@ def run(tracking: Tracking, now: int, start: int, retention: int | None) -> bool
     _review(tracking, now, retention)
     sampled = len(leads := _leads(tracking)) > 0 and _cluster(tracking, leads)
     _move_on(tracking.window, start)
-    tracking.stories[:] = [story for story in tracking.stories if story.row.live or story.row.tally.seen_at > start]
+    tracking.stories[:] = [story for story in tracking.stories if story.row.live or story.seen_at > start]
     tracking.state.ran_at, tracking.state.window_start = now, start
     return sampled
 
