@@ -26,6 +26,12 @@ def run_starts(ordered: NDArray[Whole]) -> Ints:
     return begins.nonzero()[0]
 
 
+def first_places(numbers: Ints) -> Ints:
+    """Where each distinct number first stands, in order of place."""
+    order = np.argsort(numbers)
+    return np.sort(np.minimum.reduceat(order, run_starts(numbers[order])))
+
+
 def distinct(numbers: NDArray[Whole]) -> NDArray[Whole]:
     """In order. `np.unique` hashes them, which takes four times as long."""
     ordered = np.sort(numbers)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamer.arrays import distinct, ranges
+from streamer.arrays import distinct, first_places, ranges
 from streamer.compiled import Floats, Ints
 from streamer.groups.chance import NO_GROUP, Chance, Habits
-from streamer.groups.crowds import LOW_BITS, REACHES, Crowds, Flags, firsts_of
+from streamer.groups.crowds import LOW_BITS, REACHES, Crowds, Flags
 from streamer.groups.surprise import surprises
 
 _MOST_PLACES_PER_MEMBER = 60  # a few members in a viral crowd show nothing, and testing that crowd would be slow
@@ -117,5 +117,5 @@ def _visits(
     # A post with several things counts once, where it is least likely.
     repeated, is_once = np.flatnonzero(crowds.has_several[actions]), ~crowds.has_several[actions]
     repeated = repeated[np.lexsort((-fellows[repeated], chances[repeated]))]
-    is_once[repeated[firsts_of(owners[repeated] << 32 | crowds.posts[actions[repeated]])]] = True
+    is_once[repeated[first_places(owners[repeated] << 32 | crowds.posts[actions[repeated]])]] = True
     return _Visits((accounts << 32 | owners)[is_once], chances[is_once], fellows[is_once])

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamer.arrays import run_starts
+from streamer.arrays import first_places, run_starts
 from streamer.compiled import Floats, Ints
 from streamer.groups.activity import Activity
-from streamer.groups.crowds import LONGEST_REACH, LOW_BITS, ROUND_TIME, Crowds, Flags, around, firsts_of, medians
+from streamer.groups.crowds import LONGEST_REACH, LOW_BITS, ROUND_TIME, Crowds, Flags, around, medians
 from streamer.times import DAY, HOUR, MINUTE
 
 NO_GROUP = -1
@@ -105,7 +105,7 @@ def _loyalties(activity: Activity, crowds: Crowds) -> Floats:
 
 def _first_uses(activity: Activity, actions: Ints, things: Ints) -> _FirstUses:
     posts = activity.posts[actions]
-    firsts = firsts_of(things << 32 | activity.accounts[posts])
+    firsts = first_places(things << 32 | activity.accounts[posts])
     things, posts = things[firsts], posts[firsts]
     times = activity.times[posts]
     return _FirstUses(things, times, activity.accounts[posts], _far_others(things, times))

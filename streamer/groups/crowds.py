@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamer.arrays import run_starts
+from streamer.arrays import first_places, run_starts
 from streamer.compiled import Floats, Ints
 from streamer.groups.activity import Activity
 from streamer.times import DAY, HOUR, MINUTE, SECOND
@@ -85,12 +85,6 @@ def account_by_account(actions: Ints, accounts: Ints) -> list[Ints]:
     return np.split(actions, starts[run_starts(starts // _ACTIONS_AT_ONCE)][1:])
 
 
-def firsts_of(numbers: Ints) -> Ints:
-    """Where each distinct number first stands, in order of place."""
-    order = np.argsort(numbers)
-    return np.sort(np.minimum.reduceat(order, run_starts(numbers[order])))
-
-
 def run_numbers(starts: Ints, length: int) -> Ints:
     """For each place, the number of the run that it is in."""
     return np.repeat(np.arange(len(starts)), np.diff(starts, append=length))
@@ -127,7 +121,7 @@ def _episodes(activity: Activity, actions: Ints, things: Ints) -> tuple[Ints, In
     posts = activity.posts[actions]
     times = activity.times[posts]
     episodes = np.cumsum((np.diff(things, prepend=-1) != 0) | (np.diff(times, prepend=times[:1]) > LONGEST_REACH))
-    firsts = firsts_of(episodes << 32 | activity.accounts[posts])
+    firsts = first_places(episodes << 32 | activity.accounts[posts])
     shared = firsts[np.bincount(episodes[firsts])[episodes[firsts]] > 1]
     return actions[shared], episodes[shared]
 

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamer.arrays import ranges, run_starts
+from streamer.arrays import first_places, ranges, run_starts
 from streamer.compiled import Floats, Ints
 from streamer.groups.activity import Activity
 from streamer.groups.bursts import Bursts
 from streamer.groups.chance import NO_GROUP, Chance
-from streamer.groups.crowds import REACHES, Crowds, firsts_of, run_numbers
+from streamer.groups.crowds import REACHES, Crowds, run_numbers
 from streamer.groups.membership import Membership
 from streamer.groups.ties import Ties
 from streamer.store.keys import as_numbers, author_digest
@@ -92,7 +92,7 @@ def _telling(crowds: Crowds, bursts: Bursts, numbers: Ints, shares: Floats) -> t
     ranked = numbers[np.argsort(-unlikeliness, kind="stable")]
     ranked = ranked[bursts.sizes[ranked] > 1]
     which, at = ranges(bursts.starts[ranked], bursts.starts[ranked] + bursts.sizes[ranked])
-    once = firsts_of(crowds.posts[bursts.actions[at]])
+    once = first_places(crowds.posts[bursts.actions[at]])
     once = once[np.bincount(which[once])[which[once]] > 1]
     starts = run_starts(which[once])
     return bursts.actions[at[once]], run_numbers(starts, len(once)), ranked[which[once[starts]]]
@@ -103,7 +103,7 @@ def _expected(crowds: Crowds, bursts: Bursts, numbers: Ints, shares: Floats, mem
     openers = bursts.openers[numbers]
     expected = (bursts.after[numbers] - openers - 1) * shares * (1 - 1 / members)
     order = np.argsort(-expected)
-    return float(expected[order[firsts_of(crowds.posts[openers[order]])]].sum())
+    return float(expected[order[first_places(crowds.posts[openers[order]])]].sum())
 
 
 def _inner_ties(ties: Ties, groups: Ints) -> dict[int, list[int]]:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamer.arrays import distinct
+from streamer.arrays import distinct, first_places
 from streamer.compiled import Floats, Ints
 from streamer.groups.bursts import Tests, against_groups
 from streamer.groups.chance import NO_GROUP, Chance
-from streamer.groups.crowds import REACHES, Crowds, firsts_of, medians
+from streamer.groups.crowds import REACHES, Crowds, medians
 from streamer.groups.surprise import FALSE_DISCOVERY_RATE, least_discovery
 from streamer.groups.ties import Ties
 
@@ -89,7 +89,7 @@ def _admitted(tests: Tests, hypotheses: int, accounts: int) -> Membership:
     surprises = tests.by_reach.max(axis=1)
     passed = np.flatnonzero(surprises >= least_discovery(surprises, hypotheses))
     passed = passed[np.lexsort((tests.groups[passed], -surprises[passed]))]
-    best = passed[firsts_of(tests.accounts[passed])]
+    best = passed[first_places(tests.accounts[passed])]
     found = Membership(np.full(accounts, NO_GROUP), np.zeros((accounts, len(REACHES))))
     found.groups[tests.accounts[best]], found.by_reach[tests.accounts[best]] = tests.groups[best], tests.by_reach[best]
     return found

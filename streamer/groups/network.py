@@ -10,11 +10,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from streamer.arrays import ranges, run_starts
+from streamer.arrays import first_places, ranges, run_starts
 from streamer.compiled import Ints
 from streamer.copies.settings import CoordinationSettings
 from streamer.groups.activity import Activity, read_activity
-from streamer.groups.crowds import account_by_account, around, firsts_of
+from streamer.groups.crowds import account_by_account, around
 from streamer.groups.signals import SIGNALS
 from streamer.store.keys import as_keys
 from streamer.store.rows import PostRow
@@ -151,8 +151,8 @@ def _occasions(activity: Activity, signal: Shared, interval: int, least_weight: 
         earlier, later = posts[np.minimum(own, others)], posts[np.maximum(own, others)]
         # Two accounts count a thing once, at its first time. Two passages that a pair of posts share count once too.
         kept = np.argsort(later << 32 | earlier)
-        kept = kept[firsts_of((pairs << 32 | things[own])[kept])]
-        kept = kept[firsts_of((later << 32 | earlier)[kept])]
+        kept = kept[first_places((pairs << 32 | things[own])[kept])]
+        kept = kept[first_places((later << 32 | earlier)[kept])]
         kept = kept[np.bincount(pairs[kept])[pairs[kept]] >= least_weight]
         kept = kept[np.argsort(pairs[kept], kind="stable")]
         parts.append((earlier[kept], later[kept]))

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamer.arrays import ranges, run_starts
+from streamer.arrays import first_places, ranges, run_starts
 from streamer.compiled import Floats, Ints
 from streamer.groups.chance import Chance
-from streamer.groups.crowds import LONGEST_REACH, Crowds, Flags, account_by_account, firsts_of, run_numbers, scrambled
+from streamer.groups.crowds import LONGEST_REACH, Crowds, Flags, account_by_account, run_numbers, scrambled
 from streamer.groups.surprise import least_discovery, surprises
 
 # An action meets a few others only, so that a viral post is linear work. Its chance allows for the whole crowd, so
@@ -83,8 +83,8 @@ def _coincidences(crowds: Crowds, own: Ints, others: Ints) -> tuple[Ints, Ints]:
     """Two posts may share a link, a passage and hashtags, and are still one coincidence: that in the smallest crowd."""
     own, others = _repeated(crowds, own, others)
     order = np.argsort(crowds.around[LONGEST_REACH].others[own] << 32 | own)
-    order = order[firsts_of((crowds.accounts[others] << 32 | crowds.posts[own])[order])]
-    order = order[firsts_of((crowds.accounts[own] << 32 | crowds.posts[others])[order])]
+    order = order[first_places((crowds.accounts[others] << 32 | crowds.posts[own])[order])]
+    order = order[first_places((crowds.accounts[own] << 32 | crowds.posts[others])[order])]
     return _repeated(crowds, own[order], others[order])
 
 

@@ -72,11 +72,6 @@ def among(numbers: Ints, others: Ints) -> Flags:
     return found
 
 
-def firsts(numbers: Ints) -> Ints:
-    """Where each distinct number stands first, in the order of those places."""
-    return np.sort(np.unique(numbers, return_index=True)[1])
-
-
 def taken(column: pa.Array, positions: Ints) -> pa.Array:
     return column.take(pa.array(positions, mask=positions == NONE))
 

@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from streamer.arrays import first_places
 from streamer.compiled import Ints
-from streamer.study.columns import NONE, Flags, Floats, Labels, Lookup, firsts, paired, tally
+from streamer.study.columns import NONE, Flags, Floats, Labels, Lookup, paired, tally
 from streamer.study.members import Members
 from streamer.study.posts import Posts
 from streamer.times import SECOND
@@ -69,7 +70,7 @@ class Credits:
         several = np.flatnonzero(self._shares_post[rows])
         kept = np.ones(len(rows), bool)
         kept[several] = False
-        kept[several[firsts(self.post[rows[several]] << 32 | (givers[rows[several]] + 1))]] = True
+        kept[several[first_places(self.post[rows[several]] << 32 | (givers[rows[several]] + 1))]] = True
         return rows[kept]
 
 
@@ -118,7 +119,7 @@ class _Chains:
         members = self._members
         numbers = np.unique(groups, return_inverse=True)[1]
         own = np.flatnonzero(members.is_debut | members.is_repeat)
-        voices = own[firsts(numbers[own] << 32 | members.voice[own])]
+        voices = own[first_places(numbers[own] << 32 | members.voice[own])]
         return tally(numbers[voices], len(numbers))[numbers] > 1
 
     def _believe_names(self, rows: Ints, source: Ints, verdict: Ints, named: Ints) -> None:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from streamer.arrays import run_starts
+from streamer.arrays import first_places, run_starts
 from streamer.compiled import Ints
 from streamer.store.keys import as_numbers
 from streamer.store.rows import IS_AT_HOME, IS_DISPUTING
-from streamer.study.columns import NONE, Flags, Lookup, firsts, paired, tally
+from streamer.study.columns import NONE, Flags, Lookup, paired, tally
 from streamer.study.links import Links
 from streamer.study.posts import Posts
 
@@ -46,7 +46,7 @@ class Members:
         own = np.flatnonzero(is_own)
         self.is_origin, self.is_debut = np.zeros((2, len(rows)), bool)
         """A debut is an account's first own post of the passage."""
-        self.is_origin[self.starts] = self.is_debut[own[firsts(self.voice[own])]] = True
+        self.is_origin[self.starts] = self.is_debut[own[first_places(self.voice[own])]] = True
         self.is_copy = self.is_debut & ~self.is_origin
         self.is_repeat = is_own & ~self.is_debut
         self.is_repost = ~is_own & ~self.is_origin

@@ -7,12 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from streamer.arrays import first_places
 from streamer.compiled import Ints
 from streamer.errors import UsageError
 from streamer.store.keys import as_keys, as_numbers, digest
 from streamer.store.rows import PostRow
 from streamer.store.store import Store
-from streamer.study.columns import NONE, Flags, Labels, Lookup, among, firsts, paired
+from streamer.study.columns import NONE, Flags, Labels, Lookup, among, paired
 from streamer.study.scope import Scope
 
 Details = Callable[[list[PostRow]], dict[str, pa.Array]]
@@ -124,7 +125,7 @@ def _unchanged(earlier: Posts, keys: Ints, times: Ints) -> Flags:
 
 
 def _in_order(store: Store, keys: Ints, times: Ints) -> Iterator[dict[bytes, PostRow]]:
-    latest = len(keys) - 1 - firsts(keys[::-1])[::-1]
+    latest = len(keys) - 1 - first_places(keys[::-1])[::-1]
     keys, times, start = keys[latest], times[latest], 0
     while start < len(keys):
         # A part ends between two instants, since the timeline does not know the order within one.

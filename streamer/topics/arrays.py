@@ -80,11 +80,6 @@ def first_equal(values: Ints) -> Ints:
     return first
 
 
-def first_places(values: Ints) -> Ints:
-    """The positions at which a value occurs for the first time."""
-    return np.flatnonzero(first_equal(values) == np.arange(len(values)))
-
-
 def roots(parents: Ints) -> Ints:
     """Where each chain of parents ends. A root is its own parent."""
     while (parents != parents[parents]).any():

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from streamer.arrays import first_places
 from streamer.times import DAY, HOUR, MINUTE, SECOND
-from streamer.topics.arrays import first_places
 from streamer.topics.live.schema import Roll
 
 MOST_INTERVALS = 100

@@ -3,11 +3,11 @@
 import numpy as np
 from msgspec import Struct, msgpack
 
+from streamer.arrays import first_places
 from streamer.store.rows import Tombstone
 from streamer.store.store import Store
 from streamer.store.tables import Write
 from streamer.store.timeline import MOMENT
-from streamer.topics.arrays import first_places
 from streamer.topics.live import profiles
 from streamer.topics.live.baseline import PRIOR_TEXTS, Baseline
 from streamer.topics.live.recent import PostReader, Posts

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from streamer.arrays import distinct
-from streamer.topics.arrays import Ints, first_equal, first_places
+from streamer.arrays import distinct, first_places
+from streamer.topics.arrays import Ints, first_equal
 from streamer.topics.live.schema import Roll, Tally
 from streamer.topics.method.window import EXAMPLES
 

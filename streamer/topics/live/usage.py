@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from streamer.arrays import distinct, ranges, run_starts
-from streamer.topics.arrays import Floats, Ints, Mask, first_equal, first_places, gather, look_up, row_numbers
+from streamer.arrays import distinct, first_places, ranges, run_starts
+from streamer.topics.arrays import Floats, Ints, Mask, first_equal, gather, look_up, row_numbers
 from streamer.topics.live.recent import Posts
 from streamer.topics.method.accounts import voices
 

@@ -4,9 +4,10 @@ from typing import Literal
 
 import numpy as np
 
+from streamer.arrays import first_places
 from streamer.compiled import Ints
 from streamer.store.keys import KEY_BYTES, as_keys, as_numbers
-from streamer.study.columns import NONE, Flags, firsts
+from streamer.study.columns import NONE, Flags
 from streamer.study.study import Study
 
 Standing = Literal["copies", "repeats", "reposts", "edits", "disputes"]
@@ -37,7 +38,7 @@ class CascadeMembers:
         """What the figures of the same names count. An edit is the first post of a later wording."""
         if standing == "edits":
             edits = np.zeros(len(self), bool)
-            edits[firsts(self.wordings)[1:]] = True
+            edits[first_places(self.wordings)[1:]] = True
             return edits
         members = self._study.members
         flags: dict[Standing, Flags] = {
