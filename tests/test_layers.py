@@ -10,7 +10,7 @@ INNERMOST_FIRST = [
     {"times", "records", "events", "compiled", "listening"},
     {"text", "arrays"},
     {"store"},
-    {"copies"},
+    {"copies", "lease"},
     {"topics", "readers", "groups", "leads"},
     {"study", "review"},
     {"exports", "jobs"},

@@ -17,6 +17,7 @@ from streamer.groups.background import GroupRefresher
 from streamer.jobs.upkeep import Upkeep, show_trouble
 from streamer.leads.background import Leads
 from streamer.leads.settings import MeaningSettings
+from streamer.lease import Lease
 from streamer.records import Post, Record
 from streamer.review.scout import Scout
 from streamer.store.handover import hand_over, workers_run
@@ -139,8 +140,9 @@ class LiveJob:
         try:
             return store.state()
         except StoreDamagedError as error:
+            lease = Lease(store.connection, store.keys.lease("renewal"), _RENEWAL_SECONDS)
             with self._one_renewal:
-                if not store.connection.call("SET", store.keys.lease("renewal"), "", "NX", "EX", _RENEWAL_SECONDS):
+                if not lease.take():
                     raise
                 try:
                     return store.state()
@@ -149,7 +151,7 @@ class LiveJob:
                     store.clear()
                     return store.state()
                 finally:
-                    store.connection.call("DEL", store.keys.lease("renewal"))
+                    lease.release()
 
     def _repeat(self, name: str, chore: Callable[[], bool], waker: threading.Event) -> None:
         """A chore returns True if it has more to do."""

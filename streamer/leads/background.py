@@ -2,8 +2,8 @@
 
 import logging
 import threading
-import uuid
 from collections.abc import Callable, Iterable, Iterator
+from itertools import takewhile
 from typing import Self
 
 from streamer.copies.tracer import Tracer
@@ -11,10 +11,11 @@ from streamer.errors import StoreUnavailableError
 from streamer.leads.meaning.following import Follower
 from streamer.leads.meaning.meaning import open_meaning
 from streamer.leads.settings import MeaningSettings
+from streamer.lease import Lease
 
 _POLL_SECONDS = 0.5
 _RETRY_SECONDS = 5.0
-_LEASE_MILLISECONDS = 30_000
+_LEASE_SECONDS = 30
 
 log = logging.getLogger(__name__)
 
@@ -50,18 +51,13 @@ class Leads:
         return look_back.steps() if look_back.is_wanted() else ()
 
     def _leased(self, duty: str, steps: Iterator[None]) -> Iterator[None]:
-        store, token = self._tracer.store, uuid.uuid4().hex
-        lease = store.keys.lease(duty)
-        if not store.connection.call("SET", lease, token, "NX", "PX", _LEASE_MILLISECONDS):
-            return
-        try:
-            for _ in steps:
-                if store.connection.call("GET", lease) != token.encode():
-                    return
-                yield store.connection.call("PEXPIRE", lease, _LEASE_MILLISECONDS)
-        finally:
-            if store.connection.call("GET", lease) == token.encode():
-                store.connection.call("DEL", lease)
+        store = self._tracer.store
+        lease = Lease(store.connection, store.keys.lease(duty), _LEASE_SECONDS)
+        if lease.take():
+            try:
+                yield from takewhile(lambda _: lease.take(), steps)
+            finally:
+                lease.release()
 
     def _thread(self, name: str, steps: Callable[[], Iterable[object]]) -> threading.Thread:
         def work() -> None:

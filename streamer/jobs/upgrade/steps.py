@@ -2,16 +2,15 @@
 
 import logging
 import math
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import replace
 
 from streamer.copies.tracer import Tracer
 from streamer.jobs.upgrade.cascades import keep_cascade_ids
 from streamer.jobs.upgrade.format_1 import OldStore
 from streamer.jobs.upgrade.posts import move_posts
+from streamer.lease import Lease
 from streamer.store.activity import SERIES
 from streamer.store.connection import Connection
 from streamer.store.kept import Kept
@@ -30,7 +29,9 @@ _COUNTED_ANEW = (*SERIES, "cap_", "watchlist_hits")
 
 def upgrade(connection: Connection, settings: StoreSettings) -> None:
     """Of processes that open the store together, one upgrades it and the others wait."""
-    with _alone(connection, Keys(settings.namespace).lease("upgrade")):
+    lease = Lease(connection, Keys(settings.namespace).lease("upgrade"), _LEASE_SECONDS)
+    _wait_for(lease)
+    with lease.kept():
         if not needs_upgrade(connection, settings.namespace):
             return
         log.warning("Upgrading this store to format %d. That is done once, and may be interrupted.", FORMAT_VERSION)
@@ -90,23 +91,8 @@ class _Progress:
             self._reported_at = time.monotonic()
 
 
-@contextmanager
-def _alone(connection: Connection, name: bytes) -> Iterator[None]:
-    def take() -> bool:
-        return bool(connection.call("SET", name, "", "NX", "EX", _LEASE_SECONDS))
-
-    def renew() -> None:
-        while not done.wait(_LEASE_SECONDS / 5):
-            connection.call("EXPIRE", name, _LEASE_SECONDS)
-
-    if not take():
+def _wait_for(lease: Lease) -> None:
+    if not lease.take():
         log.warning("Waiting for another process to upgrade the store.")
-        while not take():
+        while not lease.take():
             time.sleep(0.2)
-    done = threading.Event()
-    threading.Thread(target=renew, name="upgrade", daemon=True).start()
-    try:
-        yield
-    finally:
-        done.set()
-        connection.call("DEL", name)
