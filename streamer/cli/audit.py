@@ -2,8 +2,8 @@
 
 import sys
 
+from streamer.cli.live import lasting_store
 from streamer.cli.options import StoreOptions
-from streamer.cli.token import lasting_store
 
 
 def audit(*, store: StoreOptions = None) -> None:

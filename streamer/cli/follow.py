@@ -1,10 +1,10 @@
 """`streamer follow`: a platform's live stream."""
 
-import logging
 import sys
 from contextlib import nullcontext, suppress
 from typing import Literal
 
+from streamer.cli.live import KafkaOptions, log_to_terminal
 from streamer.cli.options import (
     CoordinationOptions,
     MeaningOptions,
@@ -14,17 +14,10 @@ from streamer.cli.options import (
     TopicOptions,
     TraceOptions,
 )
-from streamer.cli.send import KafkaOptions
 from streamer.errors import UsageError
 from streamer.store.settings import StoreSettings
 from streamer.topics.settings import TopicSettings
 from streamer.web.settings import ServeSettings
-
-
-def log_to_terminal() -> None:
-    logging.basicConfig(format="streamer: %(message)s")
-    logging.getLogger("streamer").setLevel(logging.INFO)
-    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
 
 
 def follow(
@@ -39,7 +32,7 @@ def follow(
     store: StoreOptions = None,
     tracing: TraceOptions = None,
     coordination: CoordinationOptions = None,
-    topics: TopicOptions = None,
+    clustering: TopicOptions = None,
     reading: ReadOptions = None,
     meaning: MeaningOptions = None,
 ) -> None:
@@ -91,12 +84,12 @@ def follow(
                 server.serve(
                     tracer,
                     where,
-                    topics or TopicSettings(),
+                    clustering or TopicSettings(),
                     feed,
                     reading=reading,
                     coordination=coordination,
                     meaning=meaning,
                 )
             else:
-                with LiveJob(tracer, topics, meaning) as job:
+                with LiveJob(tracer, clustering, meaning) as job:
                     job.consume(feed)

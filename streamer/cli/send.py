@@ -1,15 +1,10 @@
 """`streamer send`: files to Kafka."""
 
-from typing import Annotated
-
-from cyclopts import Parameter
-
+from streamer.cli.live import KafkaOptions
 from streamer.cli.options import Files, ReadOptions
 from streamer.errors import UsageError
 from streamer.store.settings import StoreSettings
 from streamer.stream.settings import POSTS_PER_MESSAGE, KafkaSettings
-
-KafkaOptions = Annotated[KafkaSettings | None, Parameter(name="*", group="Kafka")]
 
 _BATCH_RECORDS = 10_000
 

@@ -1,10 +1,6 @@
 """`streamer serve`: the HTTP API and the dashboard."""
 
-from typing import Annotated
-
-from cyclopts import Parameter
-
-from streamer.cli.follow import log_to_terminal
+from streamer.cli.live import ReviewOptions, WebhookOptions, log_to_terminal
 from streamer.cli.options import (
     CoordinationOptions,
     MeaningOptions,
@@ -14,8 +10,6 @@ from streamer.cli.options import (
     TopicOptions,
     TraceOptions,
 )
-from streamer.jobs.webhook_settings import WebhookSettings
-from streamer.review.settings import ReviewSettings
 from streamer.store.settings import StoreSettings
 from streamer.topics.settings import TopicSettings
 from streamer.web.settings import ServeSettings
@@ -27,11 +21,11 @@ def serve(
     store: StoreOptions = None,
     tracing: TraceOptions = None,
     coordination: CoordinationOptions = None,
-    topics: TopicOptions = None,
+    clustering: TopicOptions = None,
     reading: ReadOptions = None,
     meaning: MeaningOptions = None,
-    review: Annotated[ReviewSettings | None, Parameter(name="*", group="Desk")] = None,
-    webhooks: Annotated[WebhookSettings | None, Parameter(name="*", group="Webhooks")] = None,
+    review: ReviewOptions = None,
+    webhooks: WebhookOptions = None,
 ) -> None:
     """Serve the HTTP API and the dashboard. Without --redis, on a private store that POST /api/posts fills."""
     from streamer.copies.tracer import Tracer
@@ -45,7 +39,7 @@ def serve(
         server.serve(
             Tracer(opened, tracing),
             serving or ServeSettings(),
-            topics or TopicSettings(),
+            clustering or TopicSettings(),
             reading=reading,
             coordination=coordination,
             meaning=meaning,

@@ -1,18 +1,12 @@
 """`streamer token`: named tokens for the API and the dashboard."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from cyclopts import App
 
+from streamer.cli.live import lasting_store
 from streamer.cli.options import StoreOptions
-from streamer.errors import UsageError
-from streamer.store.settings import StoreSettings
-
-if TYPE_CHECKING:
-    from streamer.store.store import Store
 
 token = App(name="token", help="Keep the named tokens that open the API and the dashboard, each with a role.")
 
@@ -52,13 +46,3 @@ def remove(name: str, /, *, store: StoreOptions = None) -> None:
 
     with lasting_store(store) as opened:
         Tokens(opened).remove(name)
-
-
-@contextmanager
-def lasting_store(settings: StoreSettings | None) -> Iterator["Store"]:
-    from streamer.jobs.opening import open_store
-
-    if not settings or not (settings.redis or settings.data):
-        raise UsageError("this needs a store that lasts: give --redis URL or --data DIR")
-    with open_store(settings, default_retention=None) as store:
-        yield store

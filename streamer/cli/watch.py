@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
+from streamer.cli.live import lasting_store
 from streamer.cli.options import ReadOptions, StoreOptions
 from streamer.errors import UsageError
 from streamer.store.settings import StoreSettings
@@ -22,7 +23,7 @@ watch = App(name="watch", help="Keep the watchlist: known texts and claims, whos
 @watch.command
 def add(
     *texts: str,
-    files: Annotated[tuple[Path, ...], Parameter(name="--from", negative=())] = (),
+    files: Annotated[tuple[Path, ...], Parameter(name="--from")] = (),
     label: str = "",
     url: str | None = None,
     reading: ReadOptions = None,
@@ -55,7 +56,7 @@ def add(
         for entry in loads[-1].entries if texts else ():
             audit("watch", entry.watch_id, entry.label)
         if files:
-            audit("watch file", ", ".join(file.name for file in files), f"{len(loads[0].entries):,} texts")
+            audit("watch file", ", ".join(file.name for file in files), summary.counted(len(loads[0].entries), "text"))
         show_refused([reason for loaded in loads for reason in loaded.refused])
         _look_back(watchlist)
         hits = sum(watchlist.hits.counts({bytes.fromhex(entry.watch_id) for entry in entries}).values())
@@ -88,12 +89,9 @@ def remove(
 @contextmanager
 def _watchlist(settings: StoreSettings | None) -> Iterator[tuple["Watchlist", Callable[[str, str, str], None]]]:
     from streamer.copies.tracer import Tracer
-    from streamer.jobs.opening import open_store
     from streamer.review.audit import COMMAND_LINE, AuditLog
 
-    if not settings or not (settings.redis or settings.data):
-        raise UsageError("a watchlist needs a store that lasts: give --redis URL or --data DIR")
-    with open_store(settings, default_retention=None) as store:
+    with lasting_store(settings) as store:
         yield Tracer(store, binding=False).watchlist, partial(AuditLog(store).record, COMMAND_LINE)
 
 

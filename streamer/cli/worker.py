@@ -4,8 +4,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from streamer.cli.live import KafkaOptions, ReviewOptions, WebhookOptions
 from streamer.cli.options import MeaningOptions, ReadOptions, StoreOptions, TopicOptions, TraceOptions
-from streamer.cli.send import KafkaOptions
 from streamer.copies.settings import TraceSettings
 from streamer.errors import UsageError
 from streamer.jobs.webhook_settings import WebhookSettings
@@ -21,12 +21,12 @@ def worker(
     kafka: KafkaOptions = None,
     store: StoreOptions = None,
     running: Annotated[WorkerSettings | None, Parameter(name="*", group="Worker")] = None,
-    webhooks: Annotated[WebhookSettings | None, Parameter(name="*", group="Webhooks")] = None,
+    webhooks: WebhookOptions = None,
     reading: ReadOptions = None,
     tracing: TraceOptions = None,
-    topics: TopicOptions = None,
+    clustering: TopicOptions = None,
     meaning: MeaningOptions = None,
-    review: Annotated[ReviewSettings | None, Parameter(name="*", group="Desk")] = None,
+    review: ReviewOptions = None,
 ) -> None:
     """Trace and cluster the posts on Kafka. More workers share the partitions."""
     if kafka is None or kafka.kafka is None:
@@ -45,7 +45,7 @@ def worker(
             webhooks or WebhookSettings(),
             reading or ReadSettings(),
             tracing or TraceSettings(),
-            topics or TopicSettings(),
+            clustering or TopicSettings(),
             meaning or MeaningSettings(),
             review or ReviewSettings(),
         )
