@@ -35,7 +35,7 @@ from streamer.leads.meaning.meaning import Similar
 from streamer.leads.settings import MeaningSettings
 from streamer.readers.files import read_files
 from streamer.readers.messages import MessageReader, encode_record
-from streamer.readers.settings import ReadSettings, in_python_terms
+from streamer.readers.settings import ReadSettings
 from streamer.readers.sources import is_table
 from streamer.records import Post, Record, Rejected
 from streamer.store.handover import hand_over
@@ -50,6 +50,8 @@ Source = str | Path | Iterable[str | Path] | Iterable[Item] | Any
 
 _BATCH_POSTS = 20_000
 _SWEEPS_PER_RETENTION = 100
+_FLAG = re.compile(r"(?<![^\s(])--([a-z][a-z-]+)(?: (none|dmy|mdy|cp1252|utf-16)\b)?")
+_SWITCHES = "overwrite", "skip_unreadable", "pseudonymise", "confirm_retention"
 
 
 class RejectedWarning(UserWarning):
@@ -322,8 +324,12 @@ def _python_errors() -> Iterator[None]:
 
 def _without_flags(message: str) -> str:
     """Each flag is the keyword of the same name."""
-    message = in_python_terms(message).replace("--overwrite", "overwrite=True")
-    return re.sub(r"(?<!\S)--([a-z][a-z-]+)", lambda flag: flag[1].replace("-", "_"), message)
+
+    def keyword(flag: re.Match[str]) -> str:
+        name, value = flag[1].replace("-", "_"), flag[2]
+        return f'{name}="{value}"' if value else f"{name}=True" if name in _SWITCHES else name
+
+    return _FLAG.sub(keyword, message)
 
 
 def _warn(rejected: Iterable[Rejected]) -> None:

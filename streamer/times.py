@@ -10,17 +10,17 @@ MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+ONE_MICROSECOND = timedelta(microseconds=1)
 _UNITS = {"w": 7 * DAY, "d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND}
 
 
 def to_datetime(time: int) -> datetime:
-    return _EPOCH + _MICROSECOND * time
+    return EPOCH + ONE_MICROSECOND * time
 
 
 def from_datetime(moment: datetime) -> int:
-    return (moment - _EPOCH) // _MICROSECOND
+    return (moment - EPOCH) // ONE_MICROSECOND
 
 
 def parse_duration(text: str) -> int:

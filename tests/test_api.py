@@ -101,3 +101,12 @@ def test_an_index_takes_lists_and_frames_and_gives_tables():
         assert len(index.tables().posts) == 0
         index.add([{"id": 1, "text": DAM}, {"id": 2, "text": DAM}])
         assert index.cascades().to_arrow()["size"].to_pylist() == [2]
+
+
+def test_messages_name_keywords_in_place_of_flags(tmp_path):
+    path = tmp_path / "march--april.csv"
+    path.write_text("id,text\n" + ",late\n" * 20 + "1,soon\n")
+    with pytest.raises(streamer.StreamerError) as caught:
+        streamer.find_topics(path)
+    for part in "march--april.csv", "with id_column,", 'id_column="none"', "skip_unreadable=True":
+        assert part in str(caught.value)

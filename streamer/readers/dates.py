@@ -13,15 +13,13 @@ from streamer.readers.faults import UnreadableError
 from streamer.readers.ids import is_rounded_for_display
 from streamer.readers.settings import ReadSettings
 from streamer.readers.zones import zone_of_label
-from streamer.times import SECOND, from_datetime
+from streamer.times import EPOCH, ONE_MICROSECOND, SECOND, from_datetime
 
 Time = datetime | str | int | float
 
 # The first and the last year are what programs write for no date, and such a post would be every origin.
 _EARLIEST = from_datetime(datetime(2, 1, 1, tzinfo=UTC))
 _LATEST = from_datetime(datetime(9999, 1, 1, tzinfo=UTC))
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
 _SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30)
 _SPREADSHEET_DAYS = range(32_874, 54_789)  # 1990 to 2050
 _SIXTIETHS = {f"{number:02}": number for number in range(60)}
@@ -86,9 +84,9 @@ class DateReader:
     def read_moments(self, moments: list[datetime]) -> list[int | None]:
         """Without a call for each, where all have a zone or all are in UTC."""
         is_naive = bool(moments) and moments[0].tzinfo is None and self._zone is UTC
-        epoch = _EPOCH.replace(tzinfo=None) if is_naive else _EPOCH
+        epoch = EPOCH.replace(tzinfo=None) if is_naive else EPOCH
         try:
-            times = [(moment - epoch) // _MICROSECOND for moment in moments]
+            times = [(moment - epoch) // ONE_MICROSECOND for moment in moments]
         except TypeError:
             times = []
         if not times or min(times) < _EARLIEST or max(times) > _LATEST:

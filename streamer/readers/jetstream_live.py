@@ -22,11 +22,13 @@ PUBLIC_JETSTREAM = "wss://jetstream2.us-east.bsky.network/subscribe"
 
 _OLDEST_KEPT = 10**15  # from here on a cursor is a time, which the server moves up to its oldest event
 _USUAL_GAP_SECONDS = 60  # the servers behind one address do not stamp an event alike
+_BATCH_EVENTS = 1_000
+_BATCH_SECONDS = 0.25
 _MAX_FRAME_BYTES = 2**24
 _MAX_PAUSE_SECONDS = 30
 _FIRST_CONNECTION_TRIES = 4
 
-_log = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 class JetstreamBatch(NamedTuple):
@@ -43,8 +45,6 @@ async def follow_jetstream(
     settings: ReadSettings | None = None,
     *,
     cursor: int | None = None,
-    batch_events: int = 1_000,
-    batch_seconds: float = 0.25,
     pause_seconds: float = 0.5,
 ) -> AsyncGenerator[JetstreamBatch, None]:
     """Batches without end. Raises StreamerError if the server refuses, or cannot be reached at the start."""
@@ -56,7 +56,7 @@ async def follow_jetstream(
             async with connect(_subscription(url, cursor), max_size=_MAX_FRAME_BYTES, close_timeout=1) as connection:
                 has_connected, resumed_from = True, last
                 while True:
-                    frames = await _receive(connection, batch_events, batch_seconds)
+                    frames = await _receive(connection)
                     skipped = 0.0
                     if resumed_from and (first := _first_place(frames)):
                         skipped, resumed_from = _report_gap(resumed_from, first), None
@@ -68,12 +68,12 @@ async def follow_jetstream(
         except (WebSocketException, OSError) as error:
             failures += 1
             if _is_cursor_too_old(error) and cursor != _OLDEST_KEPT:
-                _log.warning("Jetstream no longer has the events after cursor %s; resuming from its oldest", cursor)
+                log.warning("Jetstream no longer has the events after cursor %s; resuming from its oldest", cursor)
                 cursor = _OLDEST_KEPT
             elif _is_refusal(error) or (not has_connected and failures >= _FIRST_CONNECTION_TRIES):
                 raise StreamerError(f"cannot read the Jetstream at {urlsplit(url).hostname}: {error}") from None
             else:
-                _log.warning("Jetstream connection lost (%s); trying again", error)
+                log.warning("Jetstream connection lost (%s); trying again", error)
         await asyncio.sleep(min(pause_seconds * 2 ** min(failures - 1, 16), _MAX_PAUSE_SECONDS))
 
 
@@ -89,12 +89,12 @@ def _subscription(url: str, cursor: int | None) -> str:
     return parts._replace(query=urlencode(query)).geturl()
 
 
-async def _receive(connection: ClientConnection, most: int, seconds: float) -> list[bytes]:
+async def _receive(connection: ClientConnection) -> list[bytes]:
     """Wait for one frame, then take what follows shortly. A drop shows at the next call, so that no frame is lost."""
     frames = [await connection.recv(decode=False)]
     with suppress(TimeoutError, ConnectionClosed):
-        async with asyncio.timeout(seconds):
-            while len(frames) < most:
+        async with asyncio.timeout(_BATCH_SECONDS):
+            while len(frames) < _BATCH_EVENTS:
                 frames.append(await connection.recv(decode=False))
     return frames
 
@@ -121,12 +121,12 @@ def _report_gap(asked: Place, first: Place) -> float:
     """A cursor is inclusive, so a server that begins later has moved it on, which it does without a word."""
     if asked.time is None or first.time is None:
         if asked.cursor + 1 < first.cursor < _OLDEST_KEPT:
-            _log.warning("Jetstream no longer has its events %s to %s: they are missing", asked.cursor, first.cursor)
+            log.warning("Jetstream no longer has its events %s to %s: they are missing", asked.cursor, first.cursor)
         return 0
     seconds = (first.time - asked.time) / SECOND
     if first.cursor == asked.cursor or seconds <= _USUAL_GAP_SECONDS:
         return 0
-    _log.warning(
+    log.warning(
         "Jetstream no longer has %.0f minutes after the cursor: their posts and deletions are missing", seconds / 60
     )
     return seconds

@@ -18,7 +18,7 @@ from streamer.records import Delete, Record, Rejected
 
 __all__ = ["MessageReader", "encode_record"]
 
-Outcome = tuple[list[Record], list[Rejected]]
+ReadRecords = tuple[list[Record], list[Rejected]]
 
 _REGISTRY_HEADER_BYTES = 5  # a zero byte and a schema's id
 _JSON_START = re.compile(rb"\s*[{\[]")
@@ -33,17 +33,13 @@ class MessageReader:
         self._context = Context(self.settings, live=True)
         self._json = JsonReader(self._context)
 
-    @property
-    def notes(self) -> list[str]:
-        return list(self._context.notes)
-
-    def read(self, value: bytes) -> Outcome:
+    def read(self, value: bytes) -> ReadRecords:
         """One record, JSON Lines or a JSON array. A rejection has its `line` in the message."""
         if value.startswith(b"\0") and _JSON_START.match(value, _REGISTRY_HEADER_BYTES):
             value = value[_REGISTRY_HEADER_BYTES:]
         elif value.startswith((b"\0", *_AVRO_MARKS)):
             self._context.line = None
-            return self._outcome(self._context.read_each([value], _refuse_binary))
+            return self._finish(self._context.read_each([value], _refuse_binary))
         records = self._json.plain.read(value)
         if records is None:
             value = value.removeprefix(codecs.BOM_UTF8)
@@ -51,27 +47,26 @@ class MessageReader:
                 records = self._json.read_lines(value)
             else:
                 records = self._json.read_values(list(split_values(io.BytesIO(value).read)))
-        return self._outcome(records)
+        return self._finish(records)
 
-    def read_objects(self, objects: Iterable[Any]) -> Outcome:
-        """Dicts, records, a pandas table or its rows. A rejection's `line` counts the objects from 1."""
-        rows = objects.to_dict("records") if hasattr(objects, "columns") and hasattr(objects, "to_dict") else objects
+    def read_objects(self, objects: Iterable[Any]) -> ReadRecords:
+        """Dicts, records, or the rows of a pandas table. A rejection's `line` counts the objects from 1."""
         records: list[Record] = []
-        for number, row in enumerate(rows, 1):
+        for number, row in enumerate(objects, 1):
             try:
                 records += self._json.read_values([(number, _to_json(row))])
             except (TypeError, ValueError, OverflowError, RecursionError) as error:
                 self._context.line = number
                 fault = UnreadableError(f"the object has no JSON form ({type(error).__name__})", error)
                 self._context.reject(fault, type(row).__name__.encode())
-        return self._outcome(records)
+        return self._finish(records)
 
-    def read_tombstone(self, key: bytes | None) -> Outcome:
+    def read_tombstone(self, key: bytes | None) -> ReadRecords:
         """The deletion that a Kafka message with a null value stands for."""
         self._context.line = None
-        return self._outcome(self._context.read_each([key or b""], _deletion))
+        return self._finish(self._context.read_each([key or b""], _deletion))
 
-    def _outcome(self, records: list[Record]) -> Outcome:
+    def _finish(self, records: list[Record]) -> ReadRecords:
         return self._context.finish(records), self._context.take_rejected()
 
 

@@ -1,7 +1,7 @@
 """Streamer's own records, read and written."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 import msgspec
@@ -13,14 +13,12 @@ from streamer.readers.ids import Id, exact_id, optional_id
 from streamer.readers.kept import as_cell, kept_fields
 from streamer.readers.links import distinct_links
 from streamer.records import MAX_ID_BYTES, MAX_TEXT_CHARACTERS, Delete, DeleteAuthor, Post, Record
-from streamer.times import to_datetime
+from streamer.times import EPOCH, ONE_MICROSECOND, to_datetime
 
 FIELDS = frozenset(Post.__struct_fields__)
 
 _MAX_EXTRA_FIELDS = 200
 _FEW = 32
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
 
 _Name = Annotated[str, Meta(min_length=1, max_length=MAX_ID_BYTES // 4)]
 _Text = Annotated[str, Meta(max_length=MAX_TEXT_CHARACTERS)]
@@ -148,7 +146,7 @@ class PlainPostReader:
             Post(
                 post.id if type(post.id) is str and "+" not in post.id else exact_id(post.id),
                 post.text,
-                (at - _EPOCH) // _MICROSECOND
+                (at - EPOCH) // ONE_MICROSECOND
                 if type(at := post.created_at) is datetime and at.tzinfo is UTC and 1 < at.year < 9999
                 else time(at),
                 post.author,

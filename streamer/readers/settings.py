@@ -1,7 +1,7 @@
 """How input is read. Nothing here is needed for a file whose format, columns and dates speak for themselves."""
 
 import re
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from typing import Literal, get_args
 
@@ -82,17 +82,3 @@ class ReadSettings:
             return ZoneInfo(self.timezone)
         except (KeyError, ValueError, OSError):
             raise UsageError(f"--timezone {self.timezone} is unknown: write it like Europe/Paris or +02:00") from None
-
-
-def in_python_terms(message: str) -> str:
-    """A message of the readers, with each flag written as the argument of `ReadSettings` that it stands for."""
-
-    def argument(flag: re.Match[str]) -> str:
-        name, value = flag[1].replace("-", "_"), flag[2]
-        if name not in {field.name for field in fields(ReadSettings)}:
-            return flag[0]
-        if value:
-            return f'{name}="{value}"'
-        return f"{name}=True" if name in ("skip_unreadable", "pseudonymise") else name
-
-    return re.sub(r"--([a-z][a-z-]+)(?: (none|dmy|mdy|cp1252|utf-16)\b)?", argument, message)

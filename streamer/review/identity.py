@@ -7,13 +7,13 @@ from itertools import chain
 from msgspec.structs import replace
 
 from streamer.review.schema import Decision, Raised
-from streamer.review.survey import Found, Name, split_keys
+from streamer.review.survey import Measured, Name, split_keys
 
 _WEIGHTS = {"confirmed": 3, "dismissed": 2, "open": 1}
 
 
 def identify(
-    found: Mapping[Name, Found],
+    found: Mapping[Name, Measured],
     known: Mapping[str, Raised],
     decisions: Mapping[str, Decision],
     successors: Mapping[Name, Name],
@@ -52,7 +52,7 @@ def identify(
     return alerts
 
 
-def _followed(name: Name, found: Mapping[Name, Found], successors: Mapping[Name, Name]) -> Name:
+def _followed(name: Name, found: Mapping[Name, Measured], successors: Mapping[Name, Name]) -> Name:
     seen = set()
     while name not in found and name in successors and name not in seen:
         seen.add(name)
@@ -60,7 +60,7 @@ def _followed(name: Name, found: Mapping[Name, Found], successors: Mapping[Name,
     return name
 
 
-def _heirs(orphans: Mapping[str, Raised], found: Mapping[Name, Found]) -> dict[str, Name]:
+def _heirs(orphans: Mapping[str, Raised], found: Mapping[Name, Measured]) -> dict[str, Name]:
     """A replay may give a subject another id. It is then the one that has most of the old one's anchors."""
     anchors = {alert_id: split_keys(raised.subject.anchors) for alert_id, raised in orphans.items()}
     wanted, holders = set(chain.from_iterable(anchors.values())), defaultdict(list)

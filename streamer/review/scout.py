@@ -19,7 +19,7 @@ from streamer.review.mutes import Muting
 from streamer.review.queue import Queue, alert_event
 from streamer.review.schema import Kind, Raised
 from streamer.review.silenced import Silenced, silenced
-from streamer.review.survey import Found, Name, Survey
+from streamer.review.survey import Measured, Name, Survey
 from streamer.store.rows import MergedInto
 from streamer.store.tables import Write, in_parts
 from streamer.store.view import Transaction
@@ -41,7 +41,7 @@ class Scout:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer, self._store, self._queue = tracer, tracer.store, Queue(tracer.store)
         self._surveys = self._store.keys.derived(keys.SURVEYS)
-        self._measured: dict[Name, tuple[int, Found]] = {}
+        self._measured: dict[Name, tuple[int, Measured]] = {}
         self._premises: object = None
         self._minute = 0
         self._seen: tuple[str, int] | None = None
@@ -142,7 +142,7 @@ class Scout:
             measured[name] = versions[name], one
         self._measured, self._premises, self._minute = measured, premises, minute
 
-    def _merged_cascades(self, known: Mapping[str, Raised], found: Mapping[Name, Found]) -> dict[Name, Name]:
+    def _merged_cascades(self, known: Mapping[str, Raised], found: Mapping[Name, Measured]) -> dict[Name, Name]:
         subjects = (raised.subject for raised in known.values() if raised.subject.kind == "cascade")
         missing = [bytes.fromhex(subject.id) for subject in subjects if ("cascade", subject.id) not in found]
         cascades = self._store.view().cascades
@@ -183,7 +183,7 @@ class Scout:
         return int(self._store.connection.call("GET", self._surveys) or 0)
 
 
-def _deserves_alert(found: Found, threshold: int) -> bool:
+def _deserves_alert(found: Measured, threshold: int) -> bool:
     return found.subject.kind != "cascade" or (found.subject.accounts or found.subject.posts) >= threshold
 
 

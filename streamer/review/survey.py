@@ -32,7 +32,7 @@ _NEVER = 1 << 61
 Name = tuple[Kind, str]
 
 
-class Found(NamedTuple):
+class Measured(NamedTuple):
     subject: Subject
     marks: list[bytes]
     """More of what its anchors are the first of."""
@@ -70,7 +70,7 @@ class Survey:
         }
         return Listing(versions, successors)
 
-    def measure(self, names: list[Name]) -> Iterator[Found]:
+    def measure(self, names: list[Name]) -> Iterator[Measured]:
         ids = defaultdict(list)
         for kind, subject_id in names:
             ids[kind].append(subject_id)
@@ -80,7 +80,7 @@ class Survey:
         yield from self.topics(ids["topic"])
         yield from self.groups(ids["group"])
 
-    def cascades(self, ids: list[str]) -> Iterator[Found]:
+    def cascades(self, ids: list[str]) -> Iterator[Measured]:
         view, reader = self._store.view(), Cascades(self._tracer)
         cascades = reader.summaries(view, list(map(bytes.fromhex, ids)))
         rows = {one.cascade_id: row for one in cascades if (row := view.cascade(bytes.fromhex(one.cascade_id)))}
@@ -104,9 +104,9 @@ class Survey:
                 is_muted=is_muted,
                 is_template=cascade.is_template,
             )
-            yield Found(subject, marks)
+            yield Measured(subject, marks)
 
-    def watched(self, ids: list[str]) -> Iterator[Found]:
+    def watched(self, ids: list[str]) -> Iterator[Measured]:
         """Accounts are counted among the latest hits only, and muted hits are left out."""
         hits = self._tracer.watchlist.hits
         for key in map(bytes.fromhex, ids):
@@ -128,9 +128,9 @@ class Survey:
                 examples=b"".join(rank_key(post.rank) for post in counted[:_EXAMPLES]),
                 is_muted=not heard,
             )
-            yield Found(subject, [])
+            yield Measured(subject, [])
 
-    def topics(self, ids: list[str]) -> Iterator[Found]:
+    def topics(self, ids: list[str]) -> Iterator[Measured]:
         storage = TopicStorage(self._store)
         for row in storage.rows(list(map(bytes.fromhex, ids))):
             if len(roll := in_time_order(storage.roll(row.key))):
@@ -139,7 +139,7 @@ class Survey:
                 name: Name = "topic", row.key.hex()
                 yield self._crowd(name, row.tally.authors, roll["key"], roll["time"], marks, examples)
 
-    def groups(self, ids: list[str]) -> Iterator[Found]:
+    def groups(self, ids: list[str]) -> Iterator[Measured]:
         saved = Saved(self._store)
         for group_id in ids:
             if (row := saved.row(group_id)) and (evidence := saved.evidence(group_id)):
@@ -149,7 +149,7 @@ class Survey:
 
     def _crowd(
         self, name: Name, accounts: int, keys: Ints, times: Ints, marks: list[bytes], examples: list[bytes]
-    ) -> Found:
+    ) -> Measured:
         """A topic or a group. It is muted if most of its posts are."""
         covered = []
         if self._muting.mutes:
@@ -166,7 +166,7 @@ class Survey:
             examples=b"".join(examples[:_EXAMPLES]),
             is_muted=2 * sum(covered) > len(covered),
         )
-        return Found(subject, marks)
+        return Measured(subject, marks)
 
 
 def split_keys(joined: bytes) -> list[bytes]:

@@ -33,7 +33,7 @@ class Tokens:
         self._store = store
         self._kept, self._log = Kept(store, keys.TOKENS), AuditLog(store)
 
-    def add(self, name: str, role: Role, by: str = COMMAND_LINE) -> str:
+    def add(self, name: str, role: Role) -> str:
         """Returns the token, which cannot be had again."""
         if not _NAME.fullmatch(name):
             raise UsageError("a name takes up to 64 letters and digits, with spaces or . @ ' - between them")
@@ -44,17 +44,17 @@ class Tokens:
             if name.casefold() in map(str.casefold, taken):
                 raise UsageError(f"the name {name!r} is taken: choose another, or remove its token first")
             transaction.other_writes += self._kept.writes({_hashed(token): msgpack.encode(holder)})
-            transaction.other_writes += self._log.writes(by, "add token", name, role)
+            transaction.other_writes += self._log.writes(COMMAND_LINE, "add token", name, role)
 
         self._store.transact(work)
         self._kept.secure()
         return token
 
-    def remove(self, name: str, by: str = COMMAND_LINE) -> None:
+    def remove(self, name: str) -> None:
         gone = [field for field, holder in self._all().items() if holder.name.casefold() == name.casefold()]
         if not gone:
             raise UsageError(f"no token is named {name!r}")
-        self._log.change(self._kept, dict.fromkeys(gone), by, "remove token", name)
+        self._log.change(self._kept, dict.fromkeys(gone), COMMAND_LINE, "remove token", name)
 
     def holders(self) -> list[Holder]:
         """The oldest first."""

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from streamer.errors import StreamerError
 from streamer.readers.files import read_files
-from streamer.readers.settings import ReadSettings, in_python_terms
+from streamer.readers.settings import ReadSettings
 from streamer.readers.tables import reader
 from tests.readers.invented import LONG_ID, NOON, post
 
@@ -114,11 +114,3 @@ def test_tables_in_memory_are_read_as_files_are(read, kind):
 def test_a_pandas_column_may_mix_types():
     with read_files([pd.DataFrame({"id": [1, "b", 3], "text": ["late", 5, float("nan")]})]) as reading:
         assert [(one.id, one.text) for one in next(reading.batches(9))] == [("1", "late"), ("b", "5")]
-
-
-def test_messages_can_name_arguments_in_place_of_flags():
-    message = "name it with --text-column, pass --id-column none or --skip-unreadable; see --help"
-    assert (
-        in_python_terms(message)
-        == 'name it with text_column, pass id_column="none" or skip_unreadable=True; see --help'
-    )

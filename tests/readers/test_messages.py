@@ -132,7 +132,12 @@ def test_python_objects_follow_the_same_rules():
 
 
 @pytest.mark.parametrize(
-    "rows", [lambda frame: frame, lambda frame: frame.itertuples(), lambda frame: (row for _, row in frame.iterrows())]
+    "rows",
+    [
+        lambda frame: frame.to_dict("records"),
+        lambda frame: frame.itertuples(),
+        lambda frame: (row for _, row in frame.iterrows()),
+    ],
 )
 def test_pandas_rows_with_missing_values(rows):
     frame = pd.DataFrame(
