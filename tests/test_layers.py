@@ -7,7 +7,7 @@ import streamer
 
 INNERMOST_FIRST = [
     {"errors"},
-    {"times", "records", "events", "compiled", "listening"},
+    {"times", "records", "events", "compiled", "listening", "batching"},
     {"text", "arrays"},
     {"store"},
     {"copies", "lease"},

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import IO, TYPE_CHECKING
 
+from streamer.batching import batched
 from streamer.errors import StreamerError
 from streamer.readers.context import Context
 from streamer.readers.date_order import read_once_order_is_known
@@ -121,7 +122,7 @@ def _read_json(stream: io.BufferedReader, head: bytes, context: Context, numbers
     values = split_values(stream.read)
     first = list(islice(values, _SAMPLE_RECORDS))
     reader = JsonReader(context, numbers, [value for _, value in first])
-    blocks = chain([first], iter(lambda: list(islice(values, _SAMPLE_RECORDS)), []))
+    blocks = chain([first], batched(values, _SAMPLE_RECORDS))
     return read_once_order_is_known(blocks, reader.read_values, context, numbers)
 
 

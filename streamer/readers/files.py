@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from streamer.batching import batched
 from streamer.errors import StreamerError, UsageError
 from streamer.readers import row_names
 from streamer.readers.contents import read_contents
@@ -104,8 +105,7 @@ class Reading:
     def batches(self, size: int) -> Iterator[list[Record]]:
         """Deletions first, as one holds even before its post; then posts by time, shorter id and smaller id."""
         records: Iterator[Record] = chain(self._deleted_authors, self._deleted_posts, self._sorter.posts)
-        while batch := list(islice(records, size)):
-            yield batch
+        yield from batched(records, size)
 
     def fit_to(self, store: "Store") -> None:
         """Keep rows without ids from overwriting, or from copying, what earlier runs have put in the store."""

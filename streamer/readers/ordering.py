@@ -6,6 +6,7 @@ from itertools import groupby, islice, pairwise
 from operator import attrgetter, le
 from typing import TYPE_CHECKING, cast
 
+from streamer.batching import batched
 from streamer.readers.spool import Spool
 from streamer.readers.versions import Arrival, settle_versions
 from streamer.records import Post, times_of
@@ -63,8 +64,7 @@ class PostSorter:
         """Replace the posts with changed ones, in the same order."""
         with self.posts as old:
             self.posts, self.text_bytes = Spool(Post, _weigh), 0
-            changed = iter(change(old))
-            while posts := list(islice(changed, 1_000)):
+            for posts in batched(change(old), 1_000):
                 self._keep(posts)
 
     def _follows_last(self, times: list[int], ids: list[str]) -> bool:

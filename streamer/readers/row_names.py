@@ -2,9 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import TYPE_CHECKING
 
+from streamer.batching import batched
 from streamer.records import Post
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def numbers_are_free(posts: Iterable[Post], store: "Store") -> bool:
     from streamer.store.keys import digest
 
     is_known = is_used = False
-    for batch in _batches(post for post in posts if post.numbered):
+    for batch in batched((post for post in posts if post.numbered), _BATCH_POSTS):
         view, keys = store.view(), [digest(post.id) for post in batch]
         stored = view.load_posts(keys)
         for post, key in zip(batch, keys, strict=True):
@@ -44,7 +44,7 @@ def named_by_place(posts: Iterable[Post]) -> Iterator[Post]:
 def named_by_content(posts: Iterable[Post], store: "Store | None", *, keep_numbers: bool) -> Iterator[Post]:
     """`posts` are in time order. A row that the store has takes the id that it has there."""
     seen: Counter[_Content] = Counter()
-    for batch in _batches(posts):
+    for batch in batched(posts, _BATCH_POSTS):
         stored = _stored_ids(batch, store) if store else {}
         seen = Counter({content: count for content, count in seen.items() if content[0] == batch[0].time})
         for post in batch:
@@ -83,8 +83,3 @@ def _digest(parts: Iterable[object]) -> str:
     for part in parts:
         digest.update(ascii(part).encode())
     return f"r{digest.hexdigest()}"
-
-
-def _batches(posts: Iterable[Post]) -> Iterator[list[Post]]:
-    rest = iter(posts)
-    return iter(lambda: list(islice(rest, _BATCH_POSTS)), [])

@@ -2,10 +2,12 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import IO, Any, Generic, Self, TypeVar
 
 import msgspec
+
+from streamer.batching import batched
 
 Item = TypeVar("Item")
 
@@ -71,8 +73,7 @@ class Spool(Generic[Item]):
             run.close()
 
     def fill(self, items: Iterable[Item]) -> None:
-        source = iter(items)
-        while block := list(islice(source, 256)):
+        for block in batched(items, 256):
             self.extend(block)
 
     def close(self) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
 
+from streamer.batching import batched
 from streamer.errors import StreamerError
 from streamer.readers.context import Context
 from streamer.readers.date_order import read_once_order_is_known
@@ -82,7 +83,7 @@ class TableReader:
         context.formats[columns.layout.name] = None
         context.header = columns.listed()
         read = partial(self._read_block, RowReader(columns, context, self._numbers))
-        blocks = chain([head], iter(lambda: list(islice(rows, _BLOCK_ROWS)), []))
+        blocks = chain([head], batched(rows, _BLOCK_ROWS))
         for records in read_once_order_is_known(blocks, read, context, self._numbers):
             context.columns |= columns.used()
             yield records
@@ -99,8 +100,7 @@ class TableReader:
                 return reader.read(rows)
             except FAULTS:
                 pass
-        size = max(1, len(block) // _PARTS)
-        parts = (block[start : start + size] for start in range(0, len(block), size))
+        parts = batched(block, max(1, len(block) // _PARTS))
         return [record for part in parts for record in self._read_block(reader, part)]
 
     def _read_row(self, reader: RowReader, row: NumberedRow) -> list[Record]:
