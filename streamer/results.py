@@ -2,8 +2,10 @@
 
 import ctypes
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from itertools import chain
 from pathlib import Path
 
 from msgspec.json import Encoder
@@ -21,12 +23,14 @@ from streamer.exports.leads import write_leads
 from streamer.exports.posts import write_posts
 from streamer.exports.scope import Coverage, coverage_of
 from streamer.exports.topics import write_topics
+from streamer.exports.topics_process import AwaitedTopics, topics_aside
 from streamer.exports.workbook import has_fragile_ids, write_workbook
 from streamer.groups.coordination import Coordination, find_coordination
 from streamer.jobs.files import FileJob
 from streamer.jobs.leads import FileLeads
 from streamer.readers.dates import read_bound
 from streamer.readers.settings import ReadSettings
+from streamer.records import Post
 from streamer.store.settings import UNLIMITED
 from streamer.study.columns import NONE
 from streamer.study.scope import EVERYTHING, Scope
@@ -34,6 +38,10 @@ from streamer.times import format_duration
 from streamer.topics.monitor import TopicMonitor
 from streamer.topics.settings import TopicSettings
 from streamer.web.report import write_report
+
+POSTS_WORTH_A_PROCESS = 30_000
+
+_RECORDS_AT_ONCE = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,25 +74,29 @@ def run_job(
 ) -> Results:
     """Traces and clusters the input, and writes the results of all that the store then holds."""
     read, reading, leads = job.reading, reading or ReadSettings(), leads or FileLeads(job.tracer)
-    topic_events = _trace_and_cluster(job, clustering)
-    leads.finish()
-    job.report("Writing", 0, None)
-    for name, lines in ("topics", topic_events), ("watchlist", job.tracing.watch_hits), ("rejected", read.rejected):
-        (folder / f"{name}.jsonl").write_bytes(Encoder().encode_lines(lines))
-    facts = {
-        "inputs": [
+    with _traced(job, clustering, folder) as topics:
+        leads.finish()
+        job.report("Writing", 0, None)
+        inputs = [
             {"name": Path(file.name).name, "format": file.format, "columns": file.columns, "sha256": file.sha256}
             for file in read.inputs
-        ],
-        "read": {"posts": read.posts, "deletions": read.deletions, "rejected": len(read.rejected), "notes": read.notes},
-        **leads.facts(),
-    }
-    wanted = Wanted(group_by=reading.group_by, coordination=coordination, only_tables=only_tables)
-    settings = asdict(reading) | asdict(clustering or TopicSettings())
-    return replace(_write(job.tracer, folder, wanted, settings, facts, job), topic_events=topic_events)
+        ]
+        counts = {"posts": read.posts, "deletions": read.deletions, "rejected": len(read.rejected), "notes": read.notes}
+        facts = {"inputs": inputs, "read": counts, **leads.facts()}
+        _write_lines(folder / "watchlist.jsonl", job.tracing.watch_hits)
+        _write_lines(folder / "rejected.jsonl", read.rejected)
+        wanted = Wanted(group_by=reading.group_by, coordination=coordination, only_tables=only_tables)
+        settings = asdict(reading) | asdict(clustering or TopicSettings())
+
+        def noted_topics() -> list[TopicEvent]:
+            _write_lines(folder / "topics.jsonl", events := topics())
+            return events
+
+        return _write(job.tracer, folder, wanted, settings, facts, noted_topics, job)
 
 
 def export_store(tracer: Tracer, folder: Path, wanted: Wanted, facts: Mapping[str, object]) -> Results:
+    write_topics(folder, tracer.store, since=wanted.scope.since, until=wanted.scope.until)
     return _write(tracer, folder, wanted, {"group_by": wanted.group_by}, facts)
 
 
@@ -94,7 +106,24 @@ def period(since: str | None, until: str | None, timezone: str | None = None) ->
     return Scope(read_bound(bounds, "since"), read_bound(bounds, "until"))
 
 
-def _trace_and_cluster(job: FileJob, clustering: TopicSettings | None) -> list[TopicEvent]:
+@contextmanager
+def _traced(job: FileJob, clustering: TopicSettings | None, folder: Path) -> Iterator[AwaitedTopics]:
+    if job.reading.posts >= POSTS_WORTH_A_PROCESS and not _loses_texts(job):
+        pauses: list[int] = []
+        job.trace(pauses.append)
+        with topics_aside(job.tracer.store, clustering, pauses, folder) as topics:
+            yield topics
+    else:
+        yield _trace_and_cluster(job, clustering, folder).copy
+
+
+def _loses_texts(job: FileJob) -> bool:
+    """Whether some will have expired or been edited by the end, so that topics cannot wait until then."""
+    records = chain.from_iterable(job.reading.batches(_RECORDS_AT_ONCE))
+    return bool(job.tracer.store.retention) or any(isinstance(one, Post) and one.edited_at for one in records)
+
+
+def _trace_and_cluster(job: FileJob, clustering: TopicSettings | None, folder: Path) -> list[TopicEvent]:
     monitor, events = TopicMonitor(job.tracer.store, clustering), []
 
     def cluster(time: int) -> None:
@@ -103,7 +132,13 @@ def _trace_and_cluster(job: FileJob, clustering: TopicSettings | None) -> list[T
         _give_back_memory()
 
     job.trace(cluster)
-    return events + monitor.finish()
+    events += monitor.finish()
+    write_topics(folder, job.tracer.store)
+    return events
+
+
+def _write_lines(path: Path, records: Iterable[object]) -> None:
+    path.write_bytes(Encoder().encode_lines(records))
 
 
 def _write(
@@ -112,6 +147,7 @@ def _write(
     wanted: Wanted,
     settings: Mapping[str, object],
     facts: Mapping[str, object],
+    topics: AwaitedTopics = list,
     job: FileJob | None = None,
 ) -> Results:
     """`settings` and `facts` go into the manifest, beside those that the store knows."""
@@ -128,18 +164,18 @@ def _write(
     write_copies(folder, described, _copies(described, job))
     _give_back_memory()
     write_cascades(folder, described)
-    write_topics(folder, store, since=scope.since, until=scope.until)
-    write_posts(folder, described)
     write_coordination(folder, together, authors.nodes())
     write_authors(folder, authors)
     write_leads(folder, tracer, since=scope.since, until=scope.until)
-    results = Results(coverage, described.study.totals(described.chosen), together)
+    if not wanted.only_tables:
+        _give_back_memory()
+        write_cascade_graph(folder, described)
+        write_copying(folder, described, authors)
+    results = Results(coverage, described.study.totals(described.chosen), together, topics())
+    write_posts(folder, described)
     if wanted.only_tables:
         return results
 
-    _give_back_memory()
-    write_cascade_graph(folder, described)
-    write_copying(folder, described, authors)
     described.drop_details()
     _give_back_memory()
     if has_fragile_ids(tables := list(tables_in(folder).values())):
