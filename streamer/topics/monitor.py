@@ -112,11 +112,15 @@ class TopicMonitor:
             entries, state.window_start = entries[-most:], int(entries["time"][-most]) - 1
         times = entries["time"]
         cuts = set(times.searchsorted(times[_POSTS_PER_COMMIT::_POSTS_PER_COMMIT]).tolist()) - {0}  # between instants
+        saved = 0
         for start, end in pairwise([0, *sorted(cuts), len(entries)]):
             until = int(times[end]) - 1 if end < len(entries) else now
             self._timekeeper.follow(self._reader.read(entries[start:end]), until)
             state.read_until = until if state.read_until is None else max(state.read_until, until)
-            events += self._commit(until)
+            # A commit counts every member of the topics that have changed, so giant ones make it wait.
+            if end < len(entries) and sum(story.size for story in self._tracking.changed) > 4 * (end - saved):
+                continue
+            events, saved = events + self._commit(until), end
             if self._committed is None:
                 break
         return events

@@ -1,7 +1,6 @@
 """What a live topic's texts have in common, kept up as they come, and how much of it a new text shares."""
 
 from collections.abc import Collection
-from heapq import nlargest
 from math import log, sqrt
 
 import numpy as np
@@ -51,11 +50,14 @@ def is_stale(profile: Profile) -> bool:
 
 def common_terms(profile: Profile) -> tuple[Ints, Ints]:
     """Those that more than one text holds, and how many do. Rare ones are forgotten once there are too many."""
-    if len(profile.frequencies) > 2 * MAX_TERMS:
-        profile.frequencies = dict(nlargest(MAX_TERMS, profile.frequencies.items(), key=lambda entry: entry[::-1]))
-    common = sorted(entry for entry in profile.frequencies.items() if entry[1] > FREQUENCY_FLOOR)
-    terms, frequencies = np.array(common, np.int64).reshape(-1, 2).T
-    return terms, frequencies
+    terms, frequencies = (np.fromiter(side, np.int64) for side in (profile.frequencies, profile.frequencies.values()))
+    if len(terms) > 2 * MAX_TERMS:
+        kept = np.argsort(frequencies << 32 | terms)[: -MAX_TERMS - 1 : -1]
+        terms, frequencies = terms[kept], frequencies[kept]
+        profile.frequencies = dict(zip(terms.tolist(), frequencies.tolist(), strict=True))
+    common = np.flatnonzero(frequencies > FREQUENCY_FLOOR)
+    common = common[np.argsort(terms[common])]
+    return terms[common], frequencies[common]
 
 
 def weigh(profile: Profile, terms: Ints, frequencies: Ints, outside: Floats, position: int) -> None:

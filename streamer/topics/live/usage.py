@@ -1,5 +1,6 @@
 """Which texts of the window use which terms."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -32,7 +33,9 @@ class Usage:
         self.texts: Ints = uses & (2**31 - 1)
         """Of each use, by term and then in order."""
         self.frequencies: Ints = np.diff(self.bounds)
-        self._meant, self._meant_bounds = self.written.terms[meant], np.append(0, meant.cumsum())[self.written.bounds]
+        # Memory views, since NumPy is slow to give a few numbers at a time.
+        self._meant = self.written.terms[meant].data
+        self._meant_bounds = np.append(0, meant.cumsum())[self.written.bounds].data
 
     @cached_property
     def authors(self) -> Ints:
@@ -40,19 +43,18 @@ class Usage:
         return voices(self.facts["author"])[self.first_posts]
 
     def terms_of(self, text: int) -> set[int]:
-        post = self.first_posts[text]
-        return set(self._meant[self._meant_bounds[post] : self._meant_bounds[post + 1]].tolist())
+        post = self.first_posts.item(text)
+        return set(self._meant[self._meant_bounds[post] : self._meant_bounds[post + 1]])
 
     def posts_of(self, texts: Ints) -> Ints:
         wanted = np.zeros(len(self.first_copies), bool)
         wanted[self.first_posts[texts]] = True
         return np.flatnonzero(wanted[self.first_copies])
 
-    def term_lists(self, start: int) -> list[list[int]]:
+    def term_lists(self, start: int) -> Iterator[Sequence[int]]:
         """The terms of each post from some post on."""
         bounds = self._meant_bounds[start:]
-        terms, edges = self._meant[bounds[0] :].tolist(), (bounds - bounds[0]).tolist()
-        return list(map(terms.__getitem__, map(slice, edges, edges[1:])))
+        return map(self._meant.__getitem__, map(slice, bounds, bounds[1:]))
 
     def frequencies_of(self, terms: Ints) -> Floats:
         return look_up(terms, self.terms, self.frequencies)

@@ -63,7 +63,8 @@ class RecentWindow:
         return free
 
     def texts_in(self, story: Story) -> Ints:
-        return np.flatnonzero(self.owners[self.usage.first_posts] == story)
+        taken = np.flatnonzero(self.taken[self.usage.first_posts])
+        return taken[self.owners[self.usage.first_posts[taken]] == story]
 
     def holding(self, terms: list[int]) -> Mask:
         """Which texts hold any of some terms."""
