@@ -9,6 +9,11 @@ from streamer.compiled import Ints
 
 Whole = TypeVar("Whole", bound=np.integer[Any])
 
+Flags = NDArray[np.bool]
+
+NONE = -1
+"""In place of a position or a code."""
+
 _SPARE_BITS = 63 - 40
 
 
@@ -36,6 +41,22 @@ def distinct(numbers: NDArray[Whole]) -> NDArray[Whole]:
     """In order. `np.unique` hashes them, which takes four times as long."""
     ordered = np.sort(numbers)
     return ordered[run_starts(ordered)]
+
+
+class Lookup:
+    """The positions of whole numbers. Of equal ones, it finds the first."""
+
+    def __init__(self, numbers: Ints, *, distinct: bool = False) -> None:
+        self._order = np.argsort(numbers, kind=None if distinct else "stable")
+        self._sorted = numbers[self._order]
+
+    def find(self, wanted: Ints) -> Ints:
+        found = np.full(len(wanted), NONE)
+        if len(self._sorted):
+            asked = np.argsort(wanted)  # a search in order stays in the processor's cache
+            places = np.minimum(self._sorted.searchsorted(wanted[asked]), len(self._sorted) - 1)
+            found[asked] = np.where(self._sorted[places] == wanted[asked], self._order[places], NONE)
+        return found
 
 
 def ranges(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:

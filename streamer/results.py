@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msgspec.json import Encoder
 
+from streamer.arrays import NONE
 from streamer.copies.settings import CoordinationSettings
 from streamer.copies.tracer import Tracer
 from streamer.events import CopyEvent, TopicEvent
@@ -32,7 +33,6 @@ from streamer.readers.dates import read_bound
 from streamer.readers.settings import ReadSettings
 from streamer.records import Post
 from streamer.store.settings import UNLIMITED
-from streamer.study.columns import NONE
 from streamer.study.scope import EVERYTHING, Scope
 from streamer.times import format_duration
 from streamer.topics.monitor import TopicMonitor

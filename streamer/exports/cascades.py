@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from streamer.arrays import distinct, ranges
+from streamer.arrays import NONE, distinct, ranges
 from streamer.compiled import Ints
 from streamer.exports.described import Described
 from streamer.exports.graphs import RESERVED, write_graph
@@ -14,7 +14,7 @@ from streamer.exports.markup import joined
 from streamer.exports.tables import BATCH_ROWS, TEXT, numbers, times, with_kept, write_arrow
 from streamer.store.keys import as_keys
 from streamer.study.cascades import NEVER, Figures
-from streamer.study.columns import NONE, best
+from streamer.study.columns import best
 from streamer.times import SECOND
 
 _NODE_TEXT = 280

@@ -10,13 +10,14 @@ import pyarrow as pa
 from msgspec import Struct
 from msgspec.json import Encoder
 
+from streamer.arrays import NONE
 from streamer.compiled import Ints
 from streamer.events import CopyEvent
 from streamer.exports.described import KINDS, Described, at
 from streamer.exports.tables import COUNT, FLAG, NUMBER, TEXT, TIME, Columns, with_kept, write_parts
 from streamer.store.keys import as_keys, as_numbers
 from streamer.store.tables import in_parts
-from streamer.study.columns import NONE, taken
+from streamer.study.columns import taken
 from streamer.text.changes import Passage, edits_of_many
 
 _OF_THE_EVENT = {"post_id": TEXT, "author": TEXT, "created_at": TIME, "kind": TEXT, "coverage": NUMBER}

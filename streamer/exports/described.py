@@ -8,12 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.parquet import read_table
 
+from streamer.arrays import NONE, Flags
 from streamer.compiled import Ints
 from streamer.copies.tracer import Tracer
 from streamer.exports.tables import TEXT, TIME, times
 from streamer.store.keys import as_keys
 from streamer.store.rows import PostRow
-from streamer.study.columns import NONE, Flags, taken
+from streamer.study.columns import taken
 from streamer.study.credit import CREDITED
 from streamer.study.posts import texts
 from streamer.study.scope import EVERYTHING, Scope

@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from streamer.arrays import NONE, Flags
 from streamer.compiled import Ints
 from streamer.copies.matching.disputes import quotes_dispute
 from streamer.exports.described import Described, at, labels_from
 from streamer.exports.tables import with_kept, write_parts
-from streamer.study.columns import NONE, Flags, taken
+from streamer.study.columns import taken
 from streamer.study.posts import PLATFORM
 
 _STANDINGS = pa.array(["repost", "copy", "repeat", "origin"])

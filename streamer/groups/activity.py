@@ -10,6 +10,7 @@ from zlib import crc32
 
 import numpy as np
 
+from streamer.arrays import NONE, Lookup
 from streamer.compiled import Ints
 from streamer.groups.signals import HASHTAGS, LINK, PASSAGE, REPLY, REPOST, hashtag_pairs, links_of, site_of
 from streamer.store.keys import as_numbers, digest
@@ -166,8 +167,5 @@ def _passages(store: Store) -> tuple[Ints, Ints]:
 
 
 def _looked_up(asked: Ints, keys: Ints, values: Ints, otherwise: Ints | int) -> Ints:
-    if not len(keys):
-        return np.zeros_like(asked) + otherwise
-    order = np.argsort(keys)
-    places = order[np.minimum(np.searchsorted(keys[order], asked), len(keys) - 1)]
-    return np.where(keys[places] == asked, values[places], otherwise)
+    places = Lookup(keys, distinct=True).find(asked)
+    return np.where(places == NONE, otherwise, np.append(values, 0)[places])

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamer.arrays import distinct, first_places, ranges
+from streamer.arrays import Flags, distinct, first_places, ranges
 from streamer.compiled import Floats, Ints
 from streamer.groups.chance import NO_GROUP, Chance, Habits
-from streamer.groups.crowds import LOW_BITS, REACHES, Crowds, Flags
+from streamer.groups.crowds import LOW_BITS, REACHES, Crowds
 from streamer.groups.surprise import surprises
 
 _MOST_PLACES_PER_MEMBER = 60  # a few members in a viral crowd show nothing, and testing that crowd would be slow

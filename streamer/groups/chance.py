@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamer.arrays import first_places, run_starts
+from streamer.arrays import Flags, first_places, run_starts
 from streamer.compiled import Floats, Ints
 from streamer.groups.activity import Activity
-from streamer.groups.crowds import LONGEST_REACH, LOW_BITS, ROUND_TIME, Crowds, Flags, around, medians
+from streamer.groups.crowds import LONGEST_REACH, LOW_BITS, ROUND_TIME, Crowds, around, medians
 from streamer.times import DAY, HOUR, MINUTE
 
 NO_GROUP = -1

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from streamer.arrays import first_places, run_starts
+from streamer.arrays import Flags, first_places, run_starts
 from streamer.compiled import Floats, Ints
 from streamer.groups.activity import Activity
 from streamer.times import DAY, HOUR, MINUTE, SECOND
@@ -19,8 +18,6 @@ ROUND_TIME = 15 * MINUTE
 
 LOW_BITS = (1 << 32) - 1
 """Two numbers that sort or compare together are packed as `one << 32 | other`."""
-
-Flags = NDArray[np.bool_]
 
 _ACTIONS_AT_ONCE = 20_000
 

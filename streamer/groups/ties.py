@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamer.arrays import first_places, ranges, run_starts
+from streamer.arrays import Flags, first_places, ranges, run_starts
 from streamer.compiled import Floats, Ints
 from streamer.groups.chance import Chance
-from streamer.groups.crowds import LONGEST_REACH, Crowds, Flags, account_by_account, run_numbers, scrambled
+from streamer.groups.crowds import LONGEST_REACH, Crowds, account_by_account, run_numbers, scrambled
 from streamer.groups.surprise import least_discovery, surprises
 
 # An action meets a few others only, so that a viral post is linear work. Its chance allows for the whole crowd, so

@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from streamer.arrays import run_starts
-from streamer.compiled import Ints
-from streamer.study.columns import NONE, Flags, Floats, Labels, medians, tally
+from streamer.arrays import NONE, Flags, run_starts
+from streamer.compiled import Floats, Ints
+from streamer.study.columns import Labels, medians, tally
 from streamer.study.study import Study
 
 COUNTS = "posts", "originated", "tied_first", "copies", "was_copied", "reposts", "was_reposted", "repeats"

@@ -5,10 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from streamer.arrays import ranges, run_starts
+from streamer.arrays import NONE, Flags, ranges, run_starts
 from streamer.compiled import Ints
 from streamer.copies.cascades.reading import Spread
-from streamer.study.columns import NONE, Flags
 from streamer.study.members import Members
 
 Order = Literal["size", "copies", "authors", "latest"]

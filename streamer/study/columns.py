@@ -5,16 +5,9 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from streamer.arrays import run_starts
-from streamer.compiled import Ints
-
-Flags = NDArray[np.bool_]
-Floats = NDArray[np.float64]
-
-NONE = -1
-"""In place of a position or a code."""
+from streamer.arrays import NONE, Flags, run_starts
+from streamer.compiled import Floats, Ints
 
 _ODD = 0x2545F4914F6CDD1D
 _SAMPLE_STEP = 61
@@ -43,22 +36,6 @@ class Labels:
 
     def named(self, codes: Ints) -> pa.Array:
         return taken(self.names, codes)
-
-
-class Lookup:
-    """The positions of whole numbers. Of equal ones, it finds the first."""
-
-    def __init__(self, numbers: Ints, *, distinct: bool = False) -> None:
-        self._order = np.argsort(numbers, kind=None if distinct else "stable")
-        self._sorted = numbers[self._order]
-
-    def find(self, wanted: Ints) -> Ints:
-        found = np.full(len(wanted), NONE)
-        if len(self._sorted):
-            asked = np.argsort(wanted)  # a search in order stays in the processor's cache
-            places = np.minimum(self._sorted.searchsorted(wanted[asked]), len(self._sorted) - 1)
-            found[asked] = np.where(self._sorted[places] == wanted[asked], self._order[places], NONE)
-        return found
 
 
 def paired(first: Ints, second: Ints) -> Ints:

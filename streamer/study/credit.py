@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from streamer.arrays import first_places
-from streamer.compiled import Ints
-from streamer.study.columns import NONE, Flags, Floats, Labels, Lookup, paired, tally
+from streamer.arrays import NONE, Flags, Lookup, first_places
+from streamer.compiled import Floats, Ints
+from streamer.study.columns import Labels, paired, tally
 from streamer.study.members import Members
 from streamer.study.posts import Posts
 from streamer.times import SECOND

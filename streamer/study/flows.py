@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from streamer.compiled import Ints
-from streamer.study.columns import NONE, Flags, Floats, Labels, medians
+from streamer.arrays import NONE, Flags
+from streamer.compiled import Floats, Ints
+from streamer.study.columns import Labels, medians
 from streamer.study.credit import CREDITED, OUTSIDE, TIED, Credits
 from streamer.study.study import Study
 

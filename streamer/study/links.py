@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from streamer.arrays import NONE, Flags, Lookup
 from streamer.compiled import Ints
 from streamer.copies.cascades.events import claims_of
 from streamer.copies.cascades.reading import Cascades
@@ -15,7 +16,7 @@ from streamer.store.keys import as_keys, as_numbers
 from streamer.store.rows import CascadeRow, member_key, member_rank, member_traits, rank_times
 from streamer.store.store import Store
 from streamer.store.tables import in_parts
-from streamer.study.columns import NONE, Flags, Lookup, among, paired
+from streamer.study.columns import among, paired
 from streamer.study.posts import Posts
 
 Records = NDArray[np.void]

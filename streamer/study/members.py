@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from streamer.arrays import first_places, run_starts
+from streamer.arrays import NONE, Flags, Lookup, first_places, run_starts
 from streamer.compiled import Ints
 from streamer.store.keys import as_numbers
 from streamer.store.rows import IS_AT_HOME, IS_DISPUTING
-from streamer.study.columns import NONE, Flags, Lookup, paired, tally
+from streamer.study.columns import paired, tally
 from streamer.study.links import Links
 from streamer.study.posts import Posts
 

@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from streamer.arrays import first_places
+from streamer.arrays import NONE, Flags, Lookup, first_places
 from streamer.compiled import Ints
 from streamer.errors import UsageError
 from streamer.store.keys import as_keys, as_numbers, digest
 from streamer.store.rows import PostRow
 from streamer.store.store import Store
-from streamer.study.columns import NONE, Flags, Labels, Lookup, among, paired
+from streamer.study.columns import Labels, among, paired
 from streamer.study.scope import Scope
 
 Details = Callable[[list[PostRow]], dict[str, pa.Array]]

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
+from streamer.arrays import NONE, Flags
 from streamer.errors import UsageError
 from streamer.store.rows import PostRow
-from streamer.study.columns import NONE, Flags
 from streamer.study.posts import Posts, texts
 
 MOST_TERMS = 32

@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
+from streamer.arrays import Flags
 from streamer.copies.tracer import Tracer
 from streamer.store.keys import as_keys
 from streamer.study.cascades import Figures
-from streamer.study.columns import Flags
 from streamer.study.credit import Credits
 from streamer.study.links import Links, links_of, read_links
 from streamer.study.members import Members

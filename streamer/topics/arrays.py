@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from streamer.arrays import run_starts
+from streamer.arrays import Flags, run_starts
 
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
-Mask = NDArray[np.bool_]
 
 
 def bounds_of(lengths: Ints) -> Ints:
@@ -56,7 +55,7 @@ def repeated(values: Ints, times: int) -> tuple[Ints, Ints]:
     return ordered[bounds[kept]], counts[kept]
 
 
-def is_among(values: Ints, ordered: Ints) -> Mask:
+def is_among(values: Ints, ordered: Ints) -> Flags:
     """Which values are in an array that is in ascending order."""
     if not len(ordered):
         return np.zeros(len(values), bool)

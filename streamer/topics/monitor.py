@@ -106,7 +106,7 @@ class TopicMonitor:
             self._state.purged, self._next_purge = self._deleted_until, time.monotonic() + _SECONDS_BETWEEN_PURGES
 
     def _follow(self, now: int, most: int | None = None) -> list[TopicEvent]:
-        entries, state, events = self._unread(now), self._state, []
+        entries, state, events = self._unread(now), self._state, list[TopicEvent]()
         if most is not None and len(entries) > most:
             self._counts["cap_topic_backlog"] += len(entries) - most
             entries, state.window_start = entries[-most:], int(entries["time"][-most]) - 1

@@ -4,7 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamer.study.columns import NONE, best, medians
+from streamer.arrays import NONE
+from streamer.study.columns import best, medians
 
 
 @given(st.integers(0, 3000), st.integers(1, 40), st.integers(1, 500))

@@ -5,10 +5,11 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import replace
 
+from streamer.arrays import Flags
 from streamer.store.store import Store
 from streamer.store.tables import in_parts
 from streamer.store.timeline import unpack
-from streamer.topics.arrays import Ints, Mask, is_among
+from streamer.topics.arrays import Ints, is_among
 from streamer.topics.live.rolls import as_bytes, in_time_order, tally
 from streamer.topics.live.schema import Mark, Roll, TopicRow, Word
 
@@ -26,7 +27,7 @@ class Deletions:
     def __bool__(self) -> bool:
         return self.mark != self._after
 
-    def spare(self, keys: Ints) -> Mask:
+    def spare(self, keys: Ints) -> Flags:
         """Which of these posts stand."""
         return ~is_among(keys, self.keys)
 

@@ -7,7 +7,8 @@ from itertools import chain, compress
 
 import numpy as np
 
-from streamer.topics.arrays import Ints, Mask
+from streamer.arrays import Flags
+from streamer.topics.arrays import Ints
 from streamer.topics.live import profiles
 from streamer.topics.live.baseline import PRIOR_TEXTS
 from streamer.topics.live.schema import Followed, Profile, Tally, TopicRow
@@ -69,7 +70,7 @@ def grown(window: RecentWindow, profile: Profile, seeds: Ints) -> Ints:
     return np.sort(np.concatenate(texts))
 
 
-def grow(window: RecentWindow, profile: Profile, free: Mask) -> Ints:
+def grow(window: RecentWindow, profile: Profile, free: Flags) -> Ints:
     """One round: weighs the profile anew, and teaches it those of some texts that it then admits."""
     weigh(window, profile)
     is_late_enough = window.posts.facts["time"][window.usage.first_posts] >= profile.opens_at

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from streamer.topics.arrays import Ints, Mask, is_among
+from streamer.arrays import Flags
+from streamer.topics.arrays import Ints, is_among
 from streamer.topics.live import identity
 from streamer.topics.live.sparks import MIN_SURPRISE, normal_rates, surprise
 from streamer.topics.live.story import Story
@@ -82,7 +83,7 @@ def _cluster(tracking: Tracking, leads: Ints) -> bool:
     return len(sample) < len(texts)
 
 
-def _is_surprising(window: RecentWindow, terms: Ints) -> Mask:
+def _is_surprising(window: RecentWindow, terms: Ints) -> Flags:
     """Which terms have more uses in the window than chance would give. One such word is enough for a topic."""
     usage, rates = window.usage, normal_rates(window.baseline, terms, 0, 0)
     scores = surprise(usage.frequencies_of(terms) + 1, len(usage.first_posts), rates, window.baseline.texts + 1)

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from streamer.arrays import distinct, first_places, ranges, run_starts
-from streamer.topics.arrays import Floats, Ints, Mask, first_equal, gather, look_up, row_numbers
+from streamer.arrays import Flags, distinct, first_places, ranges, run_starts
+from streamer.topics.arrays import Floats, Ints, first_equal, gather, look_up, row_numbers
 from streamer.topics.live.recent import Posts
 from streamer.topics.method.accounts import voices
 
@@ -75,7 +75,7 @@ class Usage:
         first = first_places(columns << 33 | np.where(authors, authors, texts + 2**32))
         return columns[first], uses[first]
 
-    def lesson(self, leaving: Mask) -> tuple[Ints, Ints, Floats]:
+    def lesson(self, leaving: Flags) -> tuple[Ints, Ints, Floats]:
         """The terms of the texts that leave the window, their uses, and their peaks."""
         columns, left, lag = row_numbers(self.bounds), leaving[self.texts], PEAK_USES - 1
         counts = np.bincount(columns[left], minlength=len(self.terms))

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from streamer.topics.arrays import Floats, Ints, Mask
+from streamer.arrays import Flags
+from streamer.topics.arrays import Floats, Ints
 from streamer.topics.live.baseline import PRIOR_TEXTS, UNSEEN_USES, Baseline
 from streamer.topics.live.recent import Posts
 from streamer.topics.live.schema import MonitorState
@@ -33,7 +34,7 @@ class RecentWindow:
         self.owners = np.concatenate([self.owners, np.full(len(posts), None, object)])
         self.taken = np.concatenate([self.taken, np.zeros(len(posts), bool)])
 
-    def keep(self, wanted: Mask) -> None:
+    def keep(self, wanted: Flags) -> None:
         self.posts, self._usage = self.posts.take(np.flatnonzero(wanted)), None
         self.owners, self.taken, self.seen = self.owners[wanted], self.taken[wanted], len(self.posts)
 
@@ -56,7 +57,7 @@ class RecentWindow:
         """How many texts the whole stream had when this one had come."""
         return self.reached - int(self.usage.texts_before[self.seen] - text - 1)
 
-    def free_texts(self) -> Mask:
+    def free_texts(self) -> Flags:
         """Those that have had their turn, and are in no topic."""
         free = ~self.taken[self.usage.first_posts]
         free[self.usage.texts_before[self.seen] :] = False
@@ -64,19 +65,19 @@ class RecentWindow:
 
     def texts_in(self, story: Story) -> Ints:
         taken = np.flatnonzero(self.taken[self.usage.first_posts])
-        return taken[self.owners[self.usage.first_posts[taken]] == story]
+        return taken.compress(self.owners[self.usage.first_posts[taken]] == story)
 
-    def holding(self, terms: list[int]) -> Mask:
+    def holding(self, terms: list[int]) -> Flags:
         """Which texts hold any of some terms."""
         holds = np.zeros(len(self.usage.first_posts), bool)
         holds[self.usage.uses_of(np.array(terms, np.int64))[1]] = True
         return holds
 
-    def shares(self, terms: Ints, texts: Mask) -> Floats:
+    def shares(self, terms: Ints, texts: Flags) -> Floats:
         """How common some terms are in the baseline and some texts together. Each has half a use more, for chance."""
         places, holders = self.usage.uses_of(terms)
         uses = self.baseline.of(terms)[0] + np.bincount(places[texts[holders]], minlength=len(terms))
         return np.asarray((uses + UNSEEN_USES) / (self.baseline.texts + np.count_nonzero(texts) + PRIOR_TEXTS))
 
-    def texts_before(self, text: int) -> Mask:
+    def texts_before(self, text: int) -> Flags:
         return np.arange(len(self.usage.first_posts)) < text

@@ -5,8 +5,8 @@ from math import sqrt
 
 import numpy as np
 
-from streamer.arrays import distinct
-from streamer.topics.arrays import Floats, Ints, Mask, look_up, repeated, row_numbers
+from streamer.arrays import Flags, distinct
+from streamer.topics.arrays import Floats, Ints, look_up, repeated, row_numbers
 from streamer.topics.method.terms import TermLists
 
 MIN_POSTS = 20
@@ -56,12 +56,12 @@ def _with_parts(query: Ints, posts: TermLists) -> Ints:
     return np.union1d(query, terms[only_there])
 
 
-def _single_words(holds: Mask) -> list[int]:
+def _single_words(holds: Flags) -> list[int]:
     steady = _lowest_shares(holds) >= MIN_STEADY_COVERAGE
     return list(np.flatnonzero(steady & (holds.mean(axis=1) >= MIN_COVERAGE)).tolist())
 
 
-def _alternatives(holds: Mask) -> list[int]:
+def _alternatives(holds: Flags) -> list[int]:
     shares = holds.mean(axis=1)
     steady = np.flatnonzero(_lowest_shares(holds) >= shares / 2).tolist()
     for count in range(2, _MOST_ALTERNATIVES + 1):
@@ -74,7 +74,7 @@ def _alternatives(holds: Mask) -> list[int]:
     return []
 
 
-def _lowest_shares(holds: Mask) -> Floats:
+def _lowest_shares(holds: Flags) -> Floats:
     """Each term's share of the tenth that has least of it, plus what chance may have taken from that."""
     parts = np.array_split(holds, _PARTS, axis=1)
     return np.asarray(np.min([part.mean(axis=1) + 1 / np.sqrt(part.shape[1]) for part in parts], axis=0))

@@ -9,7 +9,8 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from streamer.topics.arrays import Floats, Ints, Mask, gather, is_among, largest, repeated, to_matrix
+from streamer.arrays import Flags
+from streamer.topics.arrays import Floats, Ints, gather, is_among, largest, repeated, to_matrix
 from streamer.topics.method.corpus import Corpus
 from streamer.topics.settings import Matrix
 
@@ -45,7 +46,7 @@ class Members:
     def sizes(self) -> Ints:
         return np.bincount(self.clusters, minlength=self.count)
 
-    def select(self, wanted: Mask) -> Self:
+    def select(self, wanted: Flags) -> Self:
         kept = wanted[self.clusters]
         return type(self)((wanted.cumsum() - 1)[self.clusters[kept]], self.texts[kept], int(wanted.sum()))
 

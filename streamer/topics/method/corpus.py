@@ -10,7 +10,8 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from streamer.topics.arrays import Floats, Ints, Mask, bounds_of, gather, look_up, row_numbers, to_matrix
+from streamer.arrays import Flags
+from streamer.topics.arrays import Floats, Ints, bounds_of, gather, look_up, row_numbers, to_matrix
 from streamer.topics.method.duplicates import first_copies
 from streamer.topics.method.terms import TermLists
 from streamer.topics.settings import TopicSettings
@@ -26,9 +27,9 @@ class Corpus:
     """Texts by features. Terms come first."""
     terms: Ints
     """The term of each of the first columns, in ascending order."""
-    unusual: Mask | None = None
+    unusual: Flags | None = None
     """The terms that are known to be far more frequent here than is normal."""
-    leads: Mask | None = None
+    leads: Flags | None = None
     """The terms from which a cluster may start, where not all may."""
 
     def __len__(self) -> int:
@@ -121,7 +122,7 @@ def _incidence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:
     return matrix
 
 
-def _segment_numbers(opens_sentence: Mask) -> Ints:
+def _segment_numbers(opens_sentence: Flags) -> Ints:
     position = np.arange(len(opens_sentence))
     in_sentence = position - np.maximum.accumulate(position * opens_sentence)
     return np.cumsum(in_sentence % MAX_SEGMENT_TERMS == 0)

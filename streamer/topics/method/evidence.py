@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from streamer.topics.arrays import Floats, Ints, Mask, look_up, repeated, row_numbers
+from streamer.arrays import Flags
+from streamer.topics.arrays import Floats, Ints, look_up, repeated, row_numbers
 from streamer.topics.method.commonality import Members, entries_of
 from streamer.topics.method.corpus import Corpus
 
@@ -23,7 +24,7 @@ UNUSUAL_UNSEEN = 0.1
 """A term's count outside a cluster gets one more, for chance; or only this, where the term is known to be rare."""
 
 
-def is_coherent(corpus: Corpus, members: Members) -> Mask:
+def is_coherent(corpus: Corpus, members: Members) -> Flags:
     """Whether each cluster's texts share more than a word: "love" alone makes no topic."""
     _, bounds, keys = entries_of(corpus.term_matrix, members)
     known, inside = repeated(keys, 1)
@@ -33,14 +34,14 @@ def is_coherent(corpus: Corpus, members: Members) -> Mask:
     beyond_strongest = np.bincount(texts, evidence, len(strongest)) - strongest
     terms = np.bincount(members.clusters, np.sqrt(USUAL_TERMS * np.maximum(np.diff(bounds) - 1, 0)), members.count)
     coherence = np.bincount(members.clusters, beyond_strongest, members.count) / np.maximum(terms, 1)
-    coherent: Mask = coherence + DOMINANCE * members.sizes / (len(corpus) + SMALL_WINDOW) > MIN_COHERENCE
+    coherent: Flags = coherence + DOMINANCE * members.sizes / (len(corpus) + SMALL_WINDOW) > MIN_COHERENCE
     if corpus.unusual is not None:  # one word is enough where it is bursting, as "earthquake" may be
         clusters, columns = np.divmod(known, len(corpus.terms))
         coherent[clusters[corpus.unusual[columns] & (2 * inside > members.sizes[clusters])]] = True
     return coherent
 
 
-def is_likely(corpus: Corpus, members: Members, joining: Members, sizes: Ints) -> Mask:
+def is_likely(corpus: Corpus, members: Members, joining: Members, sizes: Ints) -> Flags:
     """Whether each joining text is far likelier to come from its cluster than from chatter.
 
     The clusters' `sizes` are the prior, so one shared word admits a text to a big story but cannot dilute a small one.

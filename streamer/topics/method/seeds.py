@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
-from streamer.topics.arrays import Floats, Ints, Mask, descending, gather, largest, row_numbers, to_matrix
+from streamer.arrays import Flags
+from streamer.topics.arrays import Floats, Ints, descending, gather, largest, row_numbers, to_matrix
 from streamer.topics.method.commonality import Members, common_entries
 from streamer.topics.method.corpus import Corpus
 from streamer.topics.method.evidence import SMALL_WINDOW
@@ -42,7 +43,7 @@ class Seeder:
         self._untried = np.ones(len(frequencies), bool) if corpus.leads is None else corpus.leads.copy()
         self._lead_weights = np.full(len(frequencies), LEAD_WEIGHT)
 
-    def waves(self, remaining: Mask, most: int) -> Iterator[Members]:
+    def waves(self, remaining: Flags, most: int) -> Iterator[Members]:
         """Initial clusters, each a seed with its neighbours. The caller takes texts out of `remaining` between waves.
 
         They end when no term is left to lead, or when a wave that had room for every leading term took no text.
@@ -64,11 +65,11 @@ class Seeder:
             yield neighbours.select(seeds & (neighbours.sizes >= min(MIN_NEIGHBOURS, self._min_texts)))
             stalled = np.count_nonzero(seeds) < size and np.count_nonzero(remaining) == len(pool)
 
-    def _retry(self, tried: Mask, counts: Ints) -> Mask:
+    def _retry(self, tried: Flags, counts: Ints) -> Flags:
         """The terms whose seed was too narrow: nearly all of their texts remain, or enough to be a big story."""
         unclaimed = counts >= UNCLAIMED_SHARE * self._corpus.frequencies[: len(counts)]
         story = counts > STORY_SHARE * (len(self._corpus) + SMALL_WINDOW)
-        retried: Mask = tried & (unclaimed | story) & (self._lead_weights != RETRY_WEIGHT)
+        retried: Flags = tried & (unclaimed | story) & (self._lead_weights != RETRY_WEIGHT)
         self._lead_weights[retried] = RETRY_WEIGHT
         return retried
 

@@ -6,7 +6,8 @@ import numpy as np
 import stopwordsiso
 from numpy.typing import NDArray
 
-from streamer.topics.arrays import Ints, Mask
+from streamer.arrays import Flags
+from streamer.topics.arrays import Ints
 
 ENGLISH = 1
 """The bit of English in a set of languages."""
@@ -27,7 +28,7 @@ def languages_by_word() -> dict[str, int]:
     return table
 
 
-def in_own_language(languages: NDArray[np.uint64], posts: Ints) -> Mask:
+def in_own_language(languages: NDArray[np.uint64], posts: Ints) -> Flags:
     """Which listed words are stop words in the language of their post: "war" is one in German, but not in English.
 
     A post's language is the one that lists most of its words. `posts` numbers each word's post, in ascending order.

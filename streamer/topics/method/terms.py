@@ -12,7 +12,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from streamer.topics.arrays import Ints, Mask, bounds_of, gather, is_among, row_numbers
+from streamer.arrays import Flags
+from streamer.topics.arrays import Ints, bounds_of, gather, is_among, row_numbers
 from streamer.topics.method.stopwords import ENGLISH, in_own_language, languages_by_word
 from streamer.topics.method.words import MAX_WORD_CHARACTERS, SENTENCE_END, fold, split_words
 
@@ -35,8 +36,8 @@ class TermLists:
     terms: Ints
     words: Ints
     """Each term as it was written: an index into the vocabulary's spellings."""
-    opens_sentence: Mask
-    is_filler: Mask
+    opens_sentence: Flags
+    is_filler: Flags
     """A stop word in the language that its text seems to be in."""
 
     def __len__(self) -> int:

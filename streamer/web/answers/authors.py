@@ -6,12 +6,12 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct
 
+from streamer.arrays import NONE, Flags
 from streamer.compiled import Ints
 from streamer.copies.tracer import Tracer
 from streamer.review.silenced import NOTHING, Silenced
 from streamer.store.keys import as_keys
 from streamer.study.authors import COUNTS, AuthorFigures, usual_values
-from streamer.study.columns import NONE, Flags
 from streamer.study.flows import account_flows, account_names
 from streamer.study.scope import EVERYTHING, Scope
 from streamer.study.search import account_named

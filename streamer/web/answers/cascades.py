@@ -5,13 +5,12 @@ from datetime import datetime
 import numpy as np
 from msgspec import Struct, structs
 
-from streamer.arrays import distinct
+from streamer.arrays import NONE, distinct
 from streamer.compiled import Ints
 from streamer.copies.cascades.reading import Cascade
 from streamer.copies.tracer import Tracer
 from streamer.events import Kind
 from streamer.store.view import View
-from streamer.study.columns import NONE
 from streamer.study.scope import EVERYTHING, Scope
 from streamer.times import to_datetime
 from streamer.web.answers.members import CascadeMembers, Standing

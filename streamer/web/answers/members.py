@@ -4,10 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from streamer.arrays import first_places
+from streamer.arrays import NONE, Flags, first_places
 from streamer.compiled import Ints
 from streamer.store.keys import KEY_BYTES, as_keys, as_numbers
-from streamer.study.columns import NONE, Flags
 from streamer.study.study import Study
 
 Standing = Literal["copies", "repeats", "reposts", "edits", "disputes"]

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct, structs
 
+from streamer.arrays import NONE, Flags
 from streamer.compiled import Ints
 from streamer.copies.cascades.reading import Cascade, Cascades, Spread
 from streamer.copies.tracer import Tracer
@@ -18,7 +19,7 @@ from streamer.review.silenced import NOTHING, Silenced
 from streamer.store.keys import as_keys, as_numbers
 from streamer.store.rows import PostRow
 from streamer.study.cascades import COUNTS, NEVER, Figures, Order
-from streamer.study.columns import NONE, Flags, best
+from streamer.study.columns import best
 from streamer.study.flows import column_flows, uncredited
 from streamer.study.posts import Posts
 from streamer.study.scope import EVERYTHING, Scope

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec import Struct
 
-from streamer.arrays import distinct
+from streamer.arrays import NONE, Lookup, distinct
 from streamer.compiled import Ints
 from streamer.copies.tracer import Tracer
 from streamer.store.view import View
-from streamer.study.columns import NONE, Lookup
 from streamer.web.answers.members import CascadeMembers
 from streamer.web.answers.posts import TracedPost, traced
 

@@ -7,11 +7,12 @@ from typing import get_args
 
 import numpy as np
 
+from streamer.arrays import NONE, Flags
 from streamer.compiled import Ints
 from streamer.copies.cascades.reading import Cascades
 from streamer.copies.tracer import Tracer
 from streamer.study.cascades import Figures, Order
-from streamer.study.columns import NONE, Flags, best
+from streamer.study.columns import best
 from streamer.study.scope import Scope
 from streamer.study.study import Study
 from streamer.times import SECOND
