@@ -20,6 +20,7 @@ from streamer.listening import listen
 from streamer.readers.settings import ReadSettings
 from streamer.topics.settings import TopicSettings
 from streamer.web.app import create_app
+from streamer.web.chores import ServerJob
 from streamer.web.settings import ServeSettings
 from streamer.web.webhooks import WebhookRelay
 
@@ -39,8 +40,9 @@ class Server:
         coordination: CoordinationSettings | None = None,
         meaning: MeaningSettings | None = None,
         webhooks: WebhookSettings | None = None,
+        job: type[LiveJob] = LiveJob,
     ) -> None:
-        self._job = LiveJob(tracer, topics, meaning)
+        self._job = job(tracer, topics, meaning)
         self._relay = WebhookRelay(tracer, webhooks) if webhooks and webhooks.webhook else nullcontext()
         self._failure: Exception | None = None
         app = create_app(
@@ -101,7 +103,7 @@ def serve(
     """For a process's main thread. Returns after Ctrl-C or SIGTERM, so that the caller can close its store."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        server = Server(tracer, serve_settings, topic_settings, reading, coordination, meaning, webhooks)
+        server = Server(tracer, serve_settings, topic_settings, reading, coordination, meaning, webhooks, ServerJob)
         use_machine_code()
         tracer.search(_WARM_UP_TEXT)
         gc.freeze()  # or each full collection would walk Numba's objects, in the middle of a request

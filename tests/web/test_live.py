@@ -1,3 +1,6 @@
+import os
+import signal
+import subprocess
 import uuid
 
 import httpx
@@ -11,6 +14,7 @@ from streamer.store.handover import WORKERS
 from streamer.store.keys import digest
 from streamer.topics.queries import list_topics
 from streamer.topics.settings import TopicSettings
+from streamer.web.chores import ServerJob
 from streamer.web.server import Server
 from streamer.web.settings import ServeSettings
 from tests.readers.invented import NOON, commit, jetstream_v1
@@ -48,6 +52,25 @@ def test_topics_emerge_in_the_background(tracer):
     with LiveJob(tracer) as job:
         job.process(in_order(writer.chatter(600, 0, 21), writer.story(STRIKE, 80, 20, 21)))
         assert wait_until(lambda: list_topics(tracer.store))[0].terms[0] in STRIKE
+
+
+def chore_processes():
+    listing = subprocess.run(["ps", "-A", "-o", "pid,ppid,args"], capture_output=True, text=True, check=True).stdout
+    rows = [line.split() for line in listing.splitlines() if line.endswith("streamer.web.chores")]
+    return [int(row[0]) for row in rows if int(row[1]) == os.getpid()]
+
+
+def test_a_servers_topics_and_look_back_go_on_in_a_process_that_is_replaced_if_it_dies(tracer, caplog):
+    writer = Writer()
+    with ServerJob(tracer) as job:
+        job.process([post("old", CURE), *in_order(writer.chatter(600, 0, 21), writer.story(STRIKE, 80, 20, 21))])
+        assert wait_until(lambda: list_topics(tracer.store))[0].terms[0] in STRIKE
+        os.kill(*chore_processes(), signal.SIGKILL)
+        tracer.watchlist.add(CURE)
+        wait_until(lambda: tracer.watchlist.look_back.progress() is None)
+        assert tracer.store.view().post(digest("old")).watched
+    assert "their process failed" in caplog.text
+    assert not chore_processes()
 
 
 def test_a_feed_that_fails_stops_the_server_with_its_reason(tracer):
