@@ -16,6 +16,7 @@ from streamer.study.study import Study
 _REST_PER_SECOND_OF_WORK = 5
 _LONGEST_REST_SECONDS = 15
 _NOT_WORTH_SPARING_SECONDS = 0.05
+_MOST_POSTS_WAITED_FOR = 250_000  # reading more again takes about a second or longer
 _UNASKED_REFRESH_SECONDS = 60
 _WARM_UP_SECONDS = 5
 
@@ -31,7 +32,7 @@ class _Refresh(NamedTuple):
 
 
 class StudyCache:
-    """An answer waits for the store's latest changes, unless the store is written faster than it can be read again."""
+    """An answer waits for the store's latest changes, unless it is large, or written faster than it can be read."""
 
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
@@ -40,6 +41,7 @@ class StudyCache:
         self._finished: _Refresh | None = None
         self._times_outrun = 0
         """How many costly readings in a row the store has changed during."""
+        self._is_large_and_behind = False
         self._rest_until = 0.0
 
     def warm_up(self) -> None:
@@ -55,11 +57,15 @@ class StudyCache:
 
     @property
     def catching_up(self) -> bool:
-        return self._times_outrun > 1
+        return self._times_outrun > 1 or self._is_large_and_behind
 
     def _refresh(self) -> _Refresh:
         """The one to answer from."""
-        version, latest = self._version(), self._latest
+        version, latest, finished = self._version(), self._latest, self._finished
+        if finished and latest:
+            has_failed = latest.study.done() and latest.study.exception() is not None
+            is_behind = finished.version != version and finished.version[0] == version[0] and not has_failed
+            self._is_large_and_behind = is_behind and len(finished.posts.result()) > _MOST_POSTS_WAITED_FOR
         if latest and latest.version != version and not self.catching_up:
             wait([latest.study])  # it began before the change that this answer should have
         with self._lock:

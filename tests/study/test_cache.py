@@ -1,0 +1,14 @@
+from streamer.study.cache import StudyCache
+from tests.support.posts import CURE, DAM, VOTE, post
+from tests.support.redis_servers import wait_until
+
+
+def test_only_a_large_store_is_answered_for_before_its_latest_changes_are_read(tracer, monkeypatch):
+    monkeypatch.setattr("streamer.study.cache._MOST_POSTS_WAITED_FOR", 1)
+    monkeypatch.setattr("streamer.study.cache._LONGEST_REST_SECONDS", 0)
+    studies, seen = StudyCache(tracer), []
+    for number, text in enumerate([DAM, CURE, VOTE]):
+        tracer.process([post(number, text)])
+        seen.append((len(studies.get().posts), studies.catching_up))
+    assert seen == [(1, False), (2, False), (2, True)]
+    wait_until(lambda: len(studies.get().posts) == 3 and not studies.catching_up)
