@@ -32,6 +32,7 @@ _LISTINGS: dict[Order, bytes] = {"size": CASCADES_BY_SIZE, "latest": CASCADES_BY
 _PARTS = b"\0", b"\1"  # of a group: see `rows.member`
 _PAGE = 1000
 _CONTENDERS = 300
+_SPARE_FOR_TEMPLATES = 8
 
 
 class Cascade(Struct):
@@ -117,24 +118,18 @@ class Cascades:
         rows = {key.hex(): row for key in keys if (row := view.cascade(key)) and row.posts > 1 and row.latest >= since}
         before = self.sizes_at([name for name, row in rows.items() if _first_time(row) < since], [since])
         gains = {name: row.posts - before.get(name, [1])[0] for name, row in rows.items()}
-        templates = {key.hex() for key in self.templates({bytes.fromhex(name): row for name, row in rows.items()})}
-        grown = (name for name in gains if gains[name] > 0)
-        best = sorted(grown, key=lambda name: (name in templates, -gains[name]))[:limit]
-        return [(one, gains[one.cascade_id]) for one in self.summaries(view, list(map(bytes.fromhex, best)))]
+        grown = sorted((name for name in gains if gains[name] > 0), key=lambda name: -gains[name])
+        return [(one, gains[one.cascade_id]) for one in self._leading(view, list(map(bytes.fromhex, grown)), limit)]
 
     def most_copied(self, count: int) -> list[Cascade]:
         """Of all that have a copy, with templates after the rest."""
-        view, chosen = self._store.view(), list[Cascade]()
+        view = self._store.view()
         ranked = {
             (copies, row.posts, key)
             for key, row in view.cascades.scan()
             if isinstance(row, CascadeRow) and (copies := _shares(row)[0]) > 0
         }
-        for part in in_parts([key for _, _, key in sorted(ranked, reverse=True)], 4 * count):
-            chosen += self.summaries(view, part)
-            if sum(not cascade.is_template for cascade in chosen) >= count:
-                break
-        return sorted(chosen, key=lambda cascade: cascade.is_template)[:count]
+        return self._leading(view, [key for _, _, key in sorted(ranked, reverse=True)], count)
 
     def templates(self, rows: Mapping[bytes, CascadeRow]) -> set[bytes]:
         """Those of these cascades that are."""
@@ -200,6 +195,15 @@ class Cascades:
             )
         )
         return {name: [next(counts) + next(counts) for _ in times] for name in cascade_ids}
+
+    def _leading(self, view: View, ranked: list[bytes], count: int) -> list[Cascade]:
+        """The first few, with templates after the rest. Only as many are read as that takes."""
+        chosen: list[Cascade] = []
+        for part in in_parts(ranked, count + _SPARE_FOR_TEMPLATES):
+            chosen += self.summaries(view, part)
+            if sum(not cascade.is_template for cascade in chosen) >= count:
+                break
+        return sorted(chosen, key=lambda cascade: cascade.is_template)[:count]
 
     def _ties(self, view: View, origins: dict[bytes, PostRow]) -> dict[bytes, int]:
         """For the cascades that several accounts began at one instant, how many. An authorless post counts as one."""
