@@ -7,10 +7,15 @@ import networkx
 import openpyxl
 import pandas
 import pytest
+from msgspec.structs import replace
 
+from streamer.api import run
+from streamer.errors import StreamerError
+from streamer.exports.topics_process import topics_aside
 from streamer.jobs.demo_stream import generated_posts
+from streamer.store.settings import StoreSettings
 from tests.support.commands import json_lines, streamer, write_records
-from tests.support.posts import DAM, VOTE, post
+from tests.support.posts import DAM, START, VOTE, post
 
 LONG_IDS = "1771234567890123456", "1771234567890123457"
 FORMULA = f'=HYPERLINK("http://example.org") <b>&\x02 Привет\n{DAM}'
@@ -34,6 +39,29 @@ def test_run_writes_the_events_that_trace_prints_and_the_story_as_a_topic(stream
     emerged = [event for event in json_lines((out / "topics.jsonl").read_text()) if event["event"] == "emerged"]
     assert any("dam" in map(str.lower, event["terms"]) for event in emerged)
     assert (out / "rejected.jsonl").read_text() == ""
+
+
+def test_topics_found_in_a_process_of_their_own_give_the_same_files(stream, tmp_path, monkeypatch):
+    monkeypatch.setattr("streamer.jobs.tracing._BATCH_POSTS", 200)
+    here = run(stream, tmp_path / "here")
+    monkeypatch.setattr("streamer.results.POSTS_WORTH_A_PROCESS", 1)
+    monkeypatch.setattr("streamer.results.TopicMonitor", None)
+    aside = run(stream, tmp_path / "aside")
+    assert (here / "topics.jsonl").read_text()
+    assert (aside / "manifest.json").read_text() == (here / "manifest.json").read_text()
+
+
+@pytest.mark.parametrize(("edited_at", "retention"), [(START + 1, None), (None, "1d")])
+def test_topics_do_not_wait_for_the_end_where_texts_are_lost_by_then(tmp_path, monkeypatch, edited_at, retention):
+    monkeypatch.setattr("streamer.results.POSTS_WORTH_A_PROCESS", 1)
+    monkeypatch.setattr("streamer.results.topics_aside", None)
+    source = write_records(tmp_path / "posts.jsonl", [replace(post(1, DAM), edited_at=edited_at)])
+    assert (run(source, tmp_path / "out", store=StoreSettings(retention=retention)) / "topics.csv").exists()
+
+
+def test_a_failure_in_the_process_of_the_topics_is_the_jobs_own(tracer, tmp_path):
+    with topics_aside(tracer.store, None, [], tmp_path / "gone") as topics, pytest.raises(StreamerError, match="gone"):
+        topics()
 
 
 @pytest.mark.parametrize("table", ["posts", "authors", "copies", "cascades", "topics", "topic_members", "accounts"])

@@ -168,3 +168,13 @@ class TestQueries:
     def test_an_unknown_topic_is_nothing(self, store, topic_id):
         assert topic_history(store, topic_id) is None
         assert list(topic_members(store, topic_id)) == []
+
+
+def test_a_giant_topic_is_saved_less_often_as_it_grows_and_ends_up_the_same(new_store, monkeypatch):
+    write, (whole, in_steps) = Writer(), (Tracer(new_store()) for _ in range(2))
+    posts = write.chatter(600, 0, 20), write.story(DAM, 2000, 20, 21)
+    expected = replay(whole, *posts)
+    monkeypatch.setattr("streamer.topics.monitor._POSTS_PER_COMMIT", 50)
+    assert replay(in_steps, *posts) == expected
+    assert list_topics(in_steps.store) == list_topics(whole.store)
+    assert TopicStorage(in_steps.store).version() < 2000 // 50 * 3 // 4
