@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from streamer.arrays import NONE, Flags, run_starts
 from streamer.compiled import Floats, Ints
-from streamer.study.columns import Labels, medians, tally
+from streamer.study.columns import Labels, tally
 from streamer.study.study import Study
 
 COUNTS = "posts", "originated", "tied_first", "copies", "was_copied", "reposts", "was_reposted", "repeats"
@@ -27,11 +27,11 @@ class AuthorFigures:
 
     @cached_property
     def originated(self) -> Ints:
-        return self._of_members(self._study.members.is_first & ~self._study.members.is_tied_first)
+        return self._of_members(self._study.members.sole_origins)
 
     @cached_property
     def tied_first(self) -> Ints:
-        return self._of_members(self._study.members.is_tied_first)
+        return self._of_members(np.flatnonzero(self._study.members.is_tied_first))
 
     @cached_property
     def copies(self) -> Ints:
@@ -65,7 +65,7 @@ class AuthorFigures:
         """How long after their sources its copies came."""
         credits = self._study.credits
         rows = self._credits(self._wanted[credits.author] & ~credits.is_repost)
-        return medians(credits.author[rows], credits.lag_seconds[rows], len(self._study.posts.authors))
+        return credits.median_lags(rows, credits.author[rows], len(self._study.posts.authors))
 
     @cached_property
     def _written(self) -> Ints:
@@ -82,8 +82,8 @@ class AuthorFigures:
     def _of_posts(self, flags: Flags) -> Ints:
         return self._tally(self._codes[self._written[flags[self._written]]])
 
-    def _of_members(self, flags: Flags) -> Ints:
-        members, rows = self._study.members, np.flatnonzero(flags)
+    def _of_members(self, rows: Ints) -> Ints:
+        members = self._study.members
         return self._tally(members.author[rows[self._chosen[members.post[rows]]]])
 
     def _tally(self, accounts: Ints) -> Ints:

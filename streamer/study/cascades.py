@@ -90,9 +90,10 @@ class Figures:
         return np.bincount(self._cascade[flags[self._rows]], minlength=len(self._members.keys))
 
     def _distinct(self, numbers: Ints, rows: Ints) -> Ints:
-        cascade_of = np.zeros(len(self._members), np.int32)
-        cascade_of[numbers[rows]] = self._members.cascade[rows] + 1
-        return np.bincount(cascade_of, minlength=len(self._members.keys) + 1)[1:]
+        numbers = numbers[rows]
+        cascade_of = np.zeros(numbers.max(initial=0) + 1, np.int32)
+        cascade_of[numbers] = self._members.cascade[rows] + 1
+        return np.bincount(cascade_of[cascade_of > 0], minlength=len(self._members.keys) + 1)[1:]
 
     def _extreme(self, choose: np.ufunc, rows: Ints) -> Ints:
         cascades, times = self._members.cascade[rows], np.full(len(self._members.keys), NEVER)

@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from streamer.arrays import NONE, Flags, run_starts
+from streamer.arrays import NONE, Flags, are_among, run_starts
 from streamer.compiled import Floats, Ints
+from streamer.topics.arrays import is_among
 
 _ODD = 0x2545F4914F6CDD1D
 _SAMPLE_STEP = 61
@@ -31,6 +32,11 @@ class Labels:
     def counts(self) -> Ints:
         return tally(self.codes, len(self))
 
+    @cached_property
+    def folded(self) -> pa.Array:
+        """The names as accounts are compared."""
+        return folded_names(self.names)
+
     def code(self, name: str) -> int:
         return int(pc.index(self.names, name).as_py())
 
@@ -38,15 +44,19 @@ class Labels:
         return taken(self.names, codes)
 
 
+def folded_names(names: pa.Array) -> pa.Array:
+    return pc.utf8_ltrim(pc.utf8_lower(names), "@")
+
+
 def paired(first: Ints, second: Ints) -> Ints:
     """One number for each pair. Two pairs share it by a chance of one in 2**64 where one side is a digest."""
     return first * _ODD + second
 
 
-def among(numbers: Ints, others: Ints) -> Flags:
-    """Several times as fast as `np.isin` on digests."""
-    found: Flags = pc.is_in(numbers, pa.array(others)).to_numpy(zero_copy_only=False)
-    return found
+def are_missing(numbers: Ints, others: Ints) -> Flags:
+    """Where few are, this is several times as fast as `are_among`: a search in order stays in the processor's cache."""
+    ordered = np.sort(numbers)
+    return are_among(numbers, ordered[~is_among(ordered, np.sort(others))])
 
 
 def taken(column: pa.Array, positions: Ints) -> pa.Array:
@@ -58,17 +68,24 @@ def tally(codes: Ints, length: int) -> Ints:
     return np.bincount(codes + 1, minlength=length + 1)[1:]
 
 
-def medians(codes: Ints, values: Floats, length: int) -> Floats:
-    """Of each code's values; NaN where it has none."""
-    known = (codes != NONE) & ~np.isnan(values)
-    order = np.argsort(values[known])
+def medians(codes: Ints, values: Floats, length: int, order: Ints | None = None) -> Floats:
+    """Of each code's values; NaN where it has none. `order` is `ascending(values)`, if that is at hand."""
+    order = ascending(values) if order is None else order
+    known = np.flatnonzero((codes := codes[order]) != NONE)
     # Sorting code and place as one number is far quicker than a stable sort by code.
-    grouped = np.sort(codes[known][order] << 32 | np.arange(len(order)))
-    ordered, starts = values[known][order][grouped & 0xFFFFFFFF], run_starts(grouped >> 32)
-    ends = np.append(starts[1:], len(ordered))[: len(starts)]
+    grouped = np.sort(codes[known] << 32 | known)
+    starts = run_starts(grouped >> 32)
+    ends = np.append(starts[1:], len(grouped))[: len(starts)]
+    lower, upper = (values[order[grouped[at // 2] & 0xFFFFFFFF]] for at in (starts + ends - 1, starts + ends))
     middles = np.full(length, np.nan)
-    middles[grouped[starts] >> 32] = (ordered[(starts + ends - 1) // 2] + ordered[(starts + ends) // 2]) / 2
+    middles[grouped[starts] >> 32] = (lower + upper) / 2
     return middles
+
+
+def ascending(values: Floats) -> Ints:
+    """The positions of those that are not NaN."""
+    known = np.flatnonzero(~np.isnan(values))
+    return known[np.argsort(values[known])]
 
 
 def best(

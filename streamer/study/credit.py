@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from streamer.arrays import NONE, Flags, Lookup, first_places
 from streamer.compiled import Floats, Ints
-from streamer.study.columns import Labels, paired, tally
+from streamer.study.columns import Labels, ascending, medians, paired, tally
 from streamer.study.members import Members
 from streamer.study.posts import Posts
 from streamer.times import SECOND
@@ -55,6 +55,15 @@ class Credits:
         self.is_repost: Flags = posts.is_repost[self.post]
         is_timed = (source != NONE) & posts.is_timed[post] & posts.is_timed[source]
         self.lag_seconds: Floats = np.where(is_timed, (posts.times[post] - posts.times[source]) / SECOND, np.nan)[rows]
+        self._by_lag = ascending(self.lag_seconds)
+
+    def median_lags(self, rows: Ints, codes: Ints, length: int) -> Floats:
+        """Of these rows, by a code for each."""
+        if len(rows) < len(self.post) // 8:
+            return medians(codes, self.lag_seconds[rows], length)
+        of_all = np.full(len(self.post), NONE)
+        of_all[rows] = codes
+        return medians(of_all, self.lag_seconds, length, self._by_lag)
 
     def find(self, posts: Ints, cascades: Ints) -> Ints:
         """The credit of each post in each cascade. A repost by id has one for all its cascades."""
@@ -125,8 +134,7 @@ class _Chains:
     def _believe_names(self, rows: Ints, source: Ints, verdict: Ints, named: Ints) -> None:
         """After `RT @name`, the credit is that account's if it had posted the passage, and otherwise nobody's."""
         members, authors = self._members, self._posts.authors
-        folded = pc.utf8_ltrim(pc.utf8_lower(authors.names), "@")
-        accounts = pc.index_in(pc.utf8_lower(self._names.names), folded).fill_null(NONE).to_numpy()
+        accounts = pc.index_in(pc.utf8_lower(self._names.names), authors.folded).fill_null(NONE).to_numpy()
         # Where authors are numbers, a name cannot be told to be another's.
         is_number = np.append(_flags(pc.match_substring_regex(authors.names, r"^(\d+|did:.*)$")), False)
         said = np.flatnonzero((named != NONE) & ~((source != NONE) & is_number[authors.codes[source]]))

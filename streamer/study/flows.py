@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from streamer.arrays import NONE, Flags
 from streamer.compiled import Floats, Ints
-from streamer.study.columns import Labels, medians
+from streamer.study.columns import Labels
 from streamer.study.credit import CREDITED, OUTSIDE, TIED, Credits
 from streamer.study.study import Study
 
@@ -31,7 +31,7 @@ def flows_of(credits: Credits, rows: Ints, givers: Ints, takers: Ints) -> tuple[
     pairs, flow = np.unique((givers[rows] + 1) << 32 | (takers[rows] + 1), return_inverse=True)
     is_copy = ~credits.is_repost[rows]
     copies, reposts = (np.bincount(flow[kind], minlength=len(pairs)) for kind in (is_copy, ~is_copy))
-    lags = medians(flow[is_copy], credits.lag_seconds[rows[is_copy]], len(pairs))
+    lags = credits.median_lags(rows[is_copy], flow[is_copy], len(pairs))
     order = np.lexsort((-reposts, -copies))
     columns = (pairs >> 32) - 1, (pairs & 0xFFFFFFFF) - 1, copies, reposts
     giving, taking, copies, reposts = (column[order] for column in columns)

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from streamer.arrays import NONE, Flags, Lookup
+from streamer.arrays import NONE, Flags, Lookup, are_among
 from streamer.compiled import Ints
 from streamer.copies.cascades.events import claims_of
 from streamer.copies.cascades.reading import Cascades
@@ -16,7 +16,7 @@ from streamer.store.keys import as_keys, as_numbers
 from streamer.store.rows import CascadeRow, member_key, member_rank, member_traits, rank_times
 from streamer.store.store import Store
 from streamer.store.tables import in_parts
-from streamer.study.columns import among, paired
+from streamer.study.columns import are_missing, paired
 from streamer.study.posts import Posts
 
 Records = NDArray[np.void]
@@ -38,7 +38,7 @@ class Links:
     def checked_against(self, posts: Posts) -> "Links":
         """A cascade that lost one post and gained another may look unchanged. This has it read again."""
         cascades, is_lost = self.cascades.copy(), posts.find(self.members["post"]) == NONE
-        cascades["state"][among(cascades["key"], self.members["cascade"][is_lost])] = 0
+        cascades["state"][are_among(cascades["key"], self.members["cascade"][is_lost])] = 0
         return Links(cascades, self.members)
 
 
@@ -62,10 +62,11 @@ def read_links(tracer: Tracer, earlier: Links | None = None) -> Links:
     # One that was read in the middle of a commit is read again next time.
     sizes = np.diff(fresh["cascade"].searchsorted(cascades["key"][changed]), append=len(fresh))
     cascades["state"][changed] *= sizes == [rows[key].posts for key in changed_keys]
-    outdated = earlier.members[among(earlier.members["cascade"], cascades["key"][changed])]
+    outdated = earlier.members[are_among(earlier.members["cascade"], cascades["key"][changed])]
     _add_sources(tracer.store, fresh, _carry_over(outdated, fresh))
-    members = np.concatenate([earlier.members[among(earlier.members["cascade"], cascades["key"][~changed])], fresh])
-    return Links(cascades, members[np.argsort(members["cascade"], kind="stable")])
+    kept = earlier.members.compress(~are_missing(earlier.members["cascade"], cascades["key"][~changed]))
+    members = np.concatenate([kept, fresh])
+    return Links(cascades, members.take(np.argsort(members["cascade"], kind="stable")))
 
 
 def links_of(store: Store, cascade: bytes) -> Links:
@@ -101,10 +102,10 @@ def _carry_over(old: Records, new: Records) -> Flags:
     ended_at = np.full(len(cascades), np.iinfo(np.int64).min)
     np.maximum.at(ended_at, numbers[~joined], new["time"][~joined])
     disturbed = [
-        old["cascade"][~among(old_names, new_names)],
+        old["cascade"][are_missing(old_names, new_names)],
         new["cascade"][joined & (new["time"] <= ended_at[numbers])],
     ]
-    unknown = joined | among(new["cascade"], np.concatenate(disturbed))
+    unknown = joined | are_among(new["cascade"], np.concatenate(disturbed))
     new["source"][~unknown] = old["source"][places[~unknown]]
     lacking: Flags = new["source"] == 0
     return lacking

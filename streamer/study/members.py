@@ -21,7 +21,7 @@ class Members:
     def __init__(self, posts: Posts, links: Links) -> None:
         # The posts may have been read a moment before the links.
         found = posts.find(links.members["post"])
-        rows, self.post = links.members[found != NONE], found[found != NONE]
+        rows, self.post = links.members.compress(found != NONE), found[found != NONE]
         self.starts = run_starts(rows["cascade"])
         """Each cascade's first row, which is its origin's."""
         self.sizes = np.diff(self.starts, append=len(rows))
@@ -58,6 +58,8 @@ class Members:
         at_first = tally(self.cascade[self.is_first], len(self.keys))
         self.tied_origins = np.where(at_first > 1, at_first, 0)
         self.is_tied_first = self.is_first & (at_first > 1)[self.cascade]
+        self.sole_origins = np.flatnonzero(self.is_first & ~self.is_tied_first)
+        """The rows that began a cascade alone."""
 
     def __len__(self) -> int:
         return len(self.post)

@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from streamer.arrays import NONE, Flags, Lookup, first_places
+from streamer.arrays import NONE, Flags, Lookup, are_among, first_places
 from streamer.compiled import Ints
 from streamer.errors import UsageError
 from streamer.store.keys import as_keys, as_numbers, digest
 from streamer.store.rows import PostRow
 from streamer.store.store import Store
-from streamer.study.columns import Labels, among, paired
+from streamer.study.columns import Labels, are_missing, paired
 from streamer.study.scope import Scope
 
 Details = Callable[[list[PostRow]], dict[str, pa.Array]]
@@ -89,7 +89,7 @@ def read_posts(store: Store, details: Details, earlier: Posts | None = None) -> 
     parts, missing = [], np.ones(len(keys), bool)
     if earlier:
         kept = _unchanged(earlier, keys, times)
-        parts, missing = _only(earlier.parts, kept), ~among(keys, earlier.keys[kept])
+        parts, missing = _only(earlier.parts, kept), are_missing(keys, earlier.keys[kept])
     for rows in _in_order(store, keys[missing], times[missing]):
         part = _as_columns(rows, details)
         if parts and len(parts[-1]) + len(part) <= _POSTS_PER_PART:
@@ -106,7 +106,7 @@ def _standing(store: Store) -> tuple[Ints, Ints]:
     """The keys and times of the timeline, without the deleted. An edited post has several."""
     entries, deleted = (timeline.between(None, None)[0] for timeline in (store.timeline, store.deletions))
     keys = np.ascontiguousarray(entries["key"]).view("<i8")
-    kept = ~among(keys, np.ascontiguousarray(deleted["key"]).view("<i8"))
+    kept = ~are_among(keys, np.ascontiguousarray(deleted["key"]).view("<i8"))
     return keys[kept], entries["time"][kept]
 
 
@@ -115,11 +115,11 @@ def _unchanged(earlier: Posts, keys: Ints, times: Ints) -> Flags:
     entries, held = paired(keys, times), paired(earlier.keys, earlier.times)
     ordered = np.sort(entries)
     # An edit that changes no word enters the timeline again at the same time.
-    fresh = keys[~among(entries, held) | among(entries, ordered[1:][ordered[1:] == ordered[:-1]])]
-    changed = ~among(held, entries) | among(earlier.keys, fresh)
+    fresh = keys[are_missing(entries, held) | are_among(entries, ordered[1:][ordered[1:] == ordered[:-1]])]
+    changed = are_missing(held, entries) | are_among(earlier.keys, fresh)
     # A repost follows its original, and loses the words of one that is deleted.
     originals, wordings = (earlier.table[name].to_numpy() for name in ("repost_of", "wording"))
-    follows = among(originals, np.append(fresh, earlier.keys[changed])) | among(wordings, wordings[changed])
+    follows = are_among(originals, np.append(fresh, earlier.keys[changed])) | are_among(wordings, wordings[changed])
     unchanged: Flags = ~changed & ~(follows & earlier.is_repost)
     return unchanged
 

@@ -11,6 +11,7 @@ import regex
 from streamer.arrays import NONE, Flags
 from streamer.errors import UsageError
 from streamer.store.rows import PostRow
+from streamer.study.columns import folded_names
 from streamer.study.posts import Posts, texts
 
 MOST_TERMS = 32
@@ -48,8 +49,7 @@ def account_named(posts: Posts, name: str) -> int:
     """As it is written, or else in any letter case and with or without an @."""
     if (code := posts.authors.code(name)) != NONE:
         return code
-    names, (wanted,) = (pc.utf8_ltrim(pc.utf8_lower(side), "@") for side in (posts.authors.names, texts([name])))
-    return int(pc.index(names, wanted).as_py())
+    return int(pc.index(posts.authors.folded, folded_names(texts([name]))[0]).as_py())
 
 
 def _folded(text: str) -> str:

@@ -46,7 +46,7 @@ def create_app(
     studies = StudyCache(tracer)
     add_study(api, tracer, studies)
     add_cascades(api, tracer, studies)
-    add_topics(api, tracer, topics)
+    add_topics(api, tracer, studies, topics)
     add_groups(api, tracer, coordination)
     add_watchlist(api, tracer)
     add_review(api, tracer, job.scout)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from streamer.exports.topics import write_topics
 from streamer.records import Delete
 from streamer.times import HOUR
+from streamer.topics.live.schema import MEMBER
 from streamer.topics.monitor import TopicMonitor
 from streamer.topics.queries import list_topics
 from tests.support.posts import START
@@ -47,6 +48,14 @@ def every_page(api, path, name):
 def rows_of(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def test_a_giant_topic_is_read_in_parts_and_has_the_same_cascades_from_the_study(api, dam, monkeypatch):
+    path = f"/api/topics/{api.get('/api/topics').json()['topics'][0]['topic_id']}"
+    before = api.get(path).json(), every_page(api, f"{path}/cascades", "cascades")
+    monkeypatch.setattr("streamer.web.answers.topics.MOST_POSTS_LOOKED_UP", 100)
+    monkeypatch.setattr("streamer.topics.live.storage._ROLL_BYTES_PER_READ", 250 * MEMBER.itemsize)
+    assert (api.get(path).json(), every_page(api, f"{path}/cascades", "cascades")) == before
 
 
 def test_a_topic_has_its_beginning_its_timeline_and_its_largest_cascades(api, dam):

@@ -21,6 +21,7 @@ Order = Literal["latest", "size"]
 
 _PRUNED_PER_COMMIT = 1_000
 _ROWS_PER_READ = 200
+_ROLL_BYTES_PER_READ = 20_000 * MEMBER.itemsize
 
 _decode_row = msgpack.Decoder(TopicRow).decode
 
@@ -71,7 +72,13 @@ class TopicStorage:
                 return
 
     def roll(self, key: bytes) -> Roll:
-        return np.frombuffer(self._call("GET", self._keys.roll(key)) or b"", MEMBER)
+        """In parts, so that a giant one does not hold the server."""
+        name, parts = self._keys.roll(key), list[bytes]()
+        for start in count(0, _ROLL_BYTES_PER_READ):
+            parts.append(self._call("GETRANGE", name, start, start + _ROLL_BYTES_PER_READ - 1))
+            if len(parts[-1]) < _ROLL_BYTES_PER_READ:
+                break
+        return np.frombuffer(b"".join(parts), MEMBER)
 
     def last_seen_before(self, time: int) -> list[bytes]:
         return list(

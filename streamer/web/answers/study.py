@@ -141,16 +141,17 @@ def cascade_page(
     fits = fits & ~muted
     places, place = ranked_page(figures.scores(order), members.keys, fits, limit, after)
     return CascadeList(
-        listed_cascades(tracer, study, scope, places),
+        listed_cascades(tracer, study, scope, chosen, places),
         next=place,
         total=int(np.count_nonzero(fits)),
         muted=int(np.count_nonzero(muted)),
     )
 
 
-def listed_cascades(tracer: Tracer, study: Study, scope: Scope, positions: Ints) -> list[ListedCascade]:
+def listed_cascades(tracer: Tracer, study: Study, scope: Scope, chosen: Flags, positions: Ints) -> list[ListedCascade]:
+    """`chosen` are the posts within the scope."""
     members = study.members
-    shown = Figures.within(members, study.posts.within(scope), positions)
+    shown = Figures.within(members, chosen, positions)
     summaries = Cascades(tracer).summaries(tracer.store.view(), as_keys(members.keys[positions]))
     return [_listed(one, shown, members.position(one.cascade_id), scope) for one in summaries if one.size > 1]
 
@@ -217,7 +218,7 @@ def muted_accounts(study: Study, muted: Silenced) -> Flags:
     """By account code."""
     if not muted.accounts:
         return np.zeros(len(study.posts.authors), bool)
-    names = pc.utf8_ltrim(pc.utf8_lower(study.posts.authors.names), "@")
+    names = study.posts.authors.folded
     return np.asarray(pc.is_in(names, pa.array(list(muted.accounts), names.type)), bool)
 
 
@@ -225,8 +226,8 @@ def _muted_cascades(study: Study, muted: Silenced) -> Flags:
     members = study.members
     flags = np.isin(members.keys, as_numbers(map(bytes.fromhex, muted.cascades)))
     if muted.accounts:
-        origins = np.flatnonzero(members.is_first & ~members.is_tied_first & (members.author != NONE))
-        flags[members.cascade[origins[muted_accounts(study, muted)[members.author[origins]]]]] = True
+        origins, is_muted = members.sole_origins, np.append(muted_accounts(study, muted), False)
+        flags[members.cascade[origins[is_muted[members.author[origins]]]]] = True
     return flags
 
 

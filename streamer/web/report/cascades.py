@@ -50,7 +50,7 @@ def add_cascade_list(contents: Contents, tracer: Tracer) -> list[ListedCascade]:
         rankings += [_leading(study, part, order, _LEADING_IN_A_PART) for order in ("size", "copies", "authors")]
     rankings.append(np.argsort(-figures.disputes, kind="stable")[: min(_LEADING, np.count_nonzero(figures.disputes))])
     positions = dict.fromkeys(at for turn in zip_longest(*rankings) for at in turn if at is not None)
-    cascades = listed_cascades(tracer, study, scope, np.array(list(positions), np.int64))
+    cascades = listed_cascades(tracer, study, scope, chosen, np.array(list(positions), np.int64))
     page = {"cascades": cascades, "total": total, "leading": _LEADING}
     while not contents.add("cascades", page, _BYTES_OF_LIST) and cascades:
         del cascades[len(cascades) * 3 // 4 :]

@@ -32,7 +32,7 @@ def add_topics(contents: Contents, tracer: Tracer) -> None:
 
 
 def _add_topic(contents: Contents, tracer: Tracer, topic: History) -> None:
-    detail, path = topic_detail(tracer, topic), f"topics/{topic.summary.topic_id}"
+    detail, path = topic_detail(tracer, topic, lambda: contents.study), f"topics/{topic.summary.topic_id}"
     cascades, detail.cascades = detail.cascades, []
     contents.add(path, detail)
     contents.add(f"{path}/cascades", TopicCascades(cascades, None, detail.cascade_count))

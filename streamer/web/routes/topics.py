@@ -4,6 +4,7 @@ from fastapi import HTTPException
 
 from streamer.copies.tracer import Tracer
 from streamer.review.silenced import silenced
+from streamer.study.cache import StudyCache
 from streamer.topics import queries
 from streamer.topics.live.storage import Order
 from streamer.topics.settings import TopicSettings
@@ -13,7 +14,7 @@ from streamer.web.routes.parameters import Limit, Offset, Since, Size, Until, as
 from streamer.web.routing import Api
 
 
-def add_topics(api: Api, tracer: Tracer, settings: TopicSettings) -> None:
+def add_topics(api: Api, tracer: Tracer, studies: StudyCache, settings: TopicSettings) -> None:
     def history(topic_id: str) -> queries.History:
         if found := queries.topic_history(tracer.store, topic_id):
             return found
@@ -50,7 +51,7 @@ def add_topics(api: Api, tracer: Tracer, settings: TopicSettings) -> None:
     @api.answer("GET", "/api/topics/{topic_id}")
     def get_topic(topic_id: str) -> Topic:
         """With its first post, early accounts, timeline, typical posts, sub-topics and largest cascades."""
-        return answers.topic_detail(tracer, history(topic_id), settings)
+        return answers.topic_detail(tracer, history(topic_id), studies.get, settings)
 
     @api.answer("GET", "/api/topics/{topic_id}/posts")
     def list_topic_posts(topic_id: str, limit: Limit = 50, cursor: Offset = 0) -> MemberPage:
@@ -60,4 +61,4 @@ def add_topics(api: Api, tracer: Tracer, settings: TopicSettings) -> None:
     @api.answer("GET", "/api/topics/{topic_id}/cascades")
     def list_topic_cascades(topic_id: str, limit: Limit = 50, cursor: Offset = 0) -> TopicCascades:
         """Those with most of the topic's posts first."""
-        return answers.cascade_page(tracer, history(topic_id).members, cursor, limit)
+        return answers.cascade_page(tracer, history(topic_id).members, cursor, limit, studies.get)
