@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from streamer.arrays import first_places
 from streamer.times import DAY, HOUR, MINUTE, SECOND
+from streamer.topics.live.rolls import first_of_each_text
 from streamer.topics.live.schema import Roll
 
 MOST_INTERVALS = 100
@@ -21,6 +21,6 @@ def counts_over_time(members: Roll, length: int) -> list[tuple[int, int, int]]:
     numbers = members["time"] // length
     places = numbers - numbers[0]
     posts = np.bincount(places)
-    texts = np.bincount(places[first_places(members["text"])], minlength=len(posts))
+    texts = np.bincount(places[first_of_each_text(members)], minlength=len(posts))
     starts = (numbers[0] + np.arange(len(posts))) * length
     return list(zip(starts.tolist(), posts.tolist(), texts.tolist(), strict=True))
