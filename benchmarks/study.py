@@ -15,17 +15,35 @@ from tests.support.redis_servers import RedisServer
 FROM_A_FRAME = "import sys, pandas, streamer; dict(streamer.find_tables(pandas.read_json(sys.argv[1], lines=True)))"
 
 
+def megabytes(pid):
+    """Of a process and all that it has started, as Linux tells them. Pages that they share count for each."""
+    try:
+        children = [
+            child for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()
+        ]
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    except OSError:
+        return 0
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6 + sum(map(megabytes, children))
+
+
 def measured(*arguments):
-    """Seconds, CPU seconds and peak megabytes of one process. A Redis server that it starts counts too."""
-    started = time.perf_counter()
+    """Seconds, CPU seconds, and the peak megabytes of its largest process and of all together.
+
+    A Redis server that it starts counts too.
+    """
+    started, together = time.perf_counter(), 0
     process = subprocess.Popen(
         [sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
-    _, status, used = os.wait4(process.pid, 0)
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        together = max(together, megabytes(process.pid))
+        time.sleep(0.05)
+    _, status, used = ended
     if status:
         raise RuntimeError(f"{arguments} failed")
     peak = used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return time.perf_counter() - started, used.ru_utime + used.ru_stime, peak
+    return time.perf_counter() - started, used.ru_utime + used.ru_stime, peak, together
 
 
 def measure(source, folder, with_frames):
@@ -52,7 +70,8 @@ def main():
     parser.add_argument("--posts", type=int, nargs="+", default=[150_000, 500_000])
     parser.add_argument("--frames", action="store_true", help="also time find_tables on a pandas frame")
     options = parser.parse_args()
-    print("| posts | job | seconds | times `trace` | CPU seconds | peak MB |\n|--:|---|--:|--:|--:|--:|")
+    print("| posts | job | seconds | times `trace` | CPU seconds | peak MB, largest process | all processes |")
+    print("|--:|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as name:
         # In a process of its own, since a child's peak memory starts at its parent's.
         with ProcessPoolExecutor(1) as pool:
@@ -60,11 +79,11 @@ def main():
         for size in options.posts:
             (folder := Path(name) / str(size)).mkdir()
             trace = None
-            for job, (seconds, cpu, peak) in measure(folder.with_suffix(".jsonl"), folder, options.frames):
+            for job, (seconds, cpu, *peaks) in measure(folder.with_suffix(".jsonl"), folder, options.frames):
                 trace = trace or seconds
+                memory = " | ".join(f"{peak:,.0f}" if peak else "" for peak in peaks)
                 print(
-                    f"| {size:,} | {job} | {seconds:.1f} | {seconds / trace:.1f} | {cpu:.1f} | {peak:,.0f} |",
-                    flush=True,
+                    f"| {size:,} | {job} | {seconds:.1f} | {seconds / trace:.1f} | {cpu:.1f} | {memory} |", flush=True
                 )
 
 
