@@ -63,7 +63,7 @@ def host_of(window: RecentWindow, spark: Spark, by_anchor: Mapping[int, list[Sto
 def is_turn(window: RecentWindow, host: Story, spark: Spark) -> bool:
     """Whether a burst inside a topic is a story of its own: its term is new to the topic, and dominates it."""
     own, first, last = window.texts_in(host), spark.texts[0], spark.texts[-1]
-    since = set(own[own >= first].tolist())
+    since = set(own[own.searchsorted(first) :].tolist())
     before, during = host.profile.texts - len(since), len(since.union(spark.texts))
     if before < MIN_TEXTS_BEFORE_TURN or len(spark.texts) < MIN_TURN_SHARE * during:
         return False

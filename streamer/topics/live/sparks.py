@@ -10,7 +10,7 @@ from scipy.special import betainc
 from streamer.topics.arrays import Floats, Ints
 from streamer.topics.live.baseline import UNSEEN_USES, Baseline
 from streamer.topics.live.usage import MIN_BURST_USES, Usage
-from streamer.topics.method.duplicates import is_one_text
+from streamer.topics.method.duplicates import MIN_SHARED_TERMS, is_one_text
 
 LENGTHS = np.array([MIN_BURST_USES, 5, 6, 8, 11, 15])
 """How many of a term's last uses are tried."""
@@ -78,7 +78,11 @@ def confirmed(spark: Spark, usage: Usage, baseline: Baseline) -> Spark | None:
     held: dict[int, set[int]] = {}
     for text in spark.texts:
         terms = usage.terms_of(text)
-        if not any(is_one_text(len(terms & other), len(terms | other)) for other in held.values()):
+        for other in held.values():
+            shared = len(terms & other)
+            if (shared >= MIN_SHARED_TERMS or terms == other) and is_one_text(shared, len(terms | other)):
+                break
+        else:
             held[text] = terms
     if len(held) < MIN_BURST_USES:
         return None

@@ -2,7 +2,7 @@
 
 import struct
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -46,8 +46,8 @@ class Story:
         """The time of its latest post, without the sorting that a count takes."""
         return int(np.frombuffer(self.members, MEMBER)["time"].max()) if self.members else 0
 
-    def admit(self, facts: np.void, score: float) -> None:
-        key, time, wording, text, author, _ = facts.item()
+    def admit(self, facts: tuple[Any, ...], score: float) -> None:
+        key, time, wording, text, author, _ = facts
         self.members += _MEMBER.pack(key, time, wording, text & 0xFFFFFFFF, author, min(score, 1))
         self._is_counted = False
 

@@ -44,10 +44,10 @@ class RecentWindow:
 
     def give(self, post: int, story: Story, score: float) -> None:
         self.owners[post], self.taken[post] = story, True
-        story.admit(self.posts.facts[post], score)
+        story.admit(self.posts.facts.item(post), score)
 
     def time(self, post: int) -> int:
-        return int(self.posts.facts["time"][post])
+        return int(self.posts.facts["time"].item(post))
 
     @property
     def reached(self) -> int:
