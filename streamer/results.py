@@ -1,7 +1,5 @@
 """Everything that `run` and `export` leave in a folder."""
 
-import ctypes
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -21,6 +19,7 @@ from streamer.exports.described import Described
 from streamer.exports.folder import tables_in, write_manifest
 from streamer.exports.groups import write_coordination
 from streamer.exports.leads import write_leads
+from streamer.exports.memory import give_back_memory
 from streamer.exports.posts import write_posts
 from streamer.exports.scope import Coverage, coverage_of
 from streamer.exports.topics import write_topics
@@ -127,9 +126,9 @@ def _trace_and_cluster(job: FileJob, clustering: TopicSettings | None, folder: P
     monitor, events = TopicMonitor(job.tracer.store, clustering), []
 
     def cluster(time: int) -> None:
-        _give_back_memory()
+        give_back_memory()
         events.extend(monitor.catch_up(time))
-        _give_back_memory()
+        give_back_memory()
 
     job.trace(cluster)
     events += monitor.finish()
@@ -153,22 +152,23 @@ def _write(
     """`settings` and `facts` go into the manifest, beside those that the store knows."""
     store, scope, coordination = tracer.store, wanted.scope, wanted.coordination or CoordinationSettings()
     # Each of these steps needs much memory for a moment, so none begins until the last has given its own back.
-    _give_back_memory()
+    give_back_memory()
     together = find_coordination(store, coordination, since=scope.since, until=scope.until)
-    _give_back_memory()
+    give_back_memory()
     described = Described(tracer, scope)
+    give_back_memory()
     coverage = coverage_of(described, job.reading.period if job and not job.earlier_posts else None)
     authors = Authors(described)
     if wanted.group_by:
         write_flows(folder, described, wanted.group_by)
     write_copies(folder, described, _copies(described, job))
-    _give_back_memory()
+    give_back_memory()
     write_cascades(folder, described)
     write_coordination(folder, together, authors.nodes())
     write_authors(folder, authors)
     write_leads(folder, tracer, since=scope.since, until=scope.until)
     if not wanted.only_tables:
-        _give_back_memory()
+        give_back_memory()
         write_cascade_graph(folder, described)
         write_copying(folder, described, authors)
     results = Results(coverage, described.study.totals(described.chosen), together, topics())
@@ -177,7 +177,7 @@ def _write(
         return results
 
     described.drop_details()
-    _give_back_memory()
+    give_back_memory()
     if has_fragile_ids(tables := list(tables_in(folder).values())):
         write_workbook(folder / "tables.xlsx", tables)
     write_report(tracer, folder / "report.html", coordination, together, study=described.study, scope=scope)
@@ -186,12 +186,6 @@ def _write(
     counts = dict(sorted((store.counts() | results.totals).items()))
     write_manifest(folder, {"scope": coverage, "settings": settings, **facts, "counts": counts})
     return results
-
-
-def _give_back_memory() -> None:
-    """The C library of Linux keeps what a thread has freed for that thread, even once it has ended."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
 
 
 def _copies(described: Described, job: FileJob | None) -> Iterator[list[CopyEvent]]:

@@ -103,7 +103,7 @@ def _nodes(described: Described, posts: Ints) -> pa.Table:
         "label": pc.coalesce(authors, ids),
         "author": authors,
         "time": described.times(posts),
-        "text": pc.utf8_slice_codeunits(described.texts(posts), 0, _NODE_TEXT).cast(TEXT),
+        "text": _openings(described, posts),
         "cascade_id": described.cascade_ids(np.where(main == NONE, NONE, members.cascade[main])),
         "is_origin": is_origin,
         "origin_is_repost": is_origin & is_repost,
@@ -111,6 +111,12 @@ def _nodes(described: Described, posts: Ints) -> pa.Table:
         "tied_first": study.posts_with(members.is_tied_first)[posts],
     }
     return with_kept(columns, described.kept(posts), RESERVED)
+
+
+def _openings(described: Described, posts: Ints) -> pa.ChunkedArray:
+    """A few at a time, since each step copies them."""
+    parts = (described.texts(posts[start : start + BATCH_ROWS]) for start in range(0, len(posts), BATCH_ROWS))
+    return pa.chunked_array([pc.utf8_slice_codeunits(part, 0, _NODE_TEXT).cast(TEXT) for part in parts], TEXT)
 
 
 def _edges(described: Described, rows: Ints) -> pa.Table:

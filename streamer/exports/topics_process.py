@@ -13,7 +13,7 @@ from msgspec import Struct, json
 
 from streamer.errors import StreamerError
 from streamer.events import TopicEvent
-from streamer.exports.topics import write_topics
+from streamer.exports.memory import give_back_memory
 from streamer.store.settings import StoreSettings
 from streamer.store.store import Store
 from streamer.topics.monitor import TopicMonitor
@@ -68,6 +68,10 @@ def _carry_out(assignment: _Assignment) -> list[TopicEvent]:
     monitor = TopicMonitor(store, assignment.settings)
     events = [event for time in assignment.pauses for event in monitor.catch_up(time)] + monitor.finish()
     del monitor
+    gc.collect()
+    give_back_memory()
+    from streamer.exports.topics import write_topics  # only now, as Arrow takes much memory
+
     write_topics(Path(os.fsdecode(assignment.folder)), store)
     return events
 
@@ -79,6 +83,7 @@ def _end_with_the_job() -> None:
 
 def main() -> None:
     gc.set_threshold(1_000_000)
+    sys.modules["pandas"] = None  # type: ignore[assignment]  # or Arrow loads it, only to see that no list is a frame
     assignment = json.decode(sys.stdin.buffer.readline(), type=_Assignment)
     threading.Thread(target=_end_with_the_job, daemon=True).start()
     answer: list[TopicEvent] | str
