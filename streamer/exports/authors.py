@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from streamer.arrays import run_starts
 from streamer.exports.described import Described, labels_from
-from streamer.exports.graphs import RESERVED, ends_of, write_graph
+from streamer.exports.graphs import RESERVED, ends_of, named_nodes, write_graph
 from streamer.exports.tables import numbers, with_kept, write_arrow
 from streamer.study.authors import COUNTS, AuthorFigures, usual_values
 from streamer.study.flows import account_flows, account_names, column_flows
@@ -69,7 +69,7 @@ def write_copying(folder: Path, described: Described, authors: Authors) -> None:
             "outside_data": flows.givers >= len(study.posts.authors),
         }
     )
-    nodes = ends_of(edges, authors.nodes())
+    nodes = named_nodes(ends_of(edges), authors.nodes())
     is_outside = pc.invert(pc.is_in(nodes["id"], study.posts.authors.names))
     nodes = nodes.append_column("outside_data", is_outside).append_column("group_id", _group_ids(folder, nodes["id"]))
     write_graph(folder / "copying", nodes, edges, directed=True)

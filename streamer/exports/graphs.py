@@ -1,6 +1,5 @@
 """GraphML and GEXF, written a column at a time: a library that builds the graph first takes a kilobyte an edge."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from streamer.exports.markup import DECLARATION, as_bytes, escaped, joined
-from streamer.exports.tables import BATCH_ROWS, COUNT, FLAG, NUMBER, TEXT, TIME, Columns, Row, as_table
+from streamer.exports.tables import BATCH_ROWS, COUNT, FLAG, NUMBER, TEXT, TIME
 
 RESERVED = "type", "source", "target", "label", "id"
 """Gephi keeps these names for itself, so no attribute may have one."""
@@ -16,21 +15,17 @@ RESERVED = "type", "source", "target", "label", "id"
 _KINDS = {TEXT: "string", TIME: "string", COUNT: "long", NUMBER: "double", FLAG: "boolean"}
 
 
-def write_network(
-    stem: Path, attributes: Columns, edges: Sequence[Row], *, directed: bool, nodes: pa.Table | None = None
-) -> None:
-    """Each edge has a source, a target, a weight and the attributes."""
-    table = as_table({"source": TEXT, "target": TEXT, "weight": COUNT} | attributes, edges)
-    write_graph(stem, ends_of(table, nodes), table, directed=directed)
+def ends_of(edges: pa.Table) -> pa.Array:
+    return pa.chunked_array([*edges["source"].chunks, *edges["target"].chunks], TEXT).unique()
 
 
-def ends_of(edges: pa.Table, known: pa.Table | None) -> pa.Table:
-    """The nodes of these edges, with their attributes in a table whose first column names them."""
-    names = pa.chunked_array([*edges["source"].chunks, *edges["target"].chunks], TEXT).unique()
+def named_nodes(names: pa.Array, *tables: pa.Table | None) -> pa.Table:
+    """With their attributes in these tables, whose first columns name them."""
     columns = {"id": names, "label": names}
-    if known is not None:
-        rows = known.take(pc.index_in(names, known[0].combine_chunks()))
-        columns |= {name: rows[name] for name in known.column_names[1:]}
+    for table in tables:
+        if table is not None:
+            rows = table.take(pc.index_in(names, table[0].combine_chunks()))
+            columns |= {name: rows[name] for name in table.column_names[1:] if name not in columns}
     return pa.table(columns)
 
 

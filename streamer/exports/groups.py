@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from msgspec.structs import astuple
 
 from streamer.exports.accounts import write_networks
-from streamer.exports.graphs import write_graph
+from streamer.exports.graphs import named_nodes, write_graph
 from streamer.exports.tables import COUNT, NUMBER, TEXT, TIME, Row, as_table, write_arrow, write_table
 from streamer.groups.case import Case
 from streamer.groups.coordination import Coordination
@@ -52,7 +51,7 @@ def write_coordination(folder: Path, found: Coordination, nodes: pa.Table | None
     write_table(folder / "group_posts", _POST, _post_rows(cases))
 
     def described(names: pa.Array) -> pa.Table:
-        return _with_attributes(names, members.select(["author", "group_id", "surprise"]), nodes)
+        return named_nodes(names, members.select(["author", "group_id", "surprise"]), nodes)
 
     write_graph(folder / "groups", described(members["author"].combine_chunks()), as_table(_TIE, ties), directed=False)
     write_networks(folder, found.networks, described, {tie[:2]: tie[-1] for tie in ties})
@@ -73,12 +72,3 @@ def _post_rows(cases: Mapping[str, Case]) -> Iterator[Row]:
         signals = [" ".join(signals_in(bits)) for bits in case.evidence.bursts["signal_bits"].tolist()]
         for post, burst in case.posts(np.arange(len(case.evidence.posts))):
             yield group_id, burst, signals[burst], post.id, post.author, post.time
-
-
-def _with_attributes(names: pa.Array, *tables: pa.Table | None) -> pa.Table:
-    columns = {"id": names, "label": names}
-    for table in tables:
-        if table is not None:
-            rows = table.take(pc.index_in(names, table[0].combine_chunks()))
-            columns |= {name: rows[name] for name in table.column_names[1:] if name not in columns}
-    return pa.table(columns)

@@ -8,8 +8,8 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from streamer.exports import workbook
-from streamer.exports.graphs import write_network
-from streamer.exports.tables import BATCH_ROWS, COUNT, FLAG, NUMBER, TEXT, TIME, write_table
+from streamer.exports.graphs import ends_of, named_nodes, write_graph
+from streamer.exports.tables import BATCH_ROWS, COUNT, FLAG, NUMBER, TEXT, TIME, as_table, write_table
 
 COLUMNS = {"text": TEXT, "at": TIME, "count": COUNT, "share": NUMBER, "flag": FLAG}
 AWKWARD = ' <a href="x">&amp;\t_x0041_x0042_\r\n😀 '
@@ -51,7 +51,8 @@ def test_a_long_table_goes_on_in_further_sheets(tmp_path, monkeypatch):
 @pytest.mark.parametrize("kind", ["graphml", "gexf"])
 def test_a_graph_keeps_awkward_names_and_leaves_out_missing_values(tmp_path, kind):
     edges = [(AWKWARD, "b", 2, AWKWARD, MOMENT, 7, 0.25, True), ("b", "c", 1, *[None] * 5)]
-    write_network(tmp_path / "graph", COLUMNS, edges, directed=True)
+    table = as_table({"source": TEXT, "target": TEXT, "weight": COUNT} | COLUMNS, edges)
+    write_graph(tmp_path / "graph", named_nodes(ends_of(table)), table, directed=True)
     graph = getattr(networkx, f"read_{kind}")(tmp_path / f"graph.{kind}")
     values = [[graph.edges[edge[:2]].get(name) for name in ("weight", *COLUMNS)] for edge in edges]
     assert values == [[2, AWKWARD, "2024-03-01T12:00:01.250000+00:00", 7, 0.25, True], [1, *[None] * 5]]
