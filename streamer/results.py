@@ -167,15 +167,15 @@ def _write(
     write_coordination(folder, together, authors.nodes())
     write_authors(folder, authors)
     write_leads(folder, tracer, since=scope.since, until=scope.until)
-    if not wanted.only_tables:
-        give_back_memory()
-        write_cascade_graph(folder, described)
-        write_copying(folder, described, authors)
+    give_back_memory()
     results = Results(coverage, described.study.totals(described.chosen), together, topics())
     write_posts(folder, described)
     if wanted.only_tables:
         return results
 
+    give_back_memory()
+    write_cascade_graph(folder, described)
+    write_copying(folder, described, authors)
     described.drop_details()
     give_back_memory()
     if has_fragile_ids(tables := list(tables_in(folder).values())):

@@ -83,7 +83,6 @@ def _end_with_the_job() -> None:
 
 def main() -> None:
     gc.set_threshold(1_000_000)
-    sys.modules["pandas"] = None  # type: ignore[assignment]  # or Arrow loads it, only to see that no list is a frame
     assignment = json.decode(sys.stdin.buffer.readline(), type=_Assignment)
     threading.Thread(target=_end_with_the_job, daemon=True).start()
     answer: list[TopicEvent] | str

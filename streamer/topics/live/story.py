@@ -1,6 +1,7 @@
 """A topic while it is followed, with all its members."""
 
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -46,7 +47,7 @@ class Story:
         """The time of its latest post, without the sorting that a count takes."""
         return int(np.frombuffer(self.members, MEMBER)["time"].max()) if self.members else 0
 
-    def admit(self, facts: tuple[Any, ...], score: float) -> None:
+    def admit(self, facts: Sequence[Any], score: float) -> None:
         key, time, wording, text, author, _ = facts
         self.members += _MEMBER.pack(key, time, wording, text & 0xFFFFFFFF, author, min(score, 1))
         self._is_counted = False
