@@ -84,6 +84,7 @@ class AuthorFigures:
 
     def _of_members(self, rows: Ints) -> Ints:
         members = self._study.members
+        rows = rows[self._wanted[members.author[rows]]]
         return self._tally(members.author[rows[self._chosen[members.post[rows]]]])
 
     def _tally(self, accounts: Ints) -> Ints:

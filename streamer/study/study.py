@@ -1,6 +1,8 @@
 """One reading of a store, from which every table and ranking is worked out."""
 
+from collections.abc import Callable, Hashable
 from functools import cached_property
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -12,6 +14,9 @@ from streamer.study.credit import Credits
 from streamer.study.links import Links, links_of, read_links
 from streamer.study.members import Members
 from streamer.study.posts import Details, Posts, posts_of, read_posts
+from streamer.study.scope import EVERYTHING, Scope
+
+Result = TypeVar("Result")
 
 
 class Study:
@@ -29,6 +34,15 @@ class Study:
         self.is_repeat = self.posts_with(members.is_at_home & members.is_repeat)
         self.is_later_copy = self.posts_with(members.is_at_home & members.is_copy & ~members.is_first)
         """A copy that the times show to be one. Of posts that tie for first, all but one count as copies."""
+        self._remembered: dict[Hashable, Any] = {}
+
+    def remembered(self, scope: Scope, name: Hashable, work: Callable[[], Result]) -> Result:
+        """What is of all the posts is asked for most, and is worked out once."""
+        if scope != EVERYTHING:
+            return work()
+        if name not in self._remembered:
+            self._remembered[name] = work()
+        return cast(Result, self._remembered[name])
 
     @cached_property
     def credits(self) -> Credits:

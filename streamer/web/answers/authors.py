@@ -86,11 +86,13 @@ def author_page(
 ) -> AuthorList:
     figures = AuthorFigures(study, chosen := study.posts.within(scope))
     accounts = np.arange(len(study.posts.authors))
-    listed = figures.is_active & ~muted_accounts(study, muted)
+    scores = study.remembered(scope, order, lambda: getattr(figures, order))
+    is_active = study.remembered(scope, "active", lambda: figures.is_active)
+    listed = is_active & ~muted_accounts(study, muted)
     total = int(np.count_nonzero(listed))
-    places, place = ranked_page(getattr(figures, order), accounts, listed, limit, after)
+    places, place = ranked_page(scores, accounts, listed, limit, after)
     rows = [Author(**row) for row in _rows(study, chosen, places)]
-    return AuthorList(rows, next=place, total=total, muted=int(np.count_nonzero(figures.is_active)) - total)
+    return AuthorList(rows, next=place, total=total, muted=int(np.count_nonzero(is_active)) - total)
 
 
 def author_detail(

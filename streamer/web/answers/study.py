@@ -196,7 +196,7 @@ def column_list(study: Study) -> ColumnList:
 
 def flow_page(study: Study, scope: Scope, by: str, limit: int = 500, offset: int = 0) -> FlowList:
     labels, chosen = study.posts.column(by), study.posts.within(scope)
-    flows, end = column_flows(study, chosen, labels), offset + limit
+    flows, end = study.remembered(scope, labels, lambda: column_flows(study, chosen, labels)), offset + limit
     givers, takers, copies, reposts, lags = flows.part(offset, end)
     sides = (labels.named(codes).to_pylist() for codes in (givers, takers))
     rows = map(Flow, *sides, copies.tolist(), reposts.tolist(), map(known, lags.tolist()))
