@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from msgspec import Struct, structs
+from msgspec import Struct, msgpack, structs
 
 from streamer.events import TopicEvent
 from streamer.store.rows import PostRow
@@ -19,6 +20,7 @@ from streamer.topics.live.schema import Roll, TopicRow
 from streamer.topics.live.storage import Order, TopicStorage, event_time
 
 _POSTS_PER_READ = 5_000
+_MOST_POSTS_READ_AFRESH = 50_000
 
 
 class TopicSummary(Struct):
@@ -109,8 +111,8 @@ def count_topics(store: Store, selection: Selection | None = None) -> int:
 def topic_history(store: Store, topic_id: str) -> History | None:
     if (found := _standing(store, topic_id)) is None:
         return None
-    row, roll = found
-    return History(_summary(store.view(), row), in_time_order(roll))
+    row, members = found
+    return History(_summary(store.view(), row), members)
 
 
 def topic_histories(store: Store, since: int | None = None, until: int | None = None) -> list[History]:
@@ -149,11 +151,11 @@ def as_it_stands(store: Store, event: TopicEvent) -> TopicEvent | None:
     if (found := _standing(store, event.topic_id)) is None:
         nothing = structs.replace(event, terms=[], latest_terms=[], size=0, distinct_texts=0, distinct_authors=0)
         return nothing if event.event == "faded" else None
-    row, roll = found
+    row, members = found
     if not row.lost_posts:
         return event
     name, latest = [word.text for word in row.name], [word.text for word in row.latest]
-    then = tally(in_time_order(roll[roll["time"] <= event_time(event)]))
+    then = tally(members[members["time"] <= event_time(event)])
     return structs.replace(
         event,
         terms=name,
@@ -176,13 +178,24 @@ def _selected(store: Store, order: Order, selection: Selection) -> Iterator[Topi
 
 
 def _standing(store: Store, topic_id: str) -> tuple[TopicRow, Roll] | None:
+    """With its members in time order."""
     storage = TopicStorage(store)
     deletions = Deletions(store, storage.purged())
     for stored in storage.rows([bytes.fromhex(topic_id)]) if re.fullmatch(r"[0-9a-f]{16}", topic_id) else []:
+        if stored.tally.posts > _MOST_POSTS_READ_AFRESH and not deletions:
+            if len(members := _members_of_giant(store, stored.key, msgpack.encode(stored))) == stored.tally.posts:
+                return stored, members
+            _members_of_giant.cache_clear()  # it met half a commit
         row, roll = deletions.from_topic(stored, storage.roll(stored.key))
         if len(roll):
-            return row, roll
+            return row, in_time_order(roll)
     return None
+
+
+@lru_cache(maxsize=2)
+def _members_of_giant(store: Store, key: bytes, row: bytes) -> Roll:
+    """Kept while its row stays the same, so that each of its pages need not read them all."""
+    return in_time_order(TopicStorage(store).roll(key))
 
 
 def _summary(view: View, row: TopicRow) -> TopicSummary:

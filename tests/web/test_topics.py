@@ -50,12 +50,17 @@ def rows_of(path):
         return list(csv.DictReader(file))
 
 
-def test_a_giant_topic_is_read_in_parts_and_has_the_same_cascades_from_the_study(api, dam, monkeypatch):
+def test_a_giant_topic_is_read_another_way_with_the_same_answers(api, tracer, dam, monkeypatch):
     path = f"/api/topics/{api.get('/api/topics').json()['topics'][0]['topic_id']}"
     before = api.get(path).json(), every_page(api, f"{path}/cascades", "cascades")
     monkeypatch.setattr("streamer.web.answers.topics.MOST_POSTS_LOOKED_UP", 100)
     monkeypatch.setattr("streamer.topics.live.storage._ROLL_BYTES_PER_READ", 250 * MEMBER.itemsize)
+    monkeypatch.setattr("streamer.topics.queries._MOST_POSTS_READ_AFRESH", 100)
     assert (api.get(path).json(), every_page(api, f"{path}/cascades", "cascades")) == before
+    tracer.process([Delete(dam[5].id)])
+    for _ in "before the monitor has seen the deletion", "after":
+        assert api.get(f"{path}/posts").json()["total"] == len(dam) - 1
+        TopicMonitor(tracer.store).finish()
 
 
 def test_a_topic_has_its_beginning_its_timeline_and_its_largest_cascades(api, dam):
