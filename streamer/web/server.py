@@ -107,7 +107,7 @@ def serve(
         use_machine_code()
         tracer.search(_WARM_UP_TEXT)
         gc.freeze()  # or each full collection would walk Numba's objects, in the middle of a request
-        sys.setswitchinterval(0.0002)  # a request waits this long after each of Redis's replies, while a chore runs
+        sys.setswitchinterval(0.00005)  # a request waits this long after each of Redis's replies, while a chore runs
         print(f"The dashboard is at {server.url}  (Ctrl-C stops it)", file=sys.stderr, flush=True)
         server.run(feed)
 
