@@ -66,17 +66,11 @@ def ranges(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     return which, np.arange(len(which)) + (starts - np.cumsum(lengths) + lengths)[which]
 
 
-def may_be_among(hashes: NDArray[Any], known: Ints) -> NDArray[np.bool]:
-    """By their lowest bits alone, which lets about one in sixty through that is not."""
-    marks = np.zeros(1 << min(26, len(known).bit_length() + 6), bool)
-    marks[known & (len(marks) - 1)] = True
-    likely: NDArray[np.bool] = marks[hashes & (len(marks) - 1)]
-    return likely
-
-
 def are_among(hashes: Ints, known: Ints) -> NDArray[np.bool]:
     """`np.isin` sorts both, which takes several times as long."""
-    among = may_be_among(hashes, known)
+    marks = np.zeros(1 << min(26, len(known).bit_length() + 4), bool)  # by the lowest bits, which lets a few through
+    marks[known & (len(marks) - 1)] = True
+    among: NDArray[np.bool] = marks[hashes & (len(marks) - 1)]
     likely, ordered = hashes[among], np.sort(known)
     among[among] = ordered[np.searchsorted(ordered, likely) % max(1, len(ordered))] == likely
     return among

@@ -1,10 +1,12 @@
 import os
 import uuid
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from streamer.compiled import use_machine_code
+from streamer.copies import tracer as tracer_module
 from streamer.copies.tracer import Tracer
 from streamer.store.settings import UNLIMITED, StoreSettings
 from streamer.store.store import Store
@@ -19,6 +21,13 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def machine_code():
     use_machine_code()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def islands_in_small_batches():
+    """Few batches of a test are as large as those that get them in use."""
+    with patch.object(tracer_module, "FEWEST_POSTS", 4):
+        yield
 
 
 @pytest.hookimpl(wrapper=True)

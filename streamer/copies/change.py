@@ -11,7 +11,7 @@ from streamer.copies.cascades.voices import Minutes
 from streamer.copies.matching.matcher import Findings, Matcher
 from streamer.copies.matching.texts import TextReader
 from streamer.copies.posts.admission import Admission
-from streamer.copies.posts.arrivals import minutes_of_posts, storing
+from streamer.copies.posts.arrivals import Newcomers, minutes_of_posts, storing
 from streamer.copies.posts.batch import Batch
 from streamer.copies.posts.deletion import Eraser, record_aliases
 from streamer.copies.posts.placement import Placement
@@ -38,11 +38,11 @@ class Change:
         self._tasks = tasks
         self._admission: Admission | None = None
         self._expired: set[bytes] = set()
-        self._minutes: Minutes = defaultdict(Counter)
+        self.minutes: Minutes = defaultdict(Counter)
         for task in tasks:
             transaction.backlog.remove(task)
 
-    def place(self, batch: Batch, admission: Admission) -> None:
+    def place(self, batch: Batch, admission: Admission, newcomers: Newcomers) -> None:
         """Deletions, then edits, then new posts, each into its wording."""
         transaction, placement, state = self.transaction, self.placement, self.transaction.state
         self._admission, admission.is_spent = admission, True
@@ -55,8 +55,7 @@ class Change:
             key: post for key, post in admission.unsettled.items() if type(transaction.posts.rows[key]) is not Tombstone
         }
         placement.remove(transaction.held_posts(unsettled))
-        placement.ranks = admission.ranks
-        placement.place_new(admission.arrivals.posts, admission.leaders, admission.founded)
+        placement.place_new(newcomers)
         placement.place(unsettled)
         record_aliases(transaction, batch)
         transaction.prepared += admission.arrivals.steps
@@ -91,7 +90,7 @@ class Change:
 
     def count(self) -> list[CascadeEvent]:
         moves = find_moves(self.placement, self._due(Chore.MOVE_POSTS))
-        return count(self.placement, moves, self.labels.rooted, self._minutes)
+        return count(self.placement, moves, self.labels.rooted, self.minutes)
 
     def gone(self) -> dict[bytes, PostRow]:
         """Posts that were deleted, edited, blanked or expired, as they were."""
@@ -132,7 +131,8 @@ class Change:
         """Last, since every part may change a post's row. The settled new posts have their writes already."""
         store, transaction, placement = self._store, self.transaction, self.placement
         arrivals = self._admission.arrivals if self._admission else None
-        placed = {key: placement.placed[key] for key in placement.placed.keys() - (arrivals.posts if arrivals else ())}
+        settled = self._admission.newcomers.posts if self._admission else {}
+        placed = {key: post for key, post in placement.placed.items() if key not in settled}
         placed = dict(sorted(placed.items(), key=lambda item: item[1].rank))
         new = {key: placed[key] for key in (self._admission.unsettled if self._admission else ()) if key in placed}
         for key in new:
@@ -143,10 +143,10 @@ class Change:
 
         for minutes in minutes_of_posts(placed.values()), arrivals.minutes if arrivals else {}:
             for series, gained in minutes.items():
-                self._minutes[series].update(gained)
+                self.minutes[series].update(gained)
         for series, lost in minutes_of_posts(placement.departed.values()).items():
-            self._minutes[series].subtract(lost)
-        activity.record(transaction, self._minutes)
+            self.minutes[series].subtract(lost)
+        activity.record(transaction, self.minutes)
 
     def _due(self, chore: Chore) -> list[Task]:
         return self._tasks if self._tasks and self._tasks[0].chore == chore else []

@@ -8,6 +8,7 @@ from typing import TypeVar, cast
 from streamer.copies.cascades import revisions
 from streamer.copies.cascades.events import CutTexts, claims_of, events_of, passages_of
 from streamer.copies.change import Change
+from streamer.copies.islands import FEWEST_POSTS, Islands
 from streamer.copies.matching.attribution import Method
 from streamer.copies.matching.bayes import MODELS
 from streamer.copies.matching.matcher import Findings, Matcher
@@ -94,19 +95,24 @@ class Tracer:
         def commit(transaction: Transaction) -> tuple[Change, Admission, Outcome]:
             ticket.renew()
             known = precedents(transaction, transaction.state, batch)
-            holds = known == foreseen.known and not foreseen.is_spent
+            holds = (
+                known == foreseen.known and not foreseen.is_spent and (not islands or islands.are_apart(transaction))
+            )
             admission = foreseen if holds else Admission(store, transaction.state, batch, known)
-            change = Change(store, transaction, self.reader, list(tasks))
-            change.place(batch, admission)
-            change.link(findings)
-            cascade_events = change.count()
-            change.tidy_window_index(matcher, findings, void)
+            change, joined = Change(store, transaction, self.reader, list(tasks)), islands if holds else None
+            newcomers, found = joined.join(change) if joined else (admission.newcomers, findings)
+            change.place(batch, admission, newcomers)
+            change.link(found)
+            cascade_events = [*(joined.events if joined else ()), *change.count()]
+            change.tidy_window_index(matcher, found, void)
             self.watchlist.forget(transaction, change.gone(), change.ended())
             cascade_events += self.watchlist.record(transaction, hits, batch.keys, admission.positions)
             revised = self._revise(change)
             change.write_posts()
             transaction.events = [*revised, *cascade_events]
-            transaction.copied = change.placement.linked_posts()
+            transaction.copied += change.placement.linked_posts()
+            if joined:
+                joined.check_untouched(transaction)
             _note_progress(store, transaction, watermark, offsets)
             return change, admission, Outcome.of(transaction, revised, cascade_events, len(admission.too_old))
 
@@ -131,7 +137,9 @@ class Tracer:
             else:
                 findings = matcher.index_and_match(view, foreseen.new_wordings(view, batch, earlier), earlier, ticket)
 
-            # 5. Commit: place the posts, link them into cascades, and count.
+            # 5. Commit: place the posts, link them into cascades, and count. What needs nothing stored is done first.
+            is_large = len(foreseen.posts) >= FEWEST_POSTS
+            islands = Islands(store, self.reader, state, foreseen, findings) if is_large else None
             with ticket.turn_to_commit() as void:
                 change, admission, outcome = store.transact(commit)
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from streamer.compiled import use_machine_code
 from streamer.copies.matching.attribution import Method, attribute
+from streamer.copies.matching.candidates import asking, find_candidates
 from streamer.copies.matching.disputes import quotes_dispute
 from streamer.copies.matching.texts import TextReader
 
@@ -14,6 +15,7 @@ _METHOD = Method(0, 7)
 def warm_up() -> None:
     use_machine_code()
     attribute(TextReader().read([_CLAIM, _CLAIM]).words, np.array([1]), np.array([0]), _METHOD)
+    find_candidates(asking(*np.zeros((4, 1), np.int64)), [])
     quotes_dispute([("False", _CLAIM)])
 
 

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
+from msgspec import json
 
 from streamer.store.backlog import Backlog, Task
 from streamer.store.connection import Connection
 from streamer.store.keys import AUTHOR_POSTS, Keys, as_keys, as_numbers, author_digest, mention_digest
 from streamer.store.rows import PostRow
-from streamer.store.tables import ITEMS_PER_COMMAND, Write, in_parts
+from streamer.store.tables import ITEMS_PER_COMMAND, Write
 from streamer.times import DAY
 
 # Redis keeps a set of up to 512 numbers in 8 bytes each. Spreading them by day keeps busy authors' sets that small.
@@ -65,8 +66,8 @@ class AuthorIndex:
 
     def _writes(self, command: bytes, posts: Mapping[bytes, PostRow]) -> Iterator[Write]:
         written, named = defaultdict(list), defaultdict(list)
-        numerals = [b"%d" % number for number in as_numbers(posts).tolist()]
-        for number, post in zip(numerals, posts.values(), strict=True):
+        numerals = json.encode(as_numbers(posts).tolist())[1:-1].split(b",")  # four times as fast as one by one
+        for number, post in zip(numerals, posts.values(), strict=False):
             part = post.time // DAY % _PARTS
             written[post.author, part].append(number)
             if post.author_alias:
@@ -77,9 +78,7 @@ class AuthorIndex:
             for (name, part), numbers in sets.items():
                 if name is not None:
                     owner = digest_of(name) + bytes([part])
-                    shard, key = self._keys.shard_of[owner[0]], self._keys.group(AUTHOR_POSTS, owner)
-                    for some in in_parts(numbers):
-                        yield shard, (command, key, *some)
+                    yield self._keys.shard_of[owner[0]], (command, self._keys.group(AUTHOR_POSTS, owner), *numbers)
 
 
 def _keys(numbers: list[bytes]) -> list[bytes]:

@@ -6,15 +6,14 @@ finish the commit of a writer that died. The lock only saves wasted work: a comm
 """
 
 import random
-import struct
 import time
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import chain
-from typing import Any, cast
+from typing import cast
 
 import zstandard
+from msgpack import packb
 from msgspec import Struct, msgpack
 
 from streamer.errors import StoreDamagedError
@@ -22,11 +21,11 @@ from streamer.store.connection import DAMAGED, Command, Connection
 from streamer.store.keys import Keys
 from streamer.store.postings import REMOVE_COMMAND, REMOVE_FUNCTION
 from streamer.store.scripts import EVEN_WHEN_FULL
-from streamer.store.tables import Write
+from streamer.store.tables import ITEMS_PER_COMMAND, Write, in_parts
 
 STATE_FIELD = "progress"
 
-_ARGUMENTS_PER_STEP = 3000  # Lua can unpack nearly 8,000, which leaves room for one more command
+_ARGUMENTS_PER_STEP = 3000
 _BYTES_PER_REMOVAL_WEIGHT = 4
 _QUICKEST = -1  # level of compression
 
@@ -47,23 +46,16 @@ redis.call('HSET', KEYS[1], '{STATE_FIELD}', ARGV[2])
 return 1
 """
 # Every key is declared, so a slot that is being moved refuses the step whole.
-# The arguments travel as one string, since each costs more to send than to cut out.
+# The commands travel as one string, since each argument costs more to send than to unpack.
 _APPLY = f"""{EVEN_WHEN_FULL}{REMOVE_FUNCTION}
 local done, step = tonumber(redis.call('GET', KEYS[1])) or 0, tonumber(ARGV[1])
 if done >= step then return 0 end
 if done < step - 1 then return redis.error_reply('STREAMER_GAP') end
 redis.call('SET', KEYS[1], ARGV[1])
-local function numbers(packed) return {{struct.unpack('<' .. string.rep('I', #packed / 4), packed)}} end
-local counts, parts, joined, sub, call, at = numbers(ARGV[2]), numbers(ARGV[3]), ARGV[4], string.sub, redis.call, 1
-for i = 1, #ARGV[3] / 4 do parts[i], at = sub(joined, at, at + parts[i] - 1), at + parts[i] end
-at = 1
-for i = 1, #ARGV[2] / 4 do
-  if parts[at] == '{REMOVE_COMMAND}' then
-    unpost(parts[at + 1], parts[at + 2])
-  else
-    call(unpack(parts, at, at + counts[i] - 1))
-  end
-  at = at + counts[i]
+local commands, call, unpack = cmsgpack.unpack(ARGV[2]), redis.call, unpack
+for i = 1, #commands do
+  local command = commands[i]
+  if command[1] == '{REMOVE_COMMAND}' then unpost(command[2], command[3]) else call(unpack(command)) end
 end
 return 1
 """
@@ -76,10 +68,7 @@ class Step(Struct, array_like=True, gc=False):
     shard: int
     names: list[bytes]
     """The keys that they name."""
-    counts: bytes
-    """How many arguments each has."""
-    lengths: bytes
-    arguments: bytes
+    commands: bytes
 
 
 class State(Struct, array_like=True):
@@ -166,7 +155,7 @@ class Journal:
         commands: list[Command] = []
         for number, step in steps:
             names = self._keys.steps[step.shard], *step.names
-            commands.append(("EVAL", _APPLY, len(names), *names, number, step.counts, step.lengths, step.arguments))
+            commands.append(("EVAL", _APPLY, len(names), *names, number, step.commands))
         self._connection.run(commands)
 
 
@@ -174,7 +163,12 @@ def in_steps(writes: Iterable[Write]) -> list[Step]:
     """Each short enough not to hold the server up. A command names one key, as its first argument."""
     by_shard: defaultdict[int, list[Command]] = defaultdict(list)
     for shard, command in writes:
-        by_shard[shard].append(command)
+        if type(command[0]) is not bytes:
+            by_shard[shard].append(list(map(_as_text, command)))  # Lua would round a number
+        elif len(command) <= ITEMS_PER_COMMAND:
+            by_shard[shard].append(command)
+        else:
+            by_shard[shard] += ([*command[:2], *part] for part in in_parts(list(command[2:])))
     steps = []
     for shard, commands in by_shard.items():
         start = weight = 0
@@ -182,20 +176,14 @@ def in_steps(writes: Iterable[Write]) -> list[Step]:
             is_removal = command[0] == REMOVE_COMMAND
             weight += len(cast(bytes, command[2])) // _BYTES_PER_REMOVAL_WEIGHT if is_removal else len(command)
             if weight > _ARGUMENTS_PER_STEP or end == len(commands):
-                steps.append(_step(shard, commands[start:end]))
+                names = cast(list[bytes], [command[1] for command in commands[start:end]])
+                steps.append(Step(shard, names, packb(commands[start:end], use_bin_type=False)))  # as Redis reads it
                 start, weight = end, 0
     return steps
 
 
-def _step(shard: int, commands: list[Command]) -> Step:
-    arguments: list[Any] = list(chain.from_iterable(commands))
-    try:
-        joined = b"".join(arguments)
-    except TypeError:  # few commands have anything but bytes
-        arguments = [part if type(part) is bytes else str(part).encode() for part in arguments]
-        joined = b"".join(arguments)
-    counts, lengths = (struct.pack(f"<{len(items)}I", *map(len, items)) for items in (commands, arguments))
-    return Step(shard, cast(list[bytes], [command[1] for command in commands]), counts, lengths, joined)
+def _as_text(argument: bytes | str | float) -> bytes | str:
+    return argument if isinstance(argument, bytes) else str(argument)
 
 
 def _is_level(state: State, replies: list[list[bytes | None]]) -> bool:

@@ -6,25 +6,20 @@ Entries are added ahead of their commit: one that is there twice, or whose wordi
 """
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from streamer.arrays import are_among, distinct, may_be_among, run_starts, stable_order
+from streamer.arrays import distinct, run_starts, stable_order
 from streamer.compiled import Ints
 from streamer.store.connection import Command, Connection
+from streamer.store.entries import ENTRY_BYTES, Buckets, Entries
 from streamer.store.keys import WINDOW_INDEX, Keys
 from streamer.store.scripts import EVEN_WHEN_FULL, UNLESS_FULL
 from streamer.store.tables import Write
 
-# A key is a shard number and a 32-bit hash. An entry holds the hash, and its place says the shard.
-ENTRY = np.dtype([("wording", "<i8"), ("hash", "<u4"), ("second", "<u4")])
-LAST_SECOND = 0xFFFFFFFF
-
 # Each key rewrites its bucket, so buckets are small. A batch that is large beside the index does better with fewer.
 _FEWEST_IN_BUCKET, _MOST_IN_BUCKET = 10, 96
-_BATCHES_IN_A_SMALL_INDEX = 30
+_BATCHES_IN_A_SMALL_INDEX = 25
 _FIRST_BUCKETS = 16
 _BUCKETS_PER_CALL = 1000
 _SPLITS_PER_CALL = 250
@@ -116,21 +111,6 @@ end
 _REMOVE = f"{EVEN_WHEN_FULL}{REMOVE_FUNCTION} unpost(KEYS[1], ARGV[1])"
 
 
-class Entries(NamedTuple):
-    keys: Ints
-    wordings: Ints
-    seconds: Ints
-    """Of each wording's first post. In a removal, an entry of a later time is spared: it is a newcomer's."""
-
-    def at(self, places: Ints | NDArray[np.bool]) -> "Entries":
-        return Entries(self.keys[places], self.wordings[places], self.seconds[places])
-
-    def packed(self) -> NDArray[np.void]:
-        packed = np.empty(len(self.keys), ENTRY)
-        packed["wording"], packed["hash"], packed["second"] = self.wordings, self.keys & 0xFFFFFFFF, self.seconds
-        return packed
-
-
 class _Sizes:
     """How many buckets each shard has, and so where a key belongs."""
 
@@ -163,8 +143,8 @@ class Postings:
         """64-bit hashes as keys of this index."""
         return (((hashes >> 32) & 0xFFFFFF) % len(self._names)) << 32 | (hashes & 0xFFFFFFFF)
 
-    def read(self, keys: Ints) -> Entries:
-        """The entries under these keys, each key's in the order of their arrival."""
+    def read(self, keys: Ints) -> Buckets:
+        """The buckets of these keys."""
         sizes = self._sizes
         calls = list(self._calls(distinct(sizes.addresses(keys))))
         replies = self._connection.run([("HMGET", self._names[shard], b"buckets", *part) for shard, _, part in calls])
@@ -172,11 +152,10 @@ class Postings:
         if any(count != sizes.counts[shard] for shard, count in seen):
             self._sizes = self._sizes.updated(dict(seen))
             return self.read(keys)
-        buckets = [(call[0], b"".join(filter(None, reply[1:]))) for call, reply in zip(calls, replies, strict=True)]
-        return entries_under(keys, buckets)
+        return [(call[0], b"".join(filter(None, reply[1:]))) for call, reply in zip(calls, replies, strict=True)]
 
-    def exchange(self, entries: Entries, *, brings_posts: bool) -> list[tuple[int, bytes]]:
-        """Adds entries, and gives their buckets as they were, for `entries_under`. Only in a ticket's turn."""
+    def exchange(self, entries: Entries, *, brings_posts: bool) -> Buckets:
+        """Adds entries, and gives their buckets as they were. Only in a ticket's turn."""
         if not len(entries.keys):
             return []
         if len(entries.keys) > _BUCKETS_PER_CALL:  # too many to send twice
@@ -186,7 +165,8 @@ class Postings:
         addresses = sizes.addresses(entries.keys)
         order = stable_order(addresses)
         starts = run_starts(addresses := addresses[order])
-        packed, bounds = entries.packed()[order].tobytes(), np.append(starts, len(order)).astype("<u4") * ENTRY.itemsize
+        packed = entries.packed().take(order, axis=0).tobytes()
+        bounds = np.append(starts, len(order)).astype("<u4") * ENTRY_BYTES
         calls = [(shard, bounds[at : at + len(part) + 1], part) for shard, at, part in self._calls(addresses[starts])]
         commands: list[Command] = []
         for shard, edges, fields in calls:
@@ -195,7 +175,7 @@ class Postings:
         replies = self._connection.run(commands)
         self._sizes = sizes.updated({call[0]: reply[0] for call, reply in zip(calls, replies, strict=True)})
         buckets = [(call[0], b"".join(reply[2])) for call, reply in zip(calls, replies, strict=True)]
-        if refused := [call[1] // ENTRY.itemsize for call, reply in zip(calls, replies, strict=True) if reply[1] < 0]:
+        if refused := [call[1] // ENTRY_BYTES for call, reply in zip(calls, replies, strict=True) if reply[1] < 0]:
             again = np.concatenate([order[edges[0] : edges[-1]] for edges in refused])
             return buckets + self.exchange(entries.at(again), brings_posts=brings_posts)
         self.reserve(max(reply[1] for reply in replies) * len(self._names), len(order), most_splits=len(order) // 4)
@@ -204,7 +184,7 @@ class Postings:
     def reserve(self, entries: int, keys_per_batch: int, most_splits: int | None = None) -> None:
         """Grows to hold this many entries, which costs nothing while the index is empty."""
         smallness = _BATCHES_IN_A_SMALL_INDEX * keys_per_batch / (entries + 1)
-        in_bucket = max(_FEWEST_IN_BUCKET, _MOST_IN_BUCKET * min(1, smallness) ** 2)
+        in_bucket = max(_FEWEST_IN_BUCKET, _MOST_IN_BUCKET * min(1, smallness) ** 3)
         wanted, smallest = int(entries / len(self._names) / in_bucket), min(self._sizes.counts)
         if wanted <= smallest:
             return
@@ -233,15 +213,3 @@ class Postings:
         for shard in range(len(self._names)):
             for start in range(edges[shard], edges[shard + 1], _BUCKETS_PER_CALL):
                 yield shard, start, fields[start : min(start + _BUCKETS_PER_CALL, edges[shard + 1])]
-
-
-def entries_under(keys: Ints, buckets: list[tuple[int, bytes]]) -> Entries:
-    """Those of these shards' buckets that are under these keys."""
-    entries = np.frombuffer(b"".join(packed for _, packed in buckets), ENTRY)
-    likely = np.flatnonzero(may_be_among(entries["hash"], keys))
-    ends = np.cumsum([len(packed) // ENTRY.itemsize for _, packed in buckets], dtype=np.int64)
-    shards = np.array([shard for shard, _ in buckets], np.int64)[np.searchsorted(ends, likely, "right")]
-    found = shards << 32 | entries["hash"][likely]
-    exact = are_among(found, keys)
-    entries = entries[likely[exact]]
-    return Entries(found[exact], entries["wording"].copy(), entries["second"].astype(np.int64))

@@ -34,6 +34,10 @@ _LEASE_SECONDS = 5.0
 _RETENTION_READ_SECONDS = 0.5
 
 
+class StartOver(Exception):
+    """Raised by a transaction's work, to be run again on a new one."""
+
+
 class Store:
     """Safe to share between threads. With no `default_retention`, the choice is left to whoever first adds posts."""
 
@@ -111,6 +115,12 @@ class Store:
     def view(self) -> View:
         return View(self.connection, self.keys, self._unpacked)
 
+    def blank_transaction(self, state: State) -> Transaction:
+        """One that sees an empty store, needs no lock and is never committed: its writes are for a real one to take."""
+        transaction = Transaction(self.connection, self.keys, self._unpacked, state)
+        transaction.posts.is_blank = transaction.wordings.is_blank = transaction.cascades.is_blank = True
+        return transaction
+
     def state(self) -> State:
         if (stored := self.connection.call("HGET", self.keys.meta, STATE_FIELD)) is None:
             raise StoreDamagedError(f"Redis at {self.connection.address} has lost the store: it is empty")
@@ -138,6 +148,8 @@ class Store:
                 result = work(transaction)
                 if journal.commit(basis, transaction.state, self._steps(transaction)):
                     return result
+            except StartOver:
+                journal.release()
             except BaseException as error:
                 with suppress(StoreUnavailableError):
                     journal.release()

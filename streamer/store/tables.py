@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from itertools import compress, filterfalse
 from operator import countOf
 from typing import Any, Generic, TypeVar
@@ -14,7 +14,7 @@ from streamer.store.keys import Keys
 
 Row = TypeVar("Row")
 Write = tuple[int, Command]
-"""A command and its shard."""
+"""A command and its shard. One whose name is bytes has only bytes, and is cut into parts if it has too many."""
 
 # Keeps each command to a few milliseconds, and within what Lua can unpack.
 ITEMS_PER_COMMAND = 2000
@@ -24,15 +24,6 @@ _encode = msgpack.Encoder().encode
 
 def in_parts(items: list[Any], size: int = ITEMS_PER_COMMAND) -> Iterator[list[Any]]:
     return (items[start : start + size] for start in range(0, len(items), size))
-
-
-def _changes(shard: int, name: bytes, *commands: tuple[bytes, list[bytes]]) -> list[Write]:
-    return [
-        (shard, (command, name, *items[start : start + ITEMS_PER_COMMAND]))
-        for command, items in commands
-        if items
-        for start in range(0, len(items), ITEMS_PER_COMMAND)
-    ]
 
 
 class Table(Generic[Row]):
@@ -45,13 +36,21 @@ class Table(Generic[Row]):
         self._decode = decoder.decode
         self.rows: dict[bytes, Row | None] = {}
         self.changed: dict[bytes, Row | None] = {}
+        self.is_blank = False
+        """Whether it takes every row to be absent, without asking."""
 
     def load(self, keys: Iterable[bytes]) -> None:
         """Reads those not read yet, in one round trip."""
         if unread := dict.fromkeys(filterfalse(self.rows.__contains__, keys)):
-            found = self._read(unread)
+            found = {} if self.is_blank else self._read(unread)
             self.rows |= unread
             self.rows |= found
+
+    def found(self, keys: Collection[bytes]) -> dict[bytes, Row]:
+        """The rows that there are under these keys."""
+        self.load(keys)
+        rows = list(map(self.rows.__getitem__, keys))
+        return dict(zip(compress(keys, rows), filter(None, rows), strict=True))
 
     def get(self, key: bytes) -> Row | None:
         try:
@@ -92,12 +91,10 @@ class Table(Generic[Row]):
 
     def writes_of_encoded(self, rows: Iterable[tuple[bytes, bytes]]) -> Iterator[Write]:
         shard_of = self._keys.shard_of
-        pairs: list[list[bytes]] = [[] for _ in self._keys.prefixes]
+        commands = [[b"HSET", prefix + self._name] for prefix in self._keys.prefixes]
         for pair in rows:
-            pairs[shard_of[pair[0][0]]] += pair
-        for shard, held in enumerate(pairs):
-            for part in in_parts(held, 2 * ITEMS_PER_COMMAND):
-                yield shard, (b"HSET", self._keys.prefixes[shard] + self._name, *part)
+            commands[shard_of[pair[0][0]]] += pair
+        return ((shard, command) for shard, command in enumerate(commands) if len(command) > 2)
 
     def _read(self, keys: Iterable[bytes]) -> dict[bytes, Row]:
         parts = list(self._by_shard(keys))
@@ -109,11 +106,11 @@ class Table(Generic[Row]):
 
     def _by_shard(self, keys: Iterable[bytes]) -> Iterator[tuple[int, bytes, list[bytes]]]:
         shard_of = self._keys.shard_of
-        shards = defaultdict(list)
+        shards: list[list[bytes]] = [[] for _ in self._keys.prefixes]
         for key in keys:
             shards[shard_of[key[0]]].append(key)
-        for shard, held in shards.items():
-            for part in in_parts(held):
+        for shard, held in enumerate(shards):
+            for part in in_parts(held) if held else ():
                 yield shard, self._keys.prefixes[shard] + self._name, part
 
 
@@ -141,14 +138,14 @@ class Fields(Generic[Row]):
     def writes(self) -> Iterator[Write]:
         for owner, rows in self._rows.items():
             shard, name = self._keys.shard_of[owner[0]], self._keys.group(self._family, owner)
-            pairs: list[bytes] = []
-            gone = []
+            setting = [b"HSET", name]
             for field, row in rows.items():
-                if row is None:
-                    gone.append(field)
-                else:
-                    pairs += field, _encode(row)
-            yield from _changes(shard, name, (b"HSET", pairs), (b"HDEL", gone))
+                if row is not None:
+                    setting += field, _encode(row)
+            if len(setting) > 2:
+                yield shard, setting
+            if len(setting) < 2 + 2 * len(rows):
+                yield shard, [b"HDEL", name, *(field for field, row in rows.items() if row is None)]
 
 
 class Groups:
@@ -211,15 +208,15 @@ class Groups:
 
     def writes(self) -> Iterator[Write]:
         for owner, pending in self._pending.items():
-            shard, name = self._keys.shard_of[owner[0]], self.name(owner)
-            added: list[bytes] = []
-            removed = []
+            shard, name = self._keys.shard_of[owner[0]], self._keys.group(self._family, owner)
+            adding = [b"ZADD", name]
             for member, present in pending.items():
                 if present:
-                    added += (b"0", member)
-                else:
-                    removed.append(member)
-            yield from _changes(shard, name, (b"ZADD", added), (b"ZREM", removed))
+                    adding += b"0", member
+            if len(adding) > 2:
+                yield shard, adding
+            if len(adding) < 2 + 2 * len(pending):
+                yield shard, [b"ZREM", name, *(member for member, present in pending.items() if not present)]
         for owner in self._dropped:
             yield self._keys.shard_of[owner[0]], ("UNLINK", self.name(owner))
 

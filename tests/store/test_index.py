@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from streamer.copies.tracer import Tracer
-from streamer.store.postings import Entries
+from streamer.store.entries import Entries, entries_near
 from streamer.store.settings import StoreSettings
 from streamer.store.store import Store
 from tests.support.posts import DAM, gibberish, post
@@ -20,7 +20,7 @@ def test_entries_survive_growth_by_another_process_and_go_when_removed(new_store
         stores[turn % 2].window_index.exchange(entries.at(part), brings_posts=True)
     index, gone = stores[2].window_index, entries.at(entries.wordings[::2])
     stores[2].transact(lambda transaction: transaction.other_writes.extend(index.removal(gone)))
-    found = index.read(keys)
+    found = entries_near(keys, index.read(keys))
     assert (
         sorted(zip(found.wordings.tolist(), found.keys.tolist(), strict=True)) == list(enumerate(keys.tolist()))[1::2]
     )

@@ -3,7 +3,7 @@
 import zstandard
 from msgspec import msgpack
 
-from streamer.store.postings import ENTRY
+from streamer.store.entries import ENTRY_BYTES
 
 _READ = {
     b"hash": ("HGETALL",),
@@ -24,7 +24,7 @@ def contents(store, passing=False):
             value = store.connection.call(_READ[kind][0], name, *_READ[kind][1:])
             if short == b"window":
                 packed = b"".join(bucket for field, bucket in value.items() if len(field) == 4)
-                value = {packed[at : at + 12] for at in range(0, len(packed), ENTRY.itemsize)}
+                value = {packed[at : at + 12] for at in range(0, len(packed), ENTRY_BYTES)}
             if short == b"block":
                 value = {field: zstandard.decompress(msgpack.decode(block)) for field, block in value.items()}
             if value:

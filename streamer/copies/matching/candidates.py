@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamer.arrays import are_among, distinct, ranges, run_starts, stable_order
-from streamer.compiled import Ints
-from streamer.store.postings import Entries
+from streamer.arrays import are_among, first_places, run_starts, stable_order
+from streamer.compiled import Ints, kernel, step
+from streamer.store.entries import Buckets, Entries, entries_near
 
 # A full key keeps its earliest wordings, which may be origins, and its latest, which may be copied next.
 EARLIEST_KEPT = 4
@@ -23,9 +23,12 @@ _KEYS_PER_CANDIDATE = 4
 # A longer text shares one key with many others by chance, and a passage would give several.
 _KEYS_OF_A_SHORT_TEXT = 100
 
-_STORED = -1
+_NONE = -1
 
-Mask = NDArray[np.bool]
+# Columns of a seat: where an asker's entry stands in its key's line, which later entries are held, and its seat before.
+_PLACE, _LINE_START, _LATER_START, _LATER_END, _PREVIOUS = range(5)
+# Columns of an offer.
+_ASKER, _WORDING, _SECOND, _SHARED_KEYS, _VOTES, _SLOT = range(6)
 
 
 class Asking(NamedTuple):
@@ -33,9 +36,10 @@ class Asking(NamedTuple):
 
     entries: Entries
     askers: Ints
-    """For each entry, its wording's position among them."""
-    fitting: Mask
+    """For each entry, its wording's position among `wordings`."""
+    fitting: NDArray[np.bool]
     """The entries that their key would keep if it had no others. Only these are worth adding."""
+    wordings: Ints
 
 
 class Candidates(NamedTuple):
@@ -47,96 +51,162 @@ class Candidates(NamedTuple):
     crowded_askers: int
 
 
+class _Lines(NamedTuple):
+    """For each key that is shared, its entries in time order, held and new alike."""
+
+    entries: Entries
+    is_indexed: NDArray[np.bool]
+    is_dropped: NDArray[np.bool]
+    seats: Ints
+    last_seats: Ints
+    """Of each asker."""
+
+
 def asking(keys: Ints, askers: Ints, wordings: Ints, seconds: Ints) -> Asking:
     """`wordings` and `seconds` are in time order, and `askers` has a position in them for each key."""
     order = np.sort(keys << 23 | askers)
     order = order[run_starts(order)]
     keys, askers = order >> 23, order & (1 << 23) - 1
-    return Asking(Entries(keys, wordings[askers], seconds[askers]), askers, _kept(*_runs(keys)))
+    fitting, span = np.ones(len(keys), bool), EARLIEST_KEPT + LATEST_KEPT
+    fitting[EARLIEST_KEPT:-LATEST_KEPT] = keys[span:] != keys[:-span]
+    return Asking(Entries(keys, wordings[askers], seconds[askers]), askers, fitting, wordings)
 
 
-def find_candidates(own: Asking, held: Entries) -> Candidates:
+def find_candidates(own: Asking, buckets: Buckets) -> Candidates:
     """Each wording sees a key as if those before it had been indexed one by one."""
-    held = _others(held, own.entries.wordings)
-    entries, askers, indexed = _by_key_then_time(own, held)
-    first, after_last = _runs(entries.keys)
-    kept, key_counts = _kept(first, after_last), np.bincount(own.askers)
-
-    places = np.flatnonzero((askers != _STORED) & (after_last - first > 1))
-    first, after_last = first[places], after_last[places]
-    early_end = np.minimum(first + EARLIEST_KEPT, places)
-    asks_early, early = ranges(first, early_end)
-    asks_recent, recent = ranges(np.maximum(early_end, places - LATEST_KEPT), places)
-    stored = np.flatnonzero(askers == _STORED)
-    asks_later, later = ranges(np.searchsorted(stored, places), np.searchsorted(stored, after_last))
-
-    asks, offers = np.concatenate([asks_early, asks_recent]), np.concatenate([early, recent])
-    earlier = _most_voted(askers[places[asks]], entries.at(offers), offers == first[asks], key_counts)
-    following = _most_voted(askers[places[asks_later]], entries.at(stored[later]), later < 0, key_counts)
-    return Candidates(
-        np.concatenate([earlier.askers, following.askers]),
-        np.concatenate([earlier.offered, following.offered]),
-        entries.at(indexed & ~kept),
-        int(np.count_nonzero(~kept)),
-        earlier.crowded + following.crowded,
+    held = _others(entries_near(own.entries.keys, buckets), own.wordings)
+    room, key_counts = len(own.askers) + len(held.keys), np.bincount(own.askers, minlength=len(own.wordings))
+    lines = _Lines(
+        Entries(*np.empty((3, room), np.int64)),
+        np.zeros(room, bool),
+        np.zeros(room, bool),
+        np.empty((len(own.askers), _PREVIOUS + 1), np.int64),
+        np.full(len(own.wordings), _NONE),
     )
+    most_offers = _line_up(own, held, EARLIEST_KEPT, LATEST_KEPT, lines)
+    most_for_one = max(int(key_counts.max(initial=0)) * (EARLIEST_KEPT + LATEST_KEPT), len(held.keys))
 
-
-def _runs(keys: Ints) -> tuple[Ints, Ints]:
-    """For each of these sorted keys, where its equals begin and end."""
-    starts = run_starts(keys)
-    sizes = np.diff(starts, append=len(keys))
-    return np.repeat(starts, sizes), np.repeat(starts + sizes, sizes)
-
-
-def _kept(first: Ints, after_last: Ints) -> Mask:
-    places = np.arange(len(first))
-    return (places < first + EARLIEST_KEPT) | (places >= after_last - LATEST_KEPT)
+    sides = []
+    for is_later in False, True:
+        offers = np.empty((most_offers, _SLOT + 1), np.int64)
+        slots = np.full(1 << (2 * most_for_one).bit_length(), _NONE)
+        count = _gather_offers(lines, held, EARLIEST_KEPT, LATEST_KEPT, is_later, key_counts, slots, offers)
+        sides.append(_most_voted(offers[:count], key_counts))
+    chosen = np.concatenate([offers for offers, _ in sides])
+    evicted, dropped = lines.entries.at(lines.is_dropped & lines.is_indexed), int(lines.is_dropped.sum())
+    return Candidates(chosen[:, _ASKER], chosen[:, _WORDING], evicted, dropped, sum(crowded for _, crowded in sides))
 
 
 def _others(held: Entries, own: Ints) -> Entries:
-    """Once each, and without the asking wordings themselves. A batch that is tried again finds its own entries."""
+    """By key and then by time, once each, and without the askers: a batch that is tried again finds its own entries."""
     held = held.at(~are_among(held.wordings, own))
-    pairs = held.keys ^ held.wordings
-    return held if len(distinct(pairs)) == len(pairs) else held.at(np.sort(np.unique(pairs, return_index=True)[1]))
+    held = held.at(first_places(held.keys ^ held.wordings))
+    by_time = stable_order(held.seconds)
+    return held.at(by_time[stable_order(held.keys[by_time])])
 
 
-def _by_key_then_time(own: Asking, held: Entries) -> tuple[Entries, Ints, Mask]:
-    """Also each entry's asker, and whether it is in the index. Within a second, the stored come first."""
-    first, after_last = _runs(own.entries.keys)
-    shared = (after_last - first > 1) | are_among(own.entries.keys, held.keys)
-    entries = Entries(*map(np.concatenate, zip(held, own.entries.at(shared), strict=True)))
-    askers = np.concatenate([np.full(len(held.keys), _STORED), own.askers[shared]])
-    indexed = np.concatenate([np.ones(len(held.keys), bool), own.fitting[shared]])
-    by_time = stable_order(entries.seconds)
-    order = by_time[stable_order(entries.keys[by_time])]
-    return entries.at(order), askers[order], indexed[order]
-
-
-class _Choice(NamedTuple):
-    askers: Ints
-    offered: Ints
-    crowded: int
-
-
-def _most_voted(askers: Ints, offers: Entries, opened_key: Mask, key_counts: Ints) -> _Choice:
-    """For each asker, the wordings that share most keys with it; among equals, the earliest."""
-    wordings = distinct(offers.wordings)
-    pairs = askers * len(wordings) + np.searchsorted(wordings, offers.wordings)
-    order = stable_order(pairs)
-    starts = run_starts(pairs[order])
-    shared_keys = np.diff(starts, append=len(order))
-    # A key's very first wording gets two votes: it may be the only source of a passage that shares few keys.
-    votes = shared_keys + np.add.reduceat(opened_key[order].astype(np.int64), starts)
-    likely = (shared_keys > 1) | (key_counts[askers[order[starts]]] <= _KEYS_OF_A_SHORT_TEXT)
-    chosen, votes = order[starts[likely]], votes[likely]
-
+def _most_voted(offers: Ints, key_counts: Ints) -> tuple[Ints, int]:
+    """For each asker, the wordings that share most keys with it; among equals, the earliest. Also how many had more."""
     limits = np.clip(key_counts // _KEYS_PER_CANDIDATE, FEWEST_CANDIDATES, MOST_CANDIDATES)
-    crowded = np.bincount(askers[chosen], minlength=len(limits)) > limits
+    crowded = np.bincount(offers[:, _ASKER], minlength=len(limits)) > limits
     if crowded.any():
-        contested = crowded[askers[chosen]]
-        rivals = chosen[contested]
-        rivals = rivals[np.lexsort((offers.seconds[rivals], -votes[contested], askers[rivals]))]
-        places = np.arange(len(rivals)) - np.searchsorted(askers[rivals], askers[rivals])
-        chosen = np.concatenate([chosen[~contested], rivals[places < limits[askers[rivals]]]])
-    return _Choice(askers[chosen], offers.wordings[chosen], int(np.count_nonzero(crowded)))
+        contested = crowded[offers[:, _ASKER]]
+        rivals = offers[contested]
+        rivals = rivals[np.lexsort((rivals[:, _WORDING], rivals[:, _SECOND], -rivals[:, _VOTES], rivals[:, _ASKER]))]
+        askers = rivals[:, _ASKER]
+        places = np.arange(len(rivals)) - np.searchsorted(askers, askers)
+        offers = np.concatenate([offers[~contested], rivals[places < limits[askers]]])
+    return offers, int(np.count_nonzero(crowded))
+
+
+@step
+def _run_end(keys: Ints, at: int, key: int) -> int:
+    while at < len(keys) and keys[at] == key:
+        at += 1
+    return at
+
+
+@step
+def _append(lines: _Lines, place: int, entries: Entries, at: int, is_indexed: bool) -> None:
+    lines.entries.keys[place], lines.entries.wordings[place] = entries.keys[at], entries.wordings[at]
+    lines.entries.seconds[place], lines.is_indexed[place] = entries.seconds[at], is_indexed
+
+
+@kernel
+def _line_up(own: Asking, held: Entries, earliest: int, latest: int, lines: _Lines) -> int:
+    """Within a second, the held come first. Returns a bound on the offers of either side."""
+    ours = theirs = place = seat = most_offers = 0
+    while ours < len(own.askers):
+        key, start = own.entries.keys[ours], place
+        while theirs < len(held.keys) and held.keys[theirs] < key:
+            theirs += 1
+        our_end, their_end = _run_end(own.entries.keys, ours, key), _run_end(held.keys, theirs, key)
+        if our_end - ours + their_end - theirs == 1:
+            ours = our_end
+        while ours < our_end or theirs < their_end:
+            if theirs < their_end and (ours == our_end or held.seconds[theirs] <= own.entries.seconds[ours]):
+                _append(lines, place, held, theirs, True)
+                theirs += 1
+            else:
+                _append(lines, place, own.entries, ours, own.fitting[ours])
+                row, asker = lines.seats[seat], own.askers[ours]
+                row[_PLACE], row[_LINE_START], row[_LATER_START], row[_LATER_END] = place, start, theirs, their_end
+                row[_PREVIOUS], lines.last_seats[asker] = lines.last_seats[asker], seat
+                most_offers += max(min(place - start, earliest + latest), their_end - theirs)
+                ours, seat = ours + 1, seat + 1
+            place += 1
+        for dropped in range(start + earliest, place - latest):
+            lines.is_dropped[dropped] = True
+    return most_offers
+
+
+@step
+def _vote(offers: Ints, end: int, slots: Ints, entries: Entries, at: int, votes: int) -> int:
+    """`slots` is a hash table of the present asker's offers, which end at `end`. Returns their new end."""
+    wording, mask = entries.wordings[at], len(slots) - 1
+    slot = wording & mask
+    while slots[slot] != _NONE and offers[slots[slot], _WORDING] != wording:
+        slot = (slot + 1) & mask
+    if slots[slot] == _NONE:
+        offers[end, _WORDING], offers[end, _SECOND], offers[end, _SLOT] = wording, entries.seconds[at], slot
+        offers[end, _SHARED_KEYS] = offers[end, _VOTES] = 0
+        slots[slot], end = end, end + 1
+    offers[slots[slot], _SHARED_KEYS] += 1
+    offers[slots[slot], _VOTES] += votes
+    return end
+
+
+@kernel
+def _gather_offers(
+    lines: _Lines,
+    held: Entries,
+    earliest: int,
+    latest: int,
+    is_later: bool,
+    key_counts: Ints,
+    slots: Ints,
+    offers: Ints,
+) -> int:
+    """What the keys offer each asker from before it in time, or else from after it. Returns how many there are."""
+    count = 0
+    for asker in range(len(key_counts)):
+        seat, end = lines.last_seats[asker], count
+        while seat != _NONE:
+            row = lines.seats[seat]
+            place, start, seat = row[_PLACE], row[_LINE_START], row[_PREVIOUS]
+            if is_later:
+                for at in range(row[_LATER_START], row[_LATER_END]):
+                    end = _vote(offers, end, slots, held, at, 1)
+                continue
+            # A key's very first wording gets two votes: it may be the only source of a passage that shares few keys.
+            for at in range(start, min(start + earliest, place)):
+                end = _vote(offers, end, slots, lines.entries, at, 2 if at == start else 1)
+            for at in range(max(start + earliest, place - latest), place):
+                end = _vote(offers, end, slots, lines.entries, at, 1)
+        for offer in range(count, end):
+            slots[offers[offer, _SLOT]] = _NONE
+            if offers[offer, _SHARED_KEYS] > 1 or key_counts[asker] <= _KEYS_OF_A_SHORT_TEXT:
+                for column in range(_WORDING, _SLOT):
+                    offers[count, column] = offers[offer, column]
+                offers[count, _ASKER], count = asker, count + 1
+    return count

@@ -1,7 +1,7 @@
 """Compares wordings with those that the index offers: the earlier may be their sources, and the later may copy them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -13,9 +13,10 @@ from streamer.copies.matching import attribution
 from streamer.copies.matching.attribution import MOST_PASSAGES, Method, accepted_pairs, attribute
 from streamer.copies.matching.candidates import Asking, Candidates, asking, find_candidates
 from streamer.copies.matching.texts import TextReader, Texts
+from streamer.store.entries import LAST_SECOND, Entries
 from streamer.store.keys import as_keys, as_numbers
 from streamer.store.line import Draft, Ticket
-from streamer.store.postings import LAST_SECOND, Entries, Postings, entries_under
+from streamer.store.postings import Postings
 from streamer.store.rows import Link, rank_key, rank_times
 from streamer.store.view import View
 from streamer.times import SECOND
@@ -50,6 +51,13 @@ class Findings:
     added: Entries | None = None
     caps: Counter[str] = field(default_factory=Counter)
 
+    def of(self, wordings: Set[bytes]) -> "Findings":
+        """For some wordings, whose sources are all among them."""
+        links = {wording: links for wording, links in self.links.items() if wording in wordings}
+        ranks = {wording: self.ranks[wording] for wording in wordings & self.ranks.keys()}
+        source_ranks = {wording: rank for wording, rank in self.source_ranks.items() if wording in wordings}
+        return Findings(ranks, links, source_ranks)
+
 
 class Matcher:
     def __init__(self, index: Postings, reader: TextReader, method: Method) -> None:
@@ -80,7 +88,7 @@ class Matcher:
             if again:
                 self._index.remove(own.entries._replace(seconds=np.full_like(own.askers, LAST_SECOND)))
             buckets = self._index.exchange(added, brings_posts=not again)
-        candidates = find_candidates(own, entries_under(added.keys, buckets))
+        candidates = find_candidates(own, buckets)
         self._index.remove(candidates.evicted)
         findings = self._compare(view, query, candidates, earlier, with_followers=True)
         findings.caps.update(cap_key_holders=candidates.dropped_entries, cap_candidates=candidates.crowded_askers)

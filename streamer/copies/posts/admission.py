@@ -9,14 +9,14 @@ import numpy as np
 
 from streamer.arrays import are_among
 from streamer.copies.matching.matcher import Query
-from streamer.copies.posts.arrivals import Arrivals
+from streamer.copies.posts.arrivals import Arrivals, Newcomers
 from streamer.copies.posts.batch import Batch
 from streamer.copies.posts.deletion import Deletions, find_deletions
 from streamer.store.hiding import blanked
 from streamer.store.journal import State
 from streamer.store.keys import as_keys, as_numbers, digest
 from streamer.store.line import Draft
-from streamer.store.rows import PostRow, WordingRow
+from streamer.store.rows import Awaited, PostRow, WordingRow
 from streamer.store.store import Store
 from streamer.store.view import View
 
@@ -29,10 +29,15 @@ class Precedents(NamedTuple):
     posts: dict[bytes, PostRow]
     """Stored under the batch's ids."""
     deletions: Deletions
+    awaited: list[bytes]
+    """Those of its posts whose reposts came first."""
 
 
 def precedents(view: View, state: State, batch: Batch) -> Precedents:
-    return Precedents(view.held_posts(batch.keys), find_deletions(view, state, batch))
+    found = view.posts.found(batch.keys)
+    posts = {key: row for key, row in found.items() if type(row) is PostRow}
+    awaited = [key for key, row in found.items() if type(row) is Awaited]
+    return Precedents(posts, find_deletions(view, state, batch), awaited)
 
 
 class Admission:
@@ -46,6 +51,7 @@ class Admission:
         """Their places in the batch."""
         self.redelivered: dict[bytes, int] = {}
         self.too_old: list[PostRow] = []
+        self.timed = state.timed or batch.timed
         self.is_spent = False
         self._drafted: list[bytes] = []
         self._admit(batch, _horizon(store, state), max(state.newest or 0, batch.newest or 0))
@@ -60,21 +66,18 @@ class Admission:
         for key in self.unsettled:
             del settled[key]
         self.arrivals = Arrivals(store, settled)
-        self.ranks = {key: post.rank for key, post in self.posts.items()}
-        self.leaders = self._leaders(settled)
-        """Each wording of the settled posts, and the key of its earliest."""
-        words, positions = batch.word_counts, self.positions
-        self.founded = {
-            wording: WordingRow(self.ranks[key], words[positions[key]]) for wording, key in self.leaders.items()
-        }
-        """The rows of those wordings, should they be new."""
+        self._ranks = ranks = {key: post.rank for key, post in self.posts.items()}
+        leaders, words, positions = self._leaders(settled), batch.word_counts, self.positions
+        founded = {wording: WordingRow(ranks[key], words[positions[key]]) for wording, key in leaders.items()}
+        self.newcomers = Newcomers(settled, founded, leaders, ranks)
 
     def draft(self, batch: Batch) -> Draft:
         """The traceable wordings that the batch may bring, earliest first."""
         loose = [key for key, post in self.unsettled.items() if post.wording and _original(post) not in self.posts]
-        leaders = self._leaders([*self.leaders.values(), *loose]) if loose else self.leaders
+        leaders = self.newcomers.leaders
+        leaders = self._leaders([*leaders.values(), *loose]) if loose else leaders
         self._drafted = [key for key in leaders.values() if batch.word_counts[self.positions[key]]]
-        posts, ranks = [self.posts[key] for key in self._drafted], map(self.ranks.__getitem__, self._drafted)
+        posts, ranks = [self.posts[key] for key in self._drafted], map(self._ranks.__getitem__, self._drafted)
         firsts = zip(ranks, [post.text for post in posts], strict=True)
         return Draft.of([post.wording for post in posts], self.posts, firsts)
 
@@ -92,12 +95,12 @@ class Admission:
         rows = view.wordings.rows
         new = {wording: key for wording, key in unseen.items() if rows[wording] is None}
         places = np.array([self.positions[key] for key in new.values()], np.int64)
-        return Query(list(new), [self.ranks[key] for key in new.values()], places, batch.read)
+        return Query(list(new), [self._ranks[key] for key in new.values()], places, batch.read)
 
     def _leaders(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
         """Earliest first."""
         leaders: dict[bytes, bytes] = {}
-        for key in sorted(keys, key=self.ranks.__getitem__):
+        for key in sorted(keys, key=self._ranks.__getitem__):
             leaders.setdefault(self.posts[key].wording, key)
         return leaders
 

@@ -1,20 +1,39 @@
-"""The writes that store new posts: their rows, and their entries on the timeline and under their authors."""
+"""New posts, and the writes that store them: their rows, and their entries on the timeline and under their authors."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Container
+from typing import NamedTuple
 
 from streamer.store.activity import POSTS, REPOSTS, minutes_of
 from streamer.store.journal import in_steps
-from streamer.store.rows import PostRow
+from streamer.store.rows import PostRow, WordingRow
 from streamer.store.store import Store
 from streamer.store.tables import Write
+
+
+class Newcomers(NamedTuple):
+    """Settled posts: those that are sure to be stored as they are."""
+
+    posts: dict[bytes, PostRow]
+    founded: dict[bytes, WordingRow]
+    """The rows of their wordings, should those be new."""
+    leaders: dict[bytes, bytes]
+    """The key of each wording's earliest post."""
+    ranks: dict[bytes, bytes]
+
+    def of(self, wordings: Container[bytes]) -> "Newcomers":
+        posts = {key: post for key, post in self.posts.items() if post.wording in wordings}
+        return self._replace(posts=posts, founded={post.wording: self.founded[post.wording] for post in posts.values()})
+
+    def repeated(self) -> set[bytes]:
+        """The wordings that have several posts."""
+        return {self.posts[key].wording for key in self.posts.keys() - self.leaders.values()}
 
 
 class Arrivals:
     """Needs no lock."""
 
     def __init__(self, store: Store, posts: dict[bytes, PostRow]) -> None:
-        self.posts = posts
         self.minutes = minutes_of_posts(posts.values())
         self._times = sorted([post.time for post in posts.values()], reverse=True)
         self.steps = in_steps(storing(store, posts))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from msgspec.structs import replace
 
 from streamer.copies.matching.texts import TextReader
+from streamer.copies.posts.arrivals import Newcomers
 from streamer.copies.posts.batch import wordings_of
 from streamer.store.backlog import Chore, Task
 from streamer.store.hiding import blanked, is_deleted_original
@@ -61,11 +62,10 @@ class Placement:
         """The placed posts that may be in a cascade. Most are not. Ask only once the links are settled."""
         return [key for key, post in self.placed.items() if post.wording in self.before]
 
-    def place_new(
-        self, posts: dict[bytes, PostRow], leaders: dict[bytes, bytes], founded: dict[bytes, WordingRow]
-    ) -> None:
-        """The settled posts, whose rows the caller writes. Most begin a wording, and those are placed all at once."""
-        transaction = self.transaction
+    def place_new(self, newcomers: Newcomers) -> None:
+        """The caller writes their rows. Most begin a wording, and those are placed all at once."""
+        transaction, (posts, founded, leaders, self.ranks) = self.transaction, newcomers
+        transaction.posts.load(posts)
         transaction.wordings.load(founded)
         rows, known = transaction.wordings.rows, transaction.posts.rows
         awaited = {key: row for key in posts if (row := known[key])}
