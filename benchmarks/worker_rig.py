@@ -27,7 +27,7 @@ class Rig:
 
     def reset(self):
         self.redis.client.flushall()
-        self.namespace = f"bench-{uuid.uuid4().hex[:8]}"
+        self.namespace = uuid.uuid4().hex[:8]  # as long as the default, since every key holds it
         self.names, self.keys = TopicNames(self.namespace), Keys(self.namespace)
         self.kafka.create(self.names.posts, *self.names.outputs, partitions=PARTITIONS)
 

@@ -1,7 +1,7 @@
 """Each author's posts, and the reposts that name them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from msgspec import json
@@ -10,12 +10,13 @@ from streamer.store.backlog import Backlog, Task
 from streamer.store.connection import Connection
 from streamer.store.keys import AUTHOR_POSTS, Keys, as_keys, as_numbers, author_digest, mention_digest
 from streamer.store.rows import PostRow
-from streamer.store.tables import ITEMS_PER_COMMAND, Write
+from streamer.store.tables import Write
 from streamer.times import DAY
 
 # Redis keeps a set of up to 512 numbers in 8 bytes each. Spreading them by day keeps busy authors' sets that small.
 _PARTS = 32
 _PAGE = 512
+_ROWS_PER_POST = 4  # taking one out rewrites its block, and its wording's entries in the index
 
 
 class AuthorIndex:
@@ -29,17 +30,6 @@ class AuthorIndex:
     def removal(self, posts: Mapping[bytes, PostRow]) -> Iterator[Write]:
         return self._writes(b"SREM", posts)
 
-    def candidates(self, authors: Iterable[str]) -> list[bytes]:
-        """The keys of these authors' posts."""
-        cursors, found = {name: 0 for author in authors for name in self._sets(author_digest(author))}, []
-        while cursors:
-            pages = self._connection.run(
-                [("SSCAN", name, cursor, "COUNT", ITEMS_PER_COMMAND) for name, cursor in cursors.items()]
-            )
-            found += [number for _, numbers in pages for number in numbers]
-            cursors = {name: cursor for name, (cursor, _) in zip(cursors, pages, strict=True) if cursor}
-        return sorted(set(_keys(found)))
-
     def pages(self, tasks: list[Task], backlog: Backlog) -> list[bytes]:
         """As many posts under these tasks' digests as this commit has time for. The rest stays in the backlog."""
         # A task's place is the part, and then the cursor in it.
@@ -51,7 +41,7 @@ class AuthorIndex:
         due = []
         for task, size in zip(names, self._connection.run([("SCARD", name) for name in names.values()]), strict=True):
             if size and backlog.allowance > 0:
-                backlog.allowance -= min(size, _PAGE)
+                backlog.allowance -= _ROWS_PER_POST * min(size, _PAGE)
                 due.append(task)
             elif size:
                 backlog.add(task)
@@ -60,9 +50,6 @@ class AuthorIndex:
             if cursor:
                 backlog.add(task._replace(place=task.place[:1] + b"%d" % cursor))
         return _keys([number for _, numbers in pages for number in numbers])
-
-    def _sets(self, owner: bytes) -> list[bytes]:
-        return [self._keys.group(AUTHOR_POSTS, owner + bytes([part])) for part in range(_PARTS)]
 
     def _writes(self, command: bytes, posts: Mapping[bytes, PostRow]) -> Iterator[Write]:
         written, named = defaultdict(list), defaultdict(list)

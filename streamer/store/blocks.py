@@ -1,7 +1,7 @@
 """The table of posts. Posts that arrive together are compressed together, which halves their size.
 
 A post's key leads to its slot in a block. A post that changes is written whole under its key, and its slot is left
-as it is until its text has to go.
+as it is until its text has to go. Such posts are listed, so that reading all posts need not go through every key.
 """
 
 from collections import defaultdict
@@ -85,17 +85,25 @@ class PostTable(Table[PostsRow]):
             self._blanked[post.slot[:KEY_BYTES]].append(post.slot[KEY_BYTES])
             post.slot = b""
 
-    def scan(self) -> Iterator[tuple[bytes, PostsRow]]:
-        changed = set()
-        for key, row in super().scan():
-            if not isinstance(row, InBlock):
-                changed.add(key)
-                yield key, row
+    def all_posts(self) -> Iterator[tuple[bytes, PostRow]]:
+        """In no order, without remembering them. A post may come twice while others write."""
+        whole = set()
+        for prefix in self._keys.prefixes:
+            for keys in self._connection.pages("SSCAN", prefix + names.WHOLE_POSTS):
+                whole.update(keys)
+                yield from ((key, row) for key, row in self._read(keys).items() if type(row) is PostRow)
         decompress = zstandard.ZstdDecompressor().decompress
         for _, block in self._blocks.scan():
             for post in filter(None, _decode_posts(decompress(block))):
-                if (key := digest(post.id)) not in changed:
+                if (key := digest(post.id)) not in whole:
                     yield key, post
+
+    def writes_of(self, rows: Mapping[bytes, object]) -> Iterator[Write]:
+        yield from super().writes_of(rows)
+        for command, is_whole in (b"SADD", True), (b"SREM", False):
+            keys = [key for key, row in rows.items() if (type(row) is PostRow) == is_whole]
+            for shard, part in self._by_shard(keys):
+                yield shard, (command, self._keys.prefixes[shard] + names.WHOLE_POSTS, *part)
 
     def writes(self) -> Iterator[Write]:
         compress = zstandard.ZstdCompressor(1).compress

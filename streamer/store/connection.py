@@ -29,6 +29,7 @@ DAMAGED = "Redis has lost writes: some of its shards are older than others"
 
 _MOVING_SECONDS = 30  # how long a command waits for a slot that is on its way to another node
 _PAUSE_SECONDS = 0.05
+_ITEMS_PER_PAGE = 2000
 _ONE_COMMAND = f"{EVEN_WHEN_FULL}return redis.call(unpack(ARGV))"
 _CURE_FOR_FULL = "raise its maxmemory, or keep fewer posts with a shorter --retention"
 
@@ -79,6 +80,13 @@ class Connection:
 
     def call(self, *command: bytes | str | int | float) -> Any:
         return self.run([command])[0]
+
+    def pages(self, scan: str, name: bytes) -> Iterator[Any]:
+        """All of a hash by HSCAN, or of a set by SSCAN."""
+        cursor = None
+        while cursor != 0:
+            cursor, page = self.call(scan, name, cursor or 0, "COUNT", _ITEMS_PER_PAGE)
+            yield page
 
     def reads_of(self, names: Sequence[bytes]) -> list[Command]:
         """The fewest MGETs that read these keys, in order."""

@@ -24,6 +24,9 @@ WORDINGS = b"wording"  # goes with the wording's last post
 CASCADES = b"cascade"  # goes with the cascade's last post, and takes the ids merged into it along
 ACTIVITY = b"hour"  # counts for each minute of an hour: goes with the hour's last post
 
+# The keys of the posts that have a row of their own, one set in each shard.
+WHOLE_POSTS = b"whole"  # a key goes with its post
+
 # The inverted index, one hash of buckets in each shard.
 WINDOW_INDEX = b"window"  # an entry goes with its wording, or when its key is over the cap
 

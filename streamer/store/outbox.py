@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 
+import zstandard
 from msgspec import Struct, field, msgpack, structs
 
 from streamer.events import CascadeEvent, CopyEvent, Event, GroupEvent, ReviewEvent, TopicEvent
@@ -102,7 +103,19 @@ class Feed:
             [structs.replace(event, accounts=[], example_ids=[]) for event in events if isinstance(event, GroupEvent)],
             [event for event in events if isinstance(event, ReviewEvent)],
         )
-        yield 0, ("XADD", self._name, "MAXLEN", "~", _FEED_ENTRIES, "*", "news", msgpack.encode(news))
+        yield (
+            0,
+            (
+                "XADD",
+                self._name,
+                "MAXLEN",
+                "~",
+                _FEED_ENTRIES,
+                "*",
+                "news",
+                zstandard.compress(msgpack.encode(news), 1),
+            ),
+        )
         yield 0, ("XTRIM", self._name, "MINID", round((time.time() - FEED_SECONDS) * 1000))
         yield 0, ("EXPIRE", self._name, FEED_SECONDS)
 
@@ -113,7 +126,11 @@ class Feed:
 
     def after(self, position: str, most: int = 50) -> list[tuple[str, News]]:
         entries = self._connection.call("XRANGE", self._name, f"({position}", "+", "COUNT", most)
-        return [(place.decode(), msgpack.decode(fields[b"news"], type=News)) for place, fields in entries]
+        return [(place.decode(), _unpacked(fields[b"news"])) for place, fields in entries]
+
+
+def _unpacked(news: bytes) -> News:
+    return msgpack.decode(zstandard.decompress(news), type=News)
 
 
 def _masked(post_id: str | None) -> str | None:

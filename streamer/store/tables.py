@@ -76,17 +76,15 @@ class Table(Generic[Row]):
     def scan(self) -> Iterator[tuple[bytes, Row]]:
         """Every committed row, in no order, without remembering them. A row may come twice while others write."""
         for prefix in self._keys.prefixes:
-            cursor = None
-            while cursor != 0:
-                cursor, found = self._connection.call("HSCAN", prefix + self._name, cursor or 0, "COUNT", 2000)
+            for found in self._connection.pages("HSCAN", prefix + self._name):
                 yield from ((key, self._decode(value)) for key, value in found.items())
 
     def writes(self) -> Iterator[Write]:
         return self.writes_of(self.changed)
 
     def writes_of(self, rows: Mapping[bytes, object]) -> Iterator[Write]:
-        for shard, name, part in self._by_shard([key for key, row in rows.items() if row is None]):
-            yield shard, (b"HDEL", name, *part)
+        for shard, part in self._by_shard([key for key, row in rows.items() if row is None]):
+            yield shard, (b"HDEL", self._keys.prefixes[shard] + self._name, *part)
         yield from self.writes_of_encoded([(key, _encode(row)) for key, row in rows.items() if row is not None])
 
     def writes_of_encoded(self, rows: Iterable[tuple[bytes, bytes]]) -> Iterator[Write]:
@@ -97,21 +95,21 @@ class Table(Generic[Row]):
         return ((shard, command) for shard, command in enumerate(commands) if len(command) > 2)
 
     def _read(self, keys: Iterable[bytes]) -> dict[bytes, Row]:
-        parts = list(self._by_shard(keys))
-        replies = self._connection.run([("HMGET", name, *part) for _, name, part in parts])
+        parts, prefixes = list(self._by_shard(keys)), self._keys.prefixes
+        replies = self._connection.run([("HMGET", prefixes[shard] + self._name, *part) for shard, part in parts])
         found: dict[bytes, Row] = {}
-        for (_, _, part), values in zip(parts, replies, strict=True):
+        for (_, part), values in zip(parts, replies, strict=True):
             found.update(zip(compress(part, values), map(self._decode, filter(None, values)), strict=True))
         return found
 
-    def _by_shard(self, keys: Iterable[bytes]) -> Iterator[tuple[int, bytes, list[bytes]]]:
+    def _by_shard(self, keys: Iterable[bytes]) -> Iterator[tuple[int, list[bytes]]]:
         shard_of = self._keys.shard_of
         shards: list[list[bytes]] = [[] for _ in self._keys.prefixes]
         for key in keys:
             shards[shard_of[key[0]]].append(key)
         for shard, held in enumerate(shards):
             for part in in_parts(held) if held else ():
-                yield shard, self._keys.prefixes[shard] + self._name, part
+                yield shard, part
 
 
 class Fields(Generic[Row]):

@@ -51,7 +51,7 @@ class View:
 
     def all_posts(self) -> Iterator[tuple[bytes, PostRow]]:
         """In no order. A post may come twice while others write."""
-        posts = ((key, row) for key, row in self.posts.scan() if isinstance(row, PostRow))
+        posts = self.posts.all_posts()
         if not self._is_deleting():
             yield from posts
         while part := dict(islice(posts, ITEMS_PER_COMMAND)):

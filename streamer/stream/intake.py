@@ -39,6 +39,8 @@ class _Waiting:
 class Intake:
     def __init__(self, services: Services, reader: MessageReader, agent: Agent, history: History) -> None:
         self.is_leaving = False
+        self.is_waiting = asyncio.Event()
+        """Whether any of its messages are in the store and not yet acknowledged."""
         self._services = services
         self._shared, self._health = services.shared, services.health
         self._readers = {services.producer.names.entered: MessageReader()}  # those were read when they were entered
@@ -67,6 +69,8 @@ class Intake:
             or await asyncio.to_thread(rounds.is_delivered, self._waiting[0].deposit)
         ):
             self._agent.acknowledge(self._waiting.popleft().offsets)
+        if not self._waiting:
+            self.is_waiting.clear()
 
     async def repair(self, committed: Mapping[Partition, int]) -> None:
         """Replays what Kafka has committed and Redis lacks, even where no new message comes to show it."""
@@ -85,6 +89,10 @@ class Intake:
         is_overdue = time.monotonic() - held.since > _LONGEST_HELD_SECONDS and held is self._waiting[0]
         return held.deposit.pieces if self.is_leaving or blocks_itself or is_overdue else []
 
+    def _await_delivery(self, waiting: _Waiting) -> None:
+        self._waiting.append(waiting)
+        self.is_waiting.set()
+
     def _is_full(self) -> bool:
         return sum(one.size for one in self._waiting) > _MOST_BYTES_WAITING
 
@@ -98,7 +106,7 @@ class Intake:
             except StoreBehindError:
                 if not await self._replay(since):
                     # Redis's offsets stay behind, so the next owner replays these too.
-                    return self._waiting.append(_Waiting(Deposit([], BEGINNING), stops, 0, time.monotonic()))
+                    return self._await_delivery(_Waiting(Deposit([], BEGINNING), stops, 0, time.monotonic()))
 
     async def _deposit(
         self,
@@ -116,7 +124,7 @@ class Intake:
             Rounds(self._shared.store).deposit, contents.records, least, progress | times
         )
         size = sum(len(message.value or b"") for message in messages)
-        self._waiting.append(_Waiting(deposit, to_acknowledge, size, time.monotonic()))
+        self._await_delivery(_Waiting(deposit, to_acknowledge, size, time.monotonic()))
         self._services.metrics.rejections.inc(len(contents.rejected))
 
     def _read(self, messages: list[Message]) -> tuple[Contents, dict[str, int]]:

@@ -1,4 +1,8 @@
-"""Traces the stream's next round, whoever read its records, and sends its events out."""
+"""Traces the stream's next round, whoever read its records, and sends its events out.
+
+1. Claim a round. 2. Trace it. 3. Deliver its events. 4. Give it up. The next is traced while this is delivered.
+A worker that dies on the way leaves the round to another, for which its posts are redeliveries.
+"""
 
 import asyncio
 import time
@@ -22,11 +26,10 @@ from streamer.stream.services import Services
 Ends = Callable[[], Awaitable[Mapping[Partition, int] | None]]
 """Where each input partition ends now, once that is known."""
 
-_RENEWAL_SECONDS = 1.0
 _BACKLOG_SECONDS = 0.5  # spent on what a round leaves; the rest is done between later rounds
 
 
-class Tracing:
+class RoundTracing:
     def __init__(self, services: Services, intake: Intake, agent: Agent, ends: Ends) -> None:
         self.watermark: int | None = None
         self._services = services
@@ -37,36 +40,47 @@ class Tracing:
         self._frontier = Frontier()
         self._settled: int | None = None
         self._traced = BEGINNING
+        self._held: dict[bytes, Round] = {}
+        self._undelivered: asyncio.Queue[tuple[Round, Outcome]] = asyncio.Queue()
         # A step of the backlog that came between a claim and its tracing would wait for the round's ticket, on the
         # one thread that can use it. So nothing may be awaited from the end of `_claim` to the first try.
         self._claiming = asyncio.Lock()
 
-    async def next_round(self) -> bool:
-        """1. Claim it. 2. Trace it. 3. Deliver its events. 4. Give it up. False if no round is due.
-
-        A worker that dies on the way leaves the round to another, for which its posts are redeliveries.
-        """
+    async def trace_round(self) -> bool:
+        """False if none is due."""
         if (claimed := await self._claim()) is None:
             return False
-        renewing = asyncio.create_task(self._renew(claimed))
+        self._held[claimed.name], tickets = claimed, [claimed.ticket]
+        with self._services.metrics.batch_seconds.time():
+            outcome = await self._health.persist(
+                "tracing", lambda: self._services.on_batch_thread(self._trace, claimed, tickets)
+            )
+        await self._undelivered.join()
+        self._undelivered.put_nowait((claimed, outcome))
+        return True
+
+    async def deliver_round(self) -> bool:
+        """Waits for one. If Redis fails meanwhile, the round is left to be claimed again."""
+        claimed, outcome = await self._undelivered.get()
         try:
-            with self._services.metrics.batch_seconds.time():
-                tickets = [claimed.ticket]
-                outcome = await self._health.persist(
-                    "tracing", lambda: self._services.on_batch_thread(self._trace, claimed, tickets)
-                )
-                await self._deliver(outcome)
-                deadline = time.monotonic() + _BACKLOG_SECONDS
-                while outcome.left_tasks and time.monotonic() < deadline and await self.catch_up():
-                    pass
-                await asyncio.to_thread(Rounds(self._shared.store).finish, claimed)
+            await self._deliver(outcome)
+            deadline = time.monotonic() + _BACKLOG_SECONDS
+            while outcome.left_tasks and time.monotonic() < deadline and await self.catch_up():
+                pass
+            await asyncio.to_thread(Rounds(self._shared.store).finish, claimed)
         finally:
-            renewing.cancel()
+            self._held.pop(claimed.name, None)
+            self._undelivered.task_done()
         reposts = sum(event.kind == "repost" for event in outcome.copies)
         self._services.metrics.posts.inc(sum(type(record) is Post for record in claimed.records))
         self._services.metrics.copies.inc(len(outcome.copies) - reposts)
         self._services.metrics.reposts.inc(reposts)
         return True
+
+    async def renew_rounds(self) -> None:
+        for claimed in list(self._held.values()):
+            with suppress(StoreUnavailableError):
+                await asyncio.to_thread(Rounds(self._shared.store).renew, claimed)
 
     async def catch_up(self) -> bool:
         """A step of the store's backlog. False if there is none."""
@@ -107,9 +121,3 @@ class Tracing:
         await self._health.persist("delivery", lambda: deliver(self._services.producer, events))
         if outcome.receipts:
             await asyncio.to_thread(self._shared.store.outbox.delivered, *outcome.receipts)
-
-    async def _renew(self, claimed: Round) -> None:
-        while True:
-            await asyncio.sleep(_RENEWAL_SECONDS)
-            with suppress(StoreUnavailableError):
-                await asyncio.to_thread(Rounds(self._shared.store).renew, claimed)

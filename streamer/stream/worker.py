@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
@@ -34,13 +34,14 @@ from streamer.stream.ops.watchdog import Watchdog
 from streamer.stream.services import Services
 from streamer.stream.settings import seconds
 from streamer.stream.setup import Setup
-from streamer.stream.tracing import Tracing
+from streamer.stream.tracing import RoundTracing
 from streamer.times import SECOND
 
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 1.0
 _ROUND_SECONDS = 0.025  # between looks for a round that is due
+_IDLE_ROUND_SECONDS = 0.25
 _HANDOVER_SECONDS = 0.03  # a user's request waits for this
 # Jobs that a damaged store holds up.
 _WRITERS = {"intake", "tracing", "the backlog", "repair", "expiry", "the store's check"}
@@ -70,14 +71,14 @@ class Worker:
         self._agent = agent = Agent(setup.kafka, group, inputs, self._session_seconds, services.scratch)
         history = History(setup.kafka, group, inputs)
         self._intake = Intake(services, MessageReader(setup.reading), agent, history)
-        self._tracing = Tracing(services, self._intake, agent, self._ends)
+        self._tracing = RoundTracing(services, self._intake, agent, self._ends)
         self._clustering = Clustering(lambda: Assignment(shared.settings(), setup.topics), metrics)
         self._lease = Lease(shared.store, WORKERS, self._session_seconds)
         self._watchdog = Watchdog(seconds(setup.worker.stall_timeout))
         self._lookout = Lookout(shared, history, producer.names.entered)
         self._upkeep: Upkeep | None = None
         self._assignment: set[Partition] | None = None
-        self._is_leader = False
+        self._is_leader = asyncio.Event()
 
     async def run(self, stopping: asyncio.Event) -> None:
         """Until `stopping` is set, or an input topic is replaced: all that this worker knows of it is then wrong."""
@@ -95,16 +96,33 @@ class Worker:
 
     async def _feed(self) -> None:
         """A post's way: into the store's pieces, through a round, and out as events. Only then is it acknowledged."""
-        jobs = [
-            asyncio.create_task(self._intake.take_in()),
-            asyncio.create_task(self._health.repeat("the next round", self._tracing.next_round, _ROUND_SECONDS)),
-            asyncio.create_task(self._health.repeat("acknowledging", self._intake.acknowledge, 2 * _ROUND_SECONDS)),
-        ]
+        health, tracing = self._health, self._tracing
+        stages = (
+            self._intake.take_in(),
+            self._trace_rounds(),
+            health.repeat("the round's end", tracing.deliver_round, 0),
+            health.repeat("the round's lease", tracing.renew_rounds, _TICK_SECONDS),
+            self._acknowledge(),
+        )
+        jobs = [asyncio.create_task(stage) for stage in stages]
         try:
             await first_of(*jobs)
         finally:
             for job in jobs:
                 job.cancel()
+
+    async def _trace_rounds(self) -> None:
+        """A worker with nothing of its own waiting looks seldom: only for what others have no time for."""
+        while True:
+            if not await self._health.persist("the next round", self._tracing.trace_round):
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._intake.is_waiting.wait(), _IDLE_ROUND_SECONDS)
+                await asyncio.sleep(_ROUND_SECONDS)
+
+    async def _acknowledge(self) -> None:
+        while await self._intake.is_waiting.wait():
+            await asyncio.sleep(2 * _ROUND_SECONDS)
+            await self._health.persist("acknowledging", self._intake.acknowledge)
 
     async def _ends(self) -> dict[Partition, int] | None:
         if not (extents := self._lookout.extents):
@@ -125,14 +143,15 @@ class Worker:
             "repair": self._repair,
             "expiry": self._keep_up,
             "clustering": self._cluster,
-            "the outbox": self._drain_outbox,
         }
         chores = [health.repeat(job, attempt, _TICK_SECONDS) for job, attempt in periodic.items()]
         chores += [
             self._agent.stay_in_group(),
             health.persist("the look at Kafka", lambda: self._lookout.run(self._act_on_look)),
-            health.repeat("the backlog", self._catch_up, 4 * _ROUND_SECONDS),
-            health.repeat("safekeeping", self._keep_safe, _HANDOVER_SECONDS),
+            self._as_leader("the backlog", self._tracing.catch_up, 4 * _ROUND_SECONDS),
+            self._as_leader("safekeeping", self._safekeeping.send, _HANDOVER_SECONDS),
+            self._as_leader("the outbox", lambda: drain_outbox(self._producer, self._shared.store), _TICK_SECONDS),
+            self._as_leader("the search for alerts", self._raise_alerts, 0),
             Health().repeat("the search for groups and leads", self._find_groups_and_leads, 0),
         ]
         if setup.webhooks.webhook:
@@ -145,6 +164,15 @@ class Worker:
             )
             chores.append(Health().persist("the webhook", lambda: webhooks.run(self._session_seconds)))
         return chores
+
+    async def _as_leader(self, job: str, attempt: Callable[[], Awaitable[object]], interval_seconds: float) -> None:
+        """One worker does this for all."""
+
+        async def while_leading() -> object:
+            return self._is_leader.is_set() and await attempt()
+
+        while await self._is_leader.wait():
+            await asyncio.sleep(0 if await self._health.persist(job, while_leading) else interval_seconds)
 
     async def _leave(self, feeding: asyncio.Task[None]) -> None:
         log.info("leaving the consumer group")
@@ -181,8 +209,14 @@ class Worker:
         """In threads of their own, until the store is opened anew."""
         tracer = self._shared.tracer
         await asyncio.to_thread(Queue(tracer.store).configure, self._setup.review)
-        with await asyncio.to_thread(Leads, tracer, self._setup.meaning), GroupRefresher(tracer.store), Scout(tracer):
+        with await asyncio.to_thread(Leads, tracer, self._setup.meaning), GroupRefresher(tracer.store):
             while tracer is self._shared.tracer:
+                await asyncio.sleep(_TICK_SECONDS)
+
+    async def _raise_alerts(self) -> None:
+        """A scout remembers what it has measured, so one that stays at it does a fraction of the work of many."""
+        with Scout(tracer := self._shared.tracer):
+            while self._is_leader.is_set() and tracer is self._shared.tracer:
                 await asyncio.sleep(_TICK_SECONDS)
 
     async def _watch(self) -> None:
@@ -211,12 +245,6 @@ class Worker:
             self._upkeep.step, None if self._intake.is_replaying else self._tracing.watermark
         )
 
-    async def _catch_up(self) -> bool:
-        return self._is_leader and await self._tracing.catch_up()
-
-    async def _keep_safe(self) -> bool:
-        return self._is_leader and await self._safekeeping.send()
-
     async def _repair(self) -> None:
         if not self._agent.is_rebalancing:
             await self._intake.repair(
@@ -224,14 +252,11 @@ class Worker:
             )
 
     async def _cluster(self) -> None:
-        self._is_leader = await self._lease.take()
-        self._metrics.clusters.set(self._is_leader)
-        if not self._is_leader:
+        is_leader = await self._lease.take()
+        (self._is_leader.set if is_leader else self._is_leader.clear)()
+        self._metrics.clusters.set(is_leader)
+        if not is_leader:
             self._clustering.stop()
         elif (now := await self._present(min(_SETTLED_SECONDS, self._idle_seconds))) is not None:
             request = Request(now, self._lookout.clock.is_quiet(self._idle_seconds))
             await self._lease.keep_during(self._clustering.advance(request))
-
-    async def _drain_outbox(self) -> None:
-        if self._is_leader:
-            await drain_outbox(self._producer, self._shared.store)

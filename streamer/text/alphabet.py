@@ -90,11 +90,13 @@ _PLACES_IN_NUMBER = {BEFORE_NUMBER: "+-±<>≤≥", AFTER_NUMBER: "%‰", INSIDE
 TWINS_FILE = Path(__file__).with_name("twins.txt")
 
 TABLE: Table = np.zeros((0x110000, FOLDED + MOST_LETTERS), np.int32)
+MET = np.zeros(len(TABLE), bool)
 
 
-def learn(codes: Codes) -> None:
-    """Gives each of these code points its row in the table."""
-    for code in np.flatnonzero(np.bincount(codes)).tolist():
+def learn() -> None:
+    """Gives each code point that has been met its row in the table."""
+    met = np.flatnonzero(MET)
+    for code in met[TABLE[met, FLAGS] == 0].tolist():
         _fill(code)
 
 

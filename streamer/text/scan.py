@@ -1,5 +1,8 @@
 """The loop that cuts texts into words and folds each word. It runs over code points, so offsets come for free."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 from streamer.compiled import Ints, kernel, mix, step
 from streamer.text.alphabet import (
     ACCENT,
@@ -232,8 +235,8 @@ def _pause(codes: Codes, table: Table, at: int) -> int:
 
 
 @kernel
-def survey(codes: Codes, bounds: Ints, table: Table, flags: Ints, unseen: Codes) -> int:
-    """Gathers the flags of each text's characters. Lists the characters that have no row yet, and returns how many."""
+def survey(codes: Codes, bounds: Ints, table: Table, flags: Ints, met: NDArray[np.bool]) -> int:
+    """Gathers the flags of each text's characters. Marks those that have no row yet, and returns how many there are."""
     count = 0
     for text in range(len(flags)):
         gathered = 0
@@ -241,7 +244,7 @@ def survey(codes: Codes, bounds: Ints, table: Table, flags: Ints, unseen: Codes)
             own = table[code, FLAGS]
             gathered |= own
             if not own:
-                unseen[count] = code
+                met[code] = True
                 count += 1
         flags[text] = gathered
     return count

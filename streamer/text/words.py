@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.compiled import Ints, expect_work
-from streamer.text.alphabet import AMPERSAND, LOOSE_MARK, MOST_LETTERS, TABLE, TELLTALE, Codes, learn
+from streamer.text.alphabet import AMPERSAND, LOOSE_MARK, MET, MOST_LETTERS, TABLE, TELLTALE, Codes, learn
 from streamer.text.folding import ACCENTS, COLUMNS, END, FIRST_LETTER, LENGTH, SHAPE, START, Letters
 from streamer.text.masks import backward_runs, decoded, unmasked
 from streamer.text.scan import scan, survey
@@ -91,9 +91,9 @@ def _code_points(text: str) -> Codes:
 
 def _surveyed(codes: Codes, bounds: Ints) -> Ints:
     """The flags of each text, once the table has all their characters."""
-    flags, unseen = np.empty(len(bounds) - 1, np.int64), np.empty_like(codes)
-    while count := survey(codes, bounds, TABLE, flags, unseen):
-        learn(unseen[:count])
+    flags = np.empty(len(bounds) - 1, np.int64)
+    while survey(codes, bounds, TABLE, flags, MET):
+        learn()
     return flags
 
 

@@ -27,7 +27,7 @@ from streamer.stream.ops.watchdog import Watchdog
 from streamer.stream.pace import paced
 from streamer.stream.progress import Progress
 from streamer.stream.settings import KafkaSettings, WorkerSettings
-from streamer.stream.tracing import Tracing
+from streamer.stream.tracing import RoundTracing
 from streamer.times import SECOND
 from streamer.topics.settings import TopicSettings
 from tests.support.posts import DAM, START, gibberish, post
@@ -144,7 +144,7 @@ def test_a_step_of_the_backlog_that_is_asked_for_during_a_claim_does_not_block_t
         return {}
 
     async def run():
-        while not await tracing.next_round():
+        while not await tracing.trace_round():
             pass
         await asyncio.gather(*steps)
 
@@ -160,7 +160,9 @@ def test_a_step_of_the_backlog_that_is_asked_for_during_a_claim_does_not_block_t
         metrics=Metrics(),
         on_batch_thread=on_batch_thread,
     )
-    tracing = Tracing(services, SimpleNamespace(urgent=lambda _: []), SimpleNamespace(is_rebalancing=False), nothing)
+    tracing = RoundTracing(
+        services, SimpleNamespace(urgent=lambda _: []), SimpleNamespace(is_rebalancing=False), nothing
+    )
     asyncio.run(asyncio.wait_for(run(), PATIENCE_SECONDS))
     assert tracer.store.counts()["posts"] == 2
     assert "lost its place" not in caplog.text
