@@ -103,19 +103,8 @@ class Feed:
             [structs.replace(event, accounts=[], example_ids=[]) for event in events if isinstance(event, GroupEvent)],
             [event for event in events if isinstance(event, ReviewEvent)],
         )
-        yield (
-            0,
-            (
-                "XADD",
-                self._name,
-                "MAXLEN",
-                "~",
-                _FEED_ENTRIES,
-                "*",
-                "news",
-                zstandard.compress(msgpack.encode(news), 1),
-            ),
-        )
+        packed = zstandard.compress(msgpack.encode(news), 1)
+        yield 0, ("XADD", self._name, "MAXLEN", "~", _FEED_ENTRIES, "*", "news", packed)
         yield 0, ("XTRIM", self._name, "MINID", round((time.time() - FEED_SECONDS) * 1000))
         yield 0, ("EXPIRE", self._name, FEED_SECONDS)
 

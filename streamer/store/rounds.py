@@ -188,12 +188,12 @@ class Rounds:
         return not deposit.pieces or not any(self._call("HMGET", self._keys.piece_notes, *deposit.pieces))
 
     def newest(self) -> int | None:
-        """The latest time that has been deposited. None if nothing waits."""
+        """The latest time that has been deposited. BEGINNING if all of it is in rounds, and None if all is done."""
         keys = self._keys
-        waiting, newest = self._store.connection.run(
-            [("EXISTS", keys.pieces_due, keys.rounds), ("HGET", keys.piece_notes, "newest")]
+        is_due, is_held, newest = self._store.connection.run(
+            [("EXISTS", keys.pieces_due), ("EXISTS", keys.rounds), ("HGET", keys.piece_notes, "newest")]
         )
-        return int(newest or BEGINNING) if waiting else None
+        return int(newest) if is_due else BEGINNING if is_held else None
 
     def oldest(self) -> int | None:
         """No record before this time is still to be traced. None if none at all is."""

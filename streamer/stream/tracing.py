@@ -102,11 +102,15 @@ class RoundTracing:
         """Only what had come by the last look: a producer's messages reach their partitions some moments apart."""
         store = self._shared.store
         settled, self._settled = self._settled, await asyncio.to_thread(Rounds(store).newest)
-        if settled is None or self._settled is None or (ends := await self._ends()) is None:
+        if settled is None or self._settled is None:
             return None
-        progress = Progress(await asyncio.to_thread(store.offsets))
-        self._frontier.advance(ends, progress, is_paused=self._agent.is_rebalancing)
-        through, urgent = min(settled, self._frontier.time), self._intake.urgent(self._frontier)
+        through, urgent = BEGINNING, []
+        if self._settled > BEGINNING:  # or there are only deletions, and rounds whose workers may have died
+            if (ends := await self._ends()) is None:
+                return None
+            progress = Progress(await asyncio.to_thread(store.offsets))
+            self._frontier.advance(ends, progress, is_paused=self._agent.is_rebalancing)
+            through, urgent = min(settled, self._frontier.time), self._intake.urgent(self._frontier)
         async with self._claiming:
             return await self._services.on_batch_thread(Rounds(store).claim, through, urgent)
 

@@ -41,7 +41,8 @@ log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 1.0
 _ROUND_SECONDS = 0.025  # between looks for a round that is due
-_IDLE_ROUND_SECONDS = 0.25
+_IDLE_ROUND_SECONDS = 0.5
+_ACKNOWLEDGE_SECONDS = 0.2
 _HANDOVER_SECONDS = 0.03  # a user's request waits for this
 # Jobs that a damaged store holds up.
 _WRITERS = {"intake", "tracing", "the backlog", "repair", "expiry", "the store's check"}
@@ -121,7 +122,7 @@ class Worker:
 
     async def _acknowledge(self) -> None:
         while await self._intake.is_waiting.wait():
-            await asyncio.sleep(2 * _ROUND_SECONDS)
+            await asyncio.sleep(_ACKNOWLEDGE_SECONDS)
             await self._health.persist("acknowledging", self._intake.acknowledge)
 
     async def _ends(self) -> dict[Partition, int] | None:

@@ -35,7 +35,7 @@ while at <= #ARGV do
   at = last + 1
 end
 """
-_DERIVED = b"windows", b"authors", b"variants", b"voices", b"activity", b"timeline", b"v:", b"k:", b"r:", b"l:"
+_DERIVED = b"windows", b"authors", b"variants", b"voices", b"activity", b"timeline", b"feed", b"v:", b"k:", b"r:", b"l:"
 _READ = b"posts", b"cascades", b"c:", b"counts", b"deletions", b"watchlist", b"draft:", b"changes:"
 _ID_IN_MEMBER = slice(11, -1)
 
