@@ -7,9 +7,9 @@ from typing import IO, Any
 
 from msgspec import Struct, msgpack
 
-from streamer.compiled import use_machine_code
 from streamer.copies.posts.batch import Batch
 from streamer.copies.tracer import Tracer
+from streamer.copies.warm_up import warm_up
 from streamer.errors import StreamerError
 from streamer.records import Post
 from streamer.store.line import Ticket
@@ -43,7 +43,7 @@ def receive(pipe: IO[bytes], kind: Any) -> Any:
 
 def main() -> None:
     gc.set_threshold(1_000_000)
-    use_machine_code()
+    warm_up()
     settings = receive(sys.stdin.buffer, StoreSettings)
     tracer = Tracer(Store(settings.redis, settings, None))
     tracer.store.keeps_feed = False

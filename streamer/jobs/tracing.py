@@ -23,7 +23,7 @@ from streamer.store.keys import digest
 from streamer.store.store import Store
 
 _BATCH_POSTS = 20_000
-_BATCH_TEXT_BYTES = 3_000_000
+_BATCH_TEXT_BYTES = 5_000_000
 BYTES_WORTH_PROCESSES = 6_000_000
 _BATCHES_PER_RETENTION = 8
 _BATCHES_BETWEEN_PAUSES = 8

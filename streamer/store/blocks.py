@@ -40,16 +40,22 @@ class Unpacked:
     ever stale. Safe to share between threads."""
 
     def __init__(self) -> None:
-        self._recent: dict[bytes, bytes] = {}
-        self._older: dict[bytes, bytes] = {}
+        self._recent: dict[bytes, bytes | list[Raw]] = {}
+        self._older: dict[bytes, bytes | list[Raw]] = {}
         self._bytes = 0
 
-    def get(self, name: bytes) -> bytes | None:
-        return self._recent.get(name) or self._older.get(name)
+    def slots(self, name: bytes) -> list[Raw] | None:
+        """A block is cut into slots when it is first read."""
+        for blocks in self._recent, self._older:
+            if isinstance(block := blocks.get(name), bytes):
+                blocks[name] = block = _decode_slots(block)
+            if block:
+                return block
+        return None
 
-    def keep(self, name: bytes, block: bytes) -> None:
+    def keep(self, name: bytes, block: bytes | list[Raw], size: int) -> None:
         self._recent[name] = block
-        self._bytes += len(block)
+        self._bytes += size
         if self._bytes > _UNPACKED_BYTES // 2:
             self._recent, self._older, self._bytes = {}, self._recent, 0
 
@@ -73,7 +79,7 @@ class PostTable(Table[PostsRow]):
         for run in _runs(posts.values()):
             block = compress(plain := msgpack.encode(run))
             blocks[name := digest_bytes(block)] = block
-            self._unpacked.keep(name, plain)
+            self._unpacked.keep(name, plain, len(plain))
             for post, place in zip(run, _PLACES, strict=False):
                 post.slot = name + place
         slots = [_IN_BLOCK + post.slot for post in posts.values()]
@@ -124,11 +130,12 @@ class PostTable(Table[PostsRow]):
             if type(row) is InBlock:
                 wanted[row.slot[:KEY_BYTES]].append((key, row.slot))
                 del found[key]  # for good, if a commit took it away between the two reads
-        blocks = {name: block for name in wanted if (block := self._unpacked.get(name))}
-        for name, block in (blocks | self._stored(wanted.keys() - blocks.keys())).items():
-            slots = _decode_slots(block)
-            if name not in blocks and _BLANK not in slots:  # the same posts, sent again, would fill its blanks
-                self._unpacked.keep(name, block)
+        blocks = {name: slots for name in wanted if (slots := self._unpacked.slots(name))}
+        for name, block in self._stored(wanted.keys() - blocks.keys()).items():
+            blocks[name] = _decode_slots(block)
+            if _BLANK not in blocks[name]:  # the same posts, sent again, would fill its blanks
+                self._unpacked.keep(name, blocks[name], len(block))
+        for name, slots in blocks.items():
             for key, slot in wanted[name]:
                 if post := _decode_post(slots[slot[KEY_BYTES]]):
                     found[key], post.slot = post, slot
