@@ -37,34 +37,17 @@ class Change:
         self._eraser = Eraser(store, self.placement)
         self._tasks = tasks
         self._admission: Admission | None = None
+        self._findings = Findings()
         self._expired: set[bytes] = set()
         self.minutes: Minutes = defaultdict(Counter)
         for task in tasks:
             transaction.backlog.remove(task)
 
-    def place(self, batch: Batch, admission: Admission, newcomers: Newcomers) -> None:
-        """Deletions, then edits, then new posts, each into its wording."""
-        transaction, placement, state = self.transaction, self.placement, self.transaction.state
-        self._admission, admission.is_spent = admission, True
-        self._eraser.delete(batch, admission.known.deletions.posts)
-        self._eraser.resume(self._tasks)
-        placement.move_reposts(self._due(Chore.PLACE_REPOSTS))
-
-        # An author's deletion may just have taken a post that the batch edits.
-        unsettled = {
-            key: post for key, post in admission.unsettled.items() if type(transaction.posts.rows[key]) is not Tombstone
-        }
-        placement.remove(transaction.held_posts(unsettled))
-        placement.place_new(newcomers)
-        placement.place(unsettled)
-        record_aliases(transaction, batch)
-        transaction.prepared += admission.arrivals.steps
-
-        present = max(latest_plausible(), (state.clock or 0) + MINUTE)  # a feed may run ahead of this machine's clock
-        times = [state.newest, *(post.time for post in unsettled.values()), admission.arrivals.newest_until(present)]
-        state.newest = max((time for time in times if time is not None and time <= present), default=state.newest)
-        state.timed |= batch.timed
-        transaction.counts.update(received=len(admission.posts), too_old=len(admission.too_old))
+    def bring(self, batch: Batch, admission: Admission, newcomers: Newcomers, findings: Findings) -> list[CascadeEvent]:
+        """Of the admission's newcomers, it takes those given."""
+        self._place(batch, admission, newcomers)
+        self.link(findings)
+        return self.count()
 
     def expire(self, keys: list[bytes], horizon: int) -> None:
         table = self.transaction.posts
@@ -80,6 +63,7 @@ class Change:
     def link(self, findings: Findings) -> None:
         """Takes the links that still hold, leaves the rest to the backlog, and decides each link's cascade."""
         placement, matched, lost = self.placement, self._due(Chore.MATCH), defaultdict(list)
+        self._findings = findings
         placement.drop_empty_wordings()
         queue_orphans(placement, self._due(Chore.FIND_ORPHANS), self._expired, self._eraser.authors)
         queue_unmatched(placement, findings, self._expired)
@@ -105,7 +89,7 @@ class Change:
         """Wordings that have lost their last post of their own."""
         return [wording for wording in self.placement.former_firsts if self.placement.first(wording) is None]
 
-    def tidy_window_index(self, matcher: Matcher, findings: Findings, void: list[Draft]) -> None:
+    def tidy_window_index(self, matcher: Matcher, void: list[Draft]) -> None:
         """Takes out the entries of wordings that have ended, or that a batch indexed and then did not bring."""
         transaction, index, firsts = self.transaction, self._store.window_index, self.placement.former_firsts
         if ended := self.ended():
@@ -119,6 +103,7 @@ class Change:
             latest = int(rank_times([rank for rank, _ in drafted.values()]).max(initial=0))
             entries = matcher.entries_of(list(texts), list(texts.values()), latest)
             transaction.other_writes += index.removal(entries)
+        findings = self._findings
         unborn = [
             wording for wording in findings.ranks.keys() - self.placement.created if not self.placement.first(wording)
         ]
@@ -147,6 +132,30 @@ class Change:
         for series, lost in minutes_of_posts(placement.departed.values()).items():
             self.minutes[series].subtract(lost)
         activity.record(transaction, self.minutes)
+
+    def _place(self, batch: Batch, admission: Admission, newcomers: Newcomers) -> None:
+        """Deletions, then edits, then new posts, each into its wording."""
+        transaction, placement, state = self.transaction, self.placement, self.transaction.state
+        self._admission, admission.is_spent = admission, True
+        self._eraser.delete(batch, admission.known.deletions.posts)
+        self._eraser.resume(self._tasks)
+        placement.move_reposts(self._due(Chore.PLACE_REPOSTS))
+
+        # An author's deletion may just have taken a post that the batch edits.
+        unsettled = {
+            key: post for key, post in admission.unsettled.items() if type(transaction.posts.rows[key]) is not Tombstone
+        }
+        placement.remove(transaction.held_posts(unsettled))
+        placement.place_new(newcomers)
+        placement.place(unsettled)
+        record_aliases(transaction, batch)
+        transaction.prepared += admission.arrivals.steps
+
+        present = max(latest_plausible(), (state.clock or 0) + MINUTE)  # a feed may run ahead of this machine's clock
+        times = [state.newest, *(post.time for post in unsettled.values()), admission.arrivals.newest_until(present)]
+        state.newest = max((time for time in times if time is not None and time <= present), default=state.newest)
+        state.timed |= batch.timed
+        transaction.counts.update(received=len(admission.posts), too_old=len(admission.too_old))
 
     def _due(self, chore: Chore) -> list[Task]:
         return self._tasks if self._tasks and self._tasks[0].chore == chore else []

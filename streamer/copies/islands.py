@@ -11,7 +11,7 @@ from streamer.copies.change import Change
 from streamer.copies.matching.matcher import Findings
 from streamer.copies.matching.texts import TextReader
 from streamer.copies.posts.admission import Admission
-from streamer.copies.posts.arrivals import Newcomers
+from streamer.copies.posts.batch import Batch
 from streamer.events import CascadeEvent
 from streamer.store.journal import State, in_steps
 from streamer.store.keys import digest
@@ -25,46 +25,44 @@ class Islands:
     def __init__(
         self, store: Store, reader: TextReader, state: State, admission: Admission, findings: Findings
     ) -> None:
+        """It changes the admission's rows, so that holds only together with this."""
         newcomers, mainland = admission.newcomers, _mainland(admission, findings)
-        left = findings.of(mainland)
-        left.followers, left.added, left.caps = findings.followers, findings.added, findings.caps
-        self._rest = newcomers.of(mainland), left
+        self._admission, self._findings, self._mainland = admission, findings, mainland
+        self._rest = newcomers.of(mainland)
         self._posts = {key: post for key, post in newcomers.posts.items() if post.wording not in mainland}
-        self._transaction = transaction = store.blank_transaction(replace(state, timed=admission.timed))
 
+        self._blank = blank = store.blank_transaction(replace(state, timed=admission.timed))
         linked = (findings.links.keys() | findings.source_ranks.keys() | newcomers.repeated()) - mainland
-        self._change = change = Change(store, transaction, reader, [])
+        change = Change(store, blank, reader, [])
         change.placement.place_new(newcomers.of(linked))
         change.link(findings.of(linked))
-        self.events: list[CascadeEvent] = change.count()
-        self._copied = change.placement.linked_posts()
+        self._events, self._minutes, self._copied = change.count(), change.minutes, change.placement.linked_posts()
         rows = newcomers.founded.items()
-        transaction.wordings.put_all({key: row for key, row in rows if key not in linked and key not in mainland})
-        self._steps = in_steps(transaction.writes())
+        blank.wordings.put_all({key: row for key, row in rows if key not in linked and key not in mainland})
+        self._steps = in_steps(blank.writes())
 
     def are_apart(self, transaction: Transaction) -> bool:
-        """Whether the store still has none of their wordings and cascades. Their posts are the admission's concern."""
-        own = self._transaction
-        return not transaction.wordings.found(own.wordings.rows) and not transaction.cascades.found(own.cascades.rows)
+        """Whether the store still has none of their wordings and cascades."""
+        blank = self._blank
+        return not (transaction.wordings.found(blank.wordings.rows) or transaction.cascades.found(blank.cascades.rows))
 
-    def join(self, change: Change) -> tuple[Newcomers, Findings]:
-        """From here on, it is as if the commit before had brought them. Gives the rest of the batch."""
-        transaction, own = change.transaction, self._transaction
-        transaction.prepared += self._steps
-        transaction.wordings.rows |= own.wordings.rows
-        transaction.cascades.rows |= own.cascades.rows
+    def bring(self, change: Change, batch: Batch) -> list[CascadeEvent]:
+        """Under the lock: brings the rest of the batch, and adds the islands' work to that."""
+        transaction, blank, findings = change.transaction, self._blank, self._findings.of(self._mainland)
+        findings.followers, findings.added = self._findings.followers, self._findings.added
+        findings.caps = self._findings.caps
         transaction.posts.rows |= self._posts
-        for series, minutes in self._change.minutes.items():
-            change.minutes[series].update(minutes)
-        transaction.copied += self._copied
-        return self._rest
-
-    def check_untouched(self, transaction: Transaction) -> None:
-        """Their groups are not stored yet, so a change to them has read too little. The next try goes without them."""
-        own = self._transaction
-        for theirs, ours in (transaction.wordings, own.wordings), (transaction.cascades, own.cascades):
+        events = change.bring(batch, self._admission, self._rest, findings)
+        for theirs, ours in (transaction.wordings, blank.wordings), (transaction.cascades, blank.cascades):
             if not ours.rows.keys().isdisjoint(theirs.changed):
-                raise StartOver
+                raise StartOver  # without islands: a repost that has lost its original may turn out to have any wording
+        transaction.wordings.rows |= blank.wordings.rows
+        transaction.cascades.rows |= blank.cascades.rows
+        transaction.prepared += self._steps
+        transaction.copied += self._copied
+        for series, minutes in self._minutes.items():
+            change.minutes[series].update(minutes)
+        return self._events + events
 
 
 def _mainland(admission: Admission, findings: Findings) -> set[bytes]:

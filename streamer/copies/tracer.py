@@ -95,24 +95,21 @@ class Tracer:
         def commit(transaction: Transaction) -> tuple[Change, Admission, Outcome]:
             ticket.renew()
             known = precedents(transaction, transaction.state, batch)
-            holds = (
-                known == foreseen.known and not foreseen.is_spent and (not islands or islands.are_apart(transaction))
-            )
+            holds = known == foreseen.known and not foreseen.is_spent
+            holds = holds and (not islands or islands.are_apart(transaction))
             admission = foreseen if holds else Admission(store, transaction.state, batch, known)
-            change, joined = Change(store, transaction, self.reader, list(tasks)), islands if holds else None
-            newcomers, found = joined.join(change) if joined else (admission.newcomers, findings)
-            change.place(batch, admission, newcomers)
-            change.link(found)
-            cascade_events = [*(joined.events if joined else ()), *change.count()]
-            change.tidy_window_index(matcher, found, void)
+            change = Change(store, transaction, self.reader, list(tasks))
+            if holds and islands:
+                cascade_events = islands.bring(change, batch)
+            else:
+                cascade_events = change.bring(batch, admission, admission.newcomers, findings)
+            change.tidy_window_index(matcher, void)
             self.watchlist.forget(transaction, change.gone(), change.ended())
             cascade_events += self.watchlist.record(transaction, hits, batch.keys, admission.positions)
             revised = self._revise(change)
             change.write_posts()
             transaction.events = [*revised, *cascade_events]
             transaction.copied += change.placement.linked_posts()
-            if joined:
-                joined.check_untouched(transaction)
             _note_progress(store, transaction, watermark, offsets)
             return change, admission, Outcome.of(transaction, revised, cascade_events, len(admission.too_old))
 
@@ -137,7 +134,7 @@ class Tracer:
             else:
                 findings = matcher.index_and_match(view, foreseen.new_wordings(view, batch, earlier), earlier, ticket)
 
-            # 5. Commit: place the posts, link them into cascades, and count. What needs nothing stored is done first.
+            # 5. Commit: place the posts, link them into cascades, and count. Islands need no turn for that.
             is_large = len(foreseen.posts) >= FEWEST_POSTS
             islands = Islands(store, self.reader, state, foreseen, findings) if is_large else None
             with ticket.turn_to_commit() as void:
@@ -189,7 +186,7 @@ class Tracer:
             result = work(change)
             change.link(Findings())
             change.count()
-            change.tidy_window_index(self._matcher, Findings(), [])
+            change.tidy_window_index(self._matcher, [])
             self.watchlist.forget(transaction, change.gone(), change.ended())
             change.write_posts()
             return result

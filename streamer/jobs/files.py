@@ -10,7 +10,7 @@ from streamer.copies.tracer import Tracer
 from streamer.events import CopyEvent
 from streamer.jobs.lanes import Lanes
 from streamer.jobs.opening import open_store
-from streamer.jobs.tracing import BYTES_WORTH_PROCESSES, Tracing
+from streamer.jobs.tracing import BYTES_WORTH_PROCESSES, FileTracing
 from streamer.readers.files import Reading, read_files
 from streamer.readers.settings import ReadSettings
 from streamer.store.settings import UNLIMITED, StoreSettings
@@ -24,7 +24,7 @@ def unreported(stage: str, done: int, total: int | None) -> None:
 
 
 class FileJob:
-    def __init__(self, tracer: Tracer, reading: Reading, tracing: Tracing, report: Report) -> None:
+    def __init__(self, tracer: Tracer, reading: Reading, tracing: FileTracing, report: Report) -> None:
         self.tracer = tracer
         self.reading = reading
         self.tracing = tracing
@@ -58,17 +58,16 @@ def file_job(
     store: StoreSettings | None = None,
     report: Report = unreported,
 ) -> Iterator[FileJob]:
-    files = list(files)
+    files, store = list(files), store or StoreSettings()
     with ExitStack() as stack:
         lanes = stack.enter_context(closing(Lanes()))
-        if (
-            sum(Path(file).stat().st_size for file in files if isinstance(file, str | Path) and Path(file).is_file())
-            > BYTES_WORTH_PROCESSES
-        ):
+        paths = [Path(file) for file in files if isinstance(file, str | Path)]
+        if sum(path.stat().st_size for path in paths if path.is_file()) > BYTES_WORTH_PROCESSES:
             lanes.start_processes()
         read = stack.enter_context(read_files(files, reading, lambda done, total: report("Reading", done, total)))
-        opened = stack.enter_context(open_store(store or StoreSettings(), UNLIMITED))
+        opened = stack.enter_context(open_store(store, UNLIMITED))
+        opened.keeps_authors = bool(store.redis or store.data)  # or it ends with the job, whose deletions come first
         read.fit_to(opened)
         expect_work(read.text_bytes)
         tracer = Tracer(opened, tracing)
-        yield FileJob(tracer, read, stack.enter_context(closing(Tracing(tracer, read, lanes))), report)
+        yield FileJob(tracer, read, stack.enter_context(closing(FileTracing(tracer, read, lanes))), report)

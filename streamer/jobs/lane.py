@@ -7,12 +7,13 @@ from typing import IO, Any
 
 from msgspec import Struct, msgpack
 
+from streamer.copies.outcome import Outcome
 from streamer.copies.posts.batch import Batch
 from streamer.copies.tracer import Tracer
 from streamer.copies.warm_up import warm_up
 from streamer.errors import StreamerError
 from streamer.records import Post
-from streamer.store.line import Ticket
+from streamer.store.line import Ticket, TicketLostError
 from streamer.store.settings import StoreSettings
 from streamer.store.store import Store
 
@@ -41,19 +42,28 @@ def receive(pipe: IO[bytes], kind: Any) -> Any:
     return msgpack.decode(packed, type=kind)
 
 
+def trace(tracer: Tracer, batch: Batch, ticket: Ticket, watermark: int | None) -> Outcome:
+    """A job that was suspended, as when a laptop sleeps, has lost its place in the line, and takes a new one."""
+    while True:
+        try:
+            return tracer.trace(batch, ticket, watermark)
+        except TicketLostError:
+            ticket = tracer.store.line.take()
+
+
 def main() -> None:
     gc.set_threshold(1_000_000)
     warm_up()
-    settings = receive(sys.stdin.buffer, StoreSettings)
+    settings, keeps_authors = receive(sys.stdin.buffer, tuple[StoreSettings, bool])
     tracer = Tracer(Store(settings.redis, settings, None))
-    tracer.store.keeps_feed = False
+    tracer.store.keeps_feed, tracer.store.keeps_authors = False, keeps_authors
     send(sys.stdout.buffer, True)
     while True:
         errand: Errand = receive(sys.stdin.buffer, Errand)
         batch = Batch(errand.posts, tracer.reader, errand.after)
         try:
             ticket = Ticket(tracer.store.line, errand.ticket, errand.token)
-            send(sys.stdout.buffer, tracer.trace(batch, ticket, errand.watermark))
+            send(sys.stdout.buffer, trace(tracer, batch, ticket, errand.watermark))
         except StreamerError as error:
             send(sys.stdout.buffer, str(error))
 

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 from streamer.copies.outcome import Outcome
 from streamer.copies.posts.batch import Batch
@@ -40,15 +41,15 @@ class Lanes:
         self._processes += [_Process() for _ in range(self.width, min(os.cpu_count() or 1, 1 + _MOST_PROCESSES))]
 
     def open(self, tracer: Tracer) -> None:
-        self._tracer = tracer
-        self._idle.put(tracer.trace)
+        self._tracer, self._own = tracer, partial(lane.trace, tracer)
+        self._idle.put(self._own)
         for process in self._processes:
             self._threads.submit(self._add_once_ready, process)
 
     def submit(self, batch: Batch, watermark: int | None, *, here: bool) -> Future[Outcome]:
         """Waits for a lane that is free. A batch that must stay `here` needs none."""
         if here:
-            return self._threads.submit(self._tracer.trace, batch, self._tracer.store.line.take(), watermark)
+            return self._threads.submit(self._own, batch, self._tracer.store.line.take(), watermark)
         chosen = self._idle.get()
         outcome = self._threads.submit(chosen, batch, self._tracer.store.line.take(), watermark)
         outcome.add_done_callback(lambda _: self._idle.put(chosen))
@@ -73,7 +74,7 @@ class _Process:
         self._to, self._from = self._child.stdin, self._child.stdout
 
     def connect(self, store: Store) -> None:
-        send(self._to, StoreSettings(redis=store.url, namespace=store.namespace))
+        send(self._to, (StoreSettings(redis=store.url, namespace=store.namespace), store.keeps_authors))
         receive(self._from, bool)
 
     def trace(self, batch: Batch, ticket: Ticket, watermark: int | None) -> Outcome:

@@ -1,6 +1,7 @@
 """Traces input that has been read whole, and keeps each post's final event."""
 
 import gc
+import math
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -35,7 +36,7 @@ _BYTES_PER_EVENT = 1000
 _HEADROOM = 1.25  # a key can have several wordings
 
 
-class Tracing:
+class FileTracing:
     """Events are held back, since a later edit or repost can still revise them."""
 
     def __init__(self, tracer: Tracer, reading: Reading, lanes: Lanes) -> None:
@@ -129,7 +130,8 @@ class Tracing:
 
     def _batches(self) -> Iterator[list[Record]]:
         reading, retention = self._reading, self._tracer.store.retention
-        size = max(1, min(_BATCH_POSTS, _BATCH_TEXT_BYTES * reading.posts // max(1, reading.text_bytes)))
+        count = math.ceil(max(reading.posts / _BATCH_POSTS, reading.text_bytes / _BATCH_TEXT_BYTES))
+        size = math.ceil(reading.posts / (count + count % 2)) if count > 1 else _BATCH_POSTS  # two lanes end together
         for records in _whole_instants(reading.batches(size)):
             yield from _spanning(records, retention // _BATCHES_PER_RETENTION) if retention else [records]
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from streamer.arrays import Flags
 from streamer.compiled import Ints, kernel
 
 ENTRY_BYTES = 16
@@ -21,7 +21,7 @@ class Entries(NamedTuple):
     seconds: Ints
     """Of each wording's first post. In a removal, an entry of a later time is spared: it is a newcomer's."""
 
-    def at(self, places: Ints | NDArray[np.bool]) -> "Entries":
+    def at(self, places: Ints | Flags) -> "Entries":
         return Entries(self.keys[places], self.wordings[places], self.seconds[places])
 
     def packed(self) -> Ints:

@@ -52,6 +52,8 @@ class Store:
         self.namespace = settings.namespace
         self.connection = Connection(url)
         self.keeps_feed = True
+        self.keeps_authors = True
+        """Whether new posts are listed by author, which only a later `delete_author` needs."""
         self._refuse_eviction()
         self.keys = Keys(settings.namespace)
         if not upgrading and needs_upgrade(self.connection, settings.namespace):

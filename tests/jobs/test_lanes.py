@@ -6,7 +6,9 @@ import pytest
 
 import streamer
 from streamer.jobs import files, lanes, tracing
+from streamer.store.line import Ticket
 from tests.support.posts import mutating_stream
+from tests.support.stores import end_leases
 
 
 @pytest.fixture
@@ -30,6 +32,21 @@ def test_other_processes_give_the_events_of_one_batch(request):
     alone = list(streamer.find_copies(posts))
     request.getfixturevalue("in_processes")
     assert list(streamer.find_copies(posts)) == alone
+
+
+def test_a_job_that_has_slept_through_its_lease_goes_on(monkeypatch):
+    posts = mutating_stream(random.Random(2), 60)
+    expected, turn, sleeps = list(streamer.find_copies(posts)), Ticket.turn_to_commit, [True]
+
+    def after_a_sleep(ticket):
+        if sleeps and sleeps.pop():
+            end_leases(ticket._connection, ticket._keys)
+            with ticket._line.take() as later:
+                later.pass_index()
+        return turn(ticket)
+
+    monkeypatch.setattr(Ticket, "turn_to_commit", after_a_sleep)
+    assert (list(streamer.find_copies(posts)), sleeps) == (expected, [])
 
 
 def test_a_process_that_dies_ends_the_job_with_its_cause(in_processes, monkeypatch):

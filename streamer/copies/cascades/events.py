@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain, compress
 from operator import attrgetter
 from typing import NamedTuple
@@ -71,6 +71,7 @@ def claims_of(view: View, posts: Iterable[PostRow], window: int) -> list[Claim]:
     view.wordings.load([post.wording for post in posts])
     rows = view.wordings.rows
     view.wordings.load([link.source for post in posts if (row := rows[post.wording]) for link in row.links])
+    key_of = cache(rank_key)
     claims: list[Claim] = []
     repeated: dict[bytes, list[Link]] = {}
     for post in posts:
@@ -84,7 +85,7 @@ def claims_of(view: View, posts: Iterable[PostRow], window: int) -> list[Claim]:
             claims.append(Claim(post, repeated[post.wording], True))
         elif row.links:
             links = [
-                replace(link, source=rank_key(source.first))
+                replace(link, source=key_of(source.first))
                 for link in row.links
                 if is_live(source := rows[link.source], row)
             ]
@@ -97,7 +98,8 @@ def events_of(view: View, claims: list[Claim], reader: TextReader, cut: CutTexts
     if not claims:
         return []
     wanted = {link.source for claim in claims for link in claim.links}
-    sources = {key: post for key, post in view.load_posts(wanted).items() if not view.is_being_blanked(post)}
+    found = view.load_posts(wanted).items()
+    sources = {key: post for key, post in found if not post.is_blanked or not view.is_being_blanked(post)}
     if len(sources) < len(wanted):
         claims = [claim for claim in claims if all(link.source in sources for link in claim.links)]
     links = [link for claim in claims for link in claim.links]
@@ -134,10 +136,15 @@ def events_of(view: View, claims: list[Claim], reader: TextReader, cut: CutTexts
             )
             covered += link.end - link.start
             one_source = one_source and source.id == matches[0].source_id
-        coverage = 1.0 if claim.whole else round(covered / length, 2)
+        coverage = 1.0 if claim.whole else _share(covered, length)
         kind: Kind = "exact" if claim.whole else "near" if one_source and coverage > 0.5 else "partial"
         events.append(_event(post, "repost" if post.role else kind, coverage, matches))
     return events
+
+
+@lru_cache(4096)  # rounding to decimals is slow
+def _share(part: int, whole: int) -> float:
+    return round(part / whole, 2)
 
 
 def _offsets(texts: list[str], starts: Ints, ends: Ints, reader: TextReader, cut: CutTexts | None) -> list[list[int]]:

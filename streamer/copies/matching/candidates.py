@@ -6,9 +6,8 @@ What a wording is offered depends on the wordings before it in time alone, never
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from streamer.arrays import are_among, first_places, run_starts, stable_order
+from streamer.arrays import NONE, Flags, are_among, first_places, run_starts, stable_order
 from streamer.compiled import Ints, kernel, step
 from streamer.store.entries import Buckets, Entries, entries_near
 
@@ -23,8 +22,6 @@ _KEYS_PER_CANDIDATE = 4
 # A longer text shares one key with many others by chance, and a passage would give several.
 _KEYS_OF_A_SHORT_TEXT = 100
 
-_NONE = -1
-
 # Columns of a seat: where an asker's entry stands in its key's line, which later entries are held, and its seat before.
 _PLACE, _LINE_START, _LATER_START, _LATER_END, _PREVIOUS = range(5)
 # Columns of an offer.
@@ -37,7 +34,7 @@ class Asking(NamedTuple):
     entries: Entries
     askers: Ints
     """For each entry, its wording's position among `wordings`."""
-    fitting: NDArray[np.bool]
+    fitting: Flags
     """The entries that their key would keep if it had no others. Only these are worth adding."""
     wordings: Ints
 
@@ -55,8 +52,8 @@ class _Lines(NamedTuple):
     """For each key that is shared, its entries in time order, held and new alike."""
 
     entries: Entries
-    is_indexed: NDArray[np.bool]
-    is_dropped: NDArray[np.bool]
+    is_indexed: Flags
+    is_dropped: Flags
     seats: Ints
     last_seats: Ints
     """Of each asker."""
@@ -81,7 +78,7 @@ def find_candidates(own: Asking, buckets: Buckets) -> Candidates:
         np.zeros(room, bool),
         np.zeros(room, bool),
         np.empty((len(own.askers), _PREVIOUS + 1), np.int64),
-        np.full(len(own.wordings), _NONE),
+        np.full(len(own.wordings), NONE),
     )
     most_offers = _line_up(own, held, EARLIEST_KEPT, LATEST_KEPT, lines)
     most_for_one = max(int(key_counts.max(initial=0)) * (EARLIEST_KEPT + LATEST_KEPT), len(held.keys))
@@ -89,7 +86,7 @@ def find_candidates(own: Asking, buckets: Buckets) -> Candidates:
     sides = []
     for is_later in False, True:
         offers = np.empty((most_offers, _SLOT + 1), np.int64)
-        slots = np.full(1 << (2 * most_for_one).bit_length(), _NONE)
+        slots = np.full(1 << (2 * most_for_one).bit_length(), NONE)
         count = _gather_offers(lines, held, EARLIEST_KEPT, LATEST_KEPT, is_later, key_counts, slots, offers)
         sides.append(_most_voted(offers[:count], key_counts))
     chosen = np.concatenate([offers for offers, _ in sides])
@@ -165,9 +162,9 @@ def _vote(offers: Ints, end: int, slots: Ints, entries: Entries, at: int, votes:
     """`slots` is a hash table of the present asker's offers, which end at `end`. Returns their new end."""
     wording, mask = entries.wordings[at], len(slots) - 1
     slot = wording & mask
-    while slots[slot] != _NONE and offers[slots[slot], _WORDING] != wording:
+    while slots[slot] != NONE and offers[slots[slot], _WORDING] != wording:
         slot = (slot + 1) & mask
-    if slots[slot] == _NONE:
+    if slots[slot] == NONE:
         offers[end, _WORDING], offers[end, _SECOND], offers[end, _SLOT] = wording, entries.seconds[at], slot
         offers[end, _SHARED_KEYS] = offers[end, _VOTES] = 0
         slots[slot], end = end, end + 1
@@ -191,7 +188,7 @@ def _gather_offers(
     count = 0
     for asker in range(len(key_counts)):
         seat, end = lines.last_seats[asker], count
-        while seat != _NONE:
+        while seat != NONE:
             row = lines.seats[seat]
             place, start, seat = row[_PLACE], row[_LINE_START], row[_PREVIOUS]
             if is_later:
@@ -204,7 +201,7 @@ def _gather_offers(
             for at in range(max(start + earliest, place - latest), place):
                 end = _vote(offers, end, slots, lines.entries, at, 1)
         for offer in range(count, end):
-            slots[offers[offer, _SLOT]] = _NONE
+            slots[offers[offer, _SLOT]] = NONE
             if offers[offer, _SHARED_KEYS] > 1 or key_counts[asker] <= _KEYS_OF_A_SHORT_TEXT:
                 for column in range(_WORDING, _SLOT):
                     offers[count, column] = offers[offer, column]

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from streamer.arrays import are_among, distinct
+from streamer.arrays import Lookup, are_among, distinct
 from streamer.compiled import Ints
 from streamer.copies.matching import attribution
 from streamer.copies.matching.attribution import MOST_PASSAGES, Method, accepted_pairs, attribute
@@ -122,14 +122,16 @@ class Matcher:
             return findings
 
         # The texts in any pair are numbered: first the query's, then the others.
-        own = np.flatnonzero(are_among(query.ids, np.concatenate([query.ids[askers], offered])))
-        others = as_keys(distinct(offered[~are_among(offered, query.ids)]))
+        offered, offers = np.unique(offered, return_inverse=True)
+        is_own = are_among(query.ids, offered)
+        is_own[askers] = True
+        own, others = np.flatnonzero(is_own), as_keys(offered[~are_among(offered, query.ids)])
         other_ranks, other_texts = _firsts(view, others, earlier)
         ids = np.concatenate([query.ids[own], as_numbers(others)])
         ranks = [query.ranks[at] for at in own.tolist()] + other_ranks
         words = query.read.words.only(query.places[own]).followed_by(self._reader.words(other_texts))
-        by_id, by_age = np.argsort(ids), np.array(sorted(range(len(ranks)), key=ranks.__getitem__))
-        ours, theirs = np.searchsorted(own, askers), by_id[np.searchsorted(ids, offered, sorter=by_id)]
+        ours, theirs = (np.cumsum(is_own) - 1)[askers], Lookup(ids, distinct=True).find(offered)[offers]
+        by_age = np.array(sorted(range(len(ranks)), key=ranks.__getitem__))
         ages = np.argsort(by_age)
 
         # A text that is gone has no words, and so matches nothing.

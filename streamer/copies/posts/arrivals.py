@@ -49,7 +49,7 @@ def storing(store: Store, posts: dict[bytes, PostRow]) -> list[Write]:
     return [
         *store.view().posts.pack(posts),
         *store.timeline.addition([post.time for post in posts.values()], list(posts)),
-        *store.author_index.addition(posts),
+        *(store.author_index.addition(posts) if store.keeps_authors else ()),
     ]
 
 
