@@ -10,8 +10,9 @@ import random
 import statistics
 import sys
 
+from benchmarks.classifier import WindowClassifier, sliding_windows
 from benchmarks.streams import read_posts
-from streamer.copies.matching.bayes import MODELS, WindowClassifier, sliding_windows
+from streamer.copies.matching.bayes import MODELS
 from streamer.copies.settings import DEFAULT_WINDOW
 
 PUBLISHED = {"multinomial": (99.9, 93.3, 85.8), "idf": (99.5, 93.0, 86.1)}

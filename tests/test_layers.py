@@ -10,7 +10,7 @@ INNERMOST_FIRST = [
     {"times", "records", "events", "compiled", "listening", "batching"},
     {"text", "arrays"},
     {"store"},
-    {"copies", "lease"},
+    {"copies"},
     {"topics", "readers", "groups", "leads"},
     {"study", "review"},
     {"exports", "jobs"},

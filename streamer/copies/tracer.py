@@ -178,6 +178,10 @@ class Tracer:
 
         return self.amend(expire)
 
+    def set_clock(self, watermark: int) -> None:
+        """For a stream that has moved on since its last batch."""
+        self.store.transact(lambda transaction: _note_progress(self.store, transaction, watermark, None))
+
     def amend(self, work: Callable[[Change], Result]) -> Result:
         """Commits a change that brings no post and gives no event, with all that follows from it."""
 

@@ -17,11 +17,11 @@ from streamer.groups.background import GroupRefresher
 from streamer.jobs.upkeep import Upkeep, show_trouble
 from streamer.leads.background import Leads
 from streamer.leads.settings import MeaningSettings
-from streamer.lease import Lease
 from streamer.records import Post, Record
 from streamer.review.scout import Scout
 from streamer.store.handover import hand_over, workers_run
 from streamer.store.journal import State
+from streamer.store.lease import Lease
 from streamer.store.store import Store
 from streamer.store.view import Transaction
 from streamer.times import SECOND

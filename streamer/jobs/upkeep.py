@@ -63,6 +63,7 @@ class Upkeep:
         self._reported = tracer.store.counts()
         self._reported_at = dict.fromkeys(("expired", "too_old", "shed", "clock"), -math.inf)
         self._looked_at = -math.inf
+        self._commits: int | None = None
         self._refusals = tracer.store.connection.refusals
         self._shedding_to: int | None = None
 
@@ -74,7 +75,15 @@ class Upkeep:
             if not more:
                 self._make_room(counts.get("posts", 0))
             self._report(counts)
+            self._keep_time(watermark)
         return more or self._shedding_to is not None
+
+    def _keep_time(self, watermark: int | None) -> None:
+        """Batches move the store's clock, but the time of the last ones is known only after them."""
+        state = self._store.state()
+        is_idle, self._commits = state.commits == self._commits, state.commits
+        if is_idle and watermark is not None and (state.clock is None or state.clock < watermark):
+            self.tracer.set_clock(watermark)
 
     def _make_room(self, posts: int) -> None:
         store, last = self._store, self._shedding_to

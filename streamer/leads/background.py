@@ -11,7 +11,7 @@ from streamer.errors import StoreUnavailableError
 from streamer.leads.meaning.following import Follower
 from streamer.leads.meaning.meaning import open_meaning
 from streamer.leads.settings import MeaningSettings
-from streamer.lease import Lease
+from streamer.store.lease import Lease
 
 _POLL_SECONDS = 0.5
 _RETRY_SECONDS = 5.0

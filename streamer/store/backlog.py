@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 from streamer.store.connection import Connection
 from streamer.store.keys import KEY_BYTES
-from streamer.store.tables import Groups, Write, in_parts
+from streamer.store.tables import SortedSets, Write, in_parts
 
 # Rows that one commit follows, beyond those that its records name. Each takes some tens of microseconds.
 ROWS_PER_COMMIT = 2000
@@ -83,7 +83,7 @@ class Backlog:
     def remove(self, task: Task) -> None:
         self._changes[task] = False
 
-    def pages(self, tasks: Iterable[Task], groups: Groups) -> dict[Task, list[bytes]]:
+    def pages(self, tasks: Iterable[Task], groups: SortedSets) -> dict[Task, list[bytes]]:
         """As much of each owner's group as this commit has time for. The rest stays in the backlog."""
         by_owner: dict[bytes, Task] = {}
         for task in tasks:

@@ -31,7 +31,7 @@ return id
 Receipt = tuple[bytes, bytes]
 
 
-def hand_over(store: Store, records: Sequence[Record], *, wait: bool = True) -> None:
+def hand_over(store: Store, records: Sequence[Record]) -> None:
     """Call it once they are stored, if the store keeps an outbox."""
     posts: list[Record] = [record for record in records if isinstance(record, Post)]
     deletions: list[Record] = [record for record in records if not isinstance(record, Post)]
@@ -40,7 +40,7 @@ def hand_over(store: Store, records: Sequence[Record], *, wait: bool = True) -> 
         if part:
             packed = msgpack.encode([(type(record).__name__, record) for record in part])
             added.append((key := store.keys.kept(name), store.connection.call("EVAL", _ADD, 1, key, packed, seconds)))
-    for key, entry in added if wait else ():
+    for key, entry in added:
         await_workers(store, ("XRANGE", key, entry, entry))
 
 

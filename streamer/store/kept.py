@@ -39,13 +39,8 @@ class Kept:
         value: bytes | None = self._store.connection.call("HGET", self.key, field)
         return value
 
-    def write(self, fields: Fields) -> None:
-        writes = list(self.writes(fields))
-        self._store.transact(lambda transaction: transaction.other_writes.extend(writes))
-        self.secure()
-
     def writes(self, fields: Fields) -> Iterator[Write]:
-        """For a transaction that does more. Call `secure` after it."""
+        """Call `secure` after their transaction."""
         if any(len(field) + len(value or b"") > _LARGEST_BYTES for field, value in fields.items()):
             raise UsageError(f"an entry takes up to {_LARGEST_BYTES:,} bytes")
         yield from _writes(self.key, fields)

@@ -146,7 +146,7 @@ class Fields(Generic[Row]):
                 yield shard, [b"HDEL", name, *(field for field, row in rows.items() if row is None)]
 
 
-class Groups:
+class SortedSets:
     """Sets of byte strings in byte order, each owned by an 8-byte key."""
 
     def __init__(self, connection: Connection, keys: Keys, family: bytes) -> None:

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 from msgspec import msgpack
 
+from streamer.batching import batched
 from streamer.events import Event
 from streamer.store import keys as names
 from streamer.store.backlog import Backlog
@@ -15,7 +15,7 @@ from streamer.store.hiding import Hiding
 from streamer.store.journal import State, Step
 from streamer.store.keys import Keys, digest
 from streamer.store.rows import CascadeRow, MergedInto, PostRow, Voice, WordingRow
-from streamer.store.tables import ITEMS_PER_COMMAND, Fields, Groups, Table, Write
+from streamer.store.tables import ITEMS_PER_COMMAND, Fields, SortedSets, Table, Write
 
 _CASCADES: msgpack.Decoder[CascadeRow | MergedInto] = msgpack.Decoder(CascadeRow | MergedInto)
 _WORDINGS = msgpack.Decoder(WordingRow)
@@ -32,12 +32,12 @@ class View:
         self.cascades = Table(connection, keys, names.CASCADES, _CASCADES)
         self.voices = Fields(connection, keys, names.VOICES, _VOICES)
         self.activity = Table(connection, keys, names.ACTIVITY, _ACTIVITY)
-        self.wording_posts = Groups(connection, keys, names.WORDING_POSTS)
-        self.wording_children = Groups(connection, keys, names.WORDING_CHILDREN)
-        self.cascade_posts = Groups(connection, keys, names.CASCADE_POSTS)
-        self.repeats = Groups(connection, keys, names.REPEATS)
-        self.reposts = Groups(connection, keys, names.REPOSTS)
-        self.listings = Groups(connection, keys, names.LISTINGS)
+        self.wording_posts = SortedSets(connection, keys, names.WORDING_POSTS)
+        self.wording_children = SortedSets(connection, keys, names.WORDING_CHILDREN)
+        self.cascade_posts = SortedSets(connection, keys, names.CASCADE_POSTS)
+        self.repeats = SortedSets(connection, keys, names.REPEATS)
+        self.reposts = SortedSets(connection, keys, names.REPOSTS)
+        self.listings = SortedSets(connection, keys, names.LISTINGS)
         self.backlog = Backlog(connection, keys.backlog)
         self._has_deletions: bool | None = None
 
@@ -54,8 +54,8 @@ class View:
         posts = self.posts.all_posts()
         if not self._is_deleting():
             yield from posts
-        while part := dict(islice(posts, ITEMS_PER_COMMAND)):
-            yield from Hiding(self.posts).shown(part).items()
+        for part in batched(posts, ITEMS_PER_COMMAND):
+            yield from Hiding(self.posts).shown(dict(part)).items()
 
     def is_being_blanked(self, post: PostRow) -> bool:
         """Whether it is shown without words that its wording and its links still have."""
@@ -104,7 +104,7 @@ class Transaction(View):
 
     def writes(self) -> Iterator[Write]:
         for collection in vars(self).values():
-            if isinstance(collection, (Table, Fields, Groups, Backlog)):
+            if isinstance(collection, (Table, Fields, SortedSets, Backlog)):
                 yield from collection.writes()
         for name, change in self.counts.items():
             if change:

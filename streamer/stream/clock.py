@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from streamer.stream.kafka.history import Extent
 from streamer.stream.kafka.messages import Partition
-from streamer.stream.progress import Progress
+from streamer.stream.offsets import Offsets
 
 
 @dataclass
@@ -40,7 +40,7 @@ class StreamClock:
         self._observed = 0.0
 
     def observe(
-        self, extents: Mapping[Partition, Extent], progress: Progress, allows: Callable[[int], bool] = lambda _: True
+        self, extents: Mapping[Partition, Extent], progress: Offsets, allows: Callable[[int], bool] = lambda _: True
     ) -> None:
         """Read `progress` first. Read second, it could hold the time of messages that the extents do not show yet."""
         now, courses = time.monotonic(), {}

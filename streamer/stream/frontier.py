@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from streamer.store.rounds import BEGINNING, END
 from streamer.stream.kafka.messages import Partition
-from streamer.stream.progress import Progress
+from streamer.stream.offsets import Offsets
 
 # A partition whose worker has died holds the others up for this long. Its posts then come late, and are revised in.
 _PATIENCE_SECONDS = 8.0
@@ -18,7 +18,7 @@ class Frontier:
         self.slowest: Partition | None = None
         self._standing: dict[Partition, tuple[int, float]] = {}
 
-    def advance(self, ends: Mapping[Partition, int], progress: Progress, *, is_paused: bool) -> None:
+    def advance(self, ends: Mapping[Partition, int], progress: Offsets, *, is_paused: bool) -> None:
         """A partition that is read to its end holds nothing back. None is blamed while the group `is_paused`."""
         now, standing, times = time.monotonic(), {}, {}
         for partition, end in ends.items():
@@ -33,7 +33,7 @@ class Frontier:
         self.time = END if self.slowest is None else times[self.slowest]
 
 
-def _reached(progress: Progress, partition: Partition) -> int:
+def _reached(progress: Offsets, partition: Partition) -> int:
     """More posts of its latest instant may follow. One that has been read and has no time carries only deletions."""
     if (latest := progress.time(partition)) is not None:
         return latest - 1

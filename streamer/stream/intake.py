@@ -16,8 +16,8 @@ from streamer.stream.frontier import Frontier
 from streamer.stream.kafka.agent import Agent
 from streamer.stream.kafka.delivery import deliver
 from streamer.stream.kafka.history import History
-from streamer.stream.kafka.messages import Contents, Message, Partition, read_messages, spans
-from streamer.stream.progress import Progress, time_name
+from streamer.stream.kafka.messages import Message, Partition, ReadMessages, read_messages, spans
+from streamer.stream.offsets import Offsets, time_name
 from streamer.stream.services import Services
 
 log = logging.getLogger(__name__)
@@ -127,7 +127,7 @@ class Intake:
         self._await_delivery(_Waiting(deposit, to_acknowledge, size, time.monotonic()))
         self._services.metrics.rejections.inc(len(contents.rejected))
 
-    def _read(self, messages: list[Message]) -> tuple[Contents, dict[str, int]]:
+    def _read(self, messages: list[Message]) -> tuple[ReadMessages, dict[str, int]]:
         """Also the time that each partition has come to."""
         contents, times = read_messages(lambda topic: self._readers.get(topic, self._reader), messages), {}
         for partition, moments in contents.times.items():
@@ -137,7 +137,7 @@ class Intake:
         return contents, times
 
     async def _missing(self, until: Mapping[Partition, int]) -> dict[Partition, range]:
-        progress = Progress(await asyncio.to_thread(self._shared.store.offsets))
+        progress = Offsets(await asyncio.to_thread(self._shared.store.offsets))
         gaps = {partition: range(progress.done(partition), stop) for partition, stop in until.items()}
         return {partition: gap for partition, gap in gaps.items() if gap}
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable
 from typing import TypeVar
 
-from streamer import lease
+from streamer.store import lease
 from streamer.store.store import Store
 
 Result = TypeVar("Result")

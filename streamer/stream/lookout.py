@@ -11,7 +11,7 @@ from streamer.stream.clock import StreamClock
 from streamer.stream.kafka.history import Extent, History
 from streamer.stream.kafka.messages import Partition
 from streamer.stream.kafka.topic_ids import TopicReplacedError, adopt, id_name
-from streamer.stream.progress import Progress
+from streamer.stream.offsets import Offsets
 from streamer.stream.shared_store import SharedStore
 
 log = logging.getLogger(__name__)
@@ -36,11 +36,11 @@ class Lookout:
                 self.extents = await anext(looks)
                 with suppress(StoreUnavailableError, StoreDamagedError):
                     if saved is not None and not await asyncio.to_thread(self._adopt_topics, saved):
-                        await self._read_clock(Progress(saved))
+                        await self._read_clock(Offsets(saved))
                 await after_look()
                 await asyncio.sleep(_LOOK_SECONDS)
 
-    async def _read_clock(self, progress: Progress) -> None:
+    async def _read_clock(self, progress: Offsets) -> None:
         # The topic of what users entered is mostly empty, and then no reason to wait.
         extents = {at: extent for at, extent in self.extents.items() if extent.end or at.topic != self._entered_topic}
         latest_first = sorted({time for at in extents if (time := progress.time(at)) is not None}, reverse=True)
@@ -49,7 +49,7 @@ class Lookout:
 
     def _adopt_topics(self, saved: Mapping[str, int]) -> bool:
         """True if some of the saved offsets no longer hold."""
-        store, progress = self._shared.store, Progress(saved)
+        store, progress = self._shared.store, Offsets(saved)
         for topic, topic_id in list(self._history.ids.items()):
             if saved.get(id_name(topic)) != topic_id and adopt(store, topic, topic_id):
                 log.warning("the store's offsets were those of an earlier topic %s, and are forgotten", topic)

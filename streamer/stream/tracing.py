@@ -20,7 +20,7 @@ from streamer.stream.intake import Intake
 from streamer.stream.kafka.agent import Agent
 from streamer.stream.kafka.delivery import deliver
 from streamer.stream.kafka.messages import Partition
-from streamer.stream.progress import Progress
+from streamer.stream.offsets import Offsets
 from streamer.stream.services import Services
 
 Ends = Callable[[], Awaitable[Mapping[Partition, int] | None]]
@@ -108,7 +108,7 @@ class RoundTracing:
         if self._settled > BEGINNING:  # or there are only deletions, and rounds whose workers may have died
             if (ends := await self._ends()) is None:
                 return None
-            progress = Progress(await asyncio.to_thread(store.offsets))
+            progress = Offsets(await asyncio.to_thread(store.offsets))
             self._frontier.advance(ends, progress, is_paused=self._agent.is_rebalancing)
             through, urgent = min(settled, self._frontier.time), self._intake.urgent(self._frontier)
         async with self._claiming:

@@ -1,6 +1,8 @@
 """The loop that cuts texts into words and folds each word. It runs over code points, so offsets come for free."""
 
-from streamer.arrays import Flags
+import numpy as np
+from numpy.typing import NDArray
+
 from streamer.compiled import Ints, kernel, mix, step
 from streamer.text.alphabet import (
     ACCENT,
@@ -233,7 +235,7 @@ def _pause(codes: Codes, table: Table, at: int) -> int:
 
 
 @kernel
-def survey(codes: Codes, bounds: Ints, table: Table, flags: Ints, met: Flags) -> int:
+def survey(codes: Codes, bounds: Ints, table: Table, flags: Ints, met: NDArray[np.bool]) -> int:
     """Gathers the flags of each text's characters. Marks those that have no row yet, and returns how many there are."""
     count = 0
     for text in range(len(flags)):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamer.copies.matching.bayes import WindowClassifier, sliding_windows
+from benchmarks.classifier import WindowClassifier, sliding_windows
 
 A, B, C, D, E = sliding_windows(["the", "quick", "brown", "fox", "jumped", "over", "the", "lazy", "dog"], 5)
 

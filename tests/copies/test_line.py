@@ -17,7 +17,7 @@ from streamer.store import rounds
 from streamer.store.rounds import END, Rounds
 from streamer.stream.frontier import Frontier
 from streamer.stream.kafka.messages import Partition
-from streamer.stream.progress import Progress, time_name
+from streamer.stream.offsets import Offsets, time_name
 from tests.support.posts import DAM, VOTE, mutating_stream, post, results
 from tests.support.stores import contents, end_leases
 
@@ -93,7 +93,7 @@ def test_four_workers_give_the_events_of_a_file_though_every_cap_is_hit(new_stor
                 progress = {str(partition): read + len(part), time_name(partition): part[-1].time}
                 queue.deposit(part, {str(partition): read}, progress)
                 read += len(part)
-            frontier.advance(ends, Progress(tracer.store.offsets()), is_paused=True)
+            frontier.advance(ends, Offsets(tracer.store.offsets()), is_paused=True)
             if claimed := queue.claim(frontier.time):
                 outcome = tracer.trace(tracer.batch(claimed.records), claimed.ticket)
                 events.extend(outcome.copies + outcome.revisions)

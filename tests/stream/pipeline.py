@@ -12,7 +12,7 @@ from streamer.readers.messages import encode_record
 from streamer.store import handover
 from streamer.stream.kafka.broker import TopicNames
 from streamer.stream.kafka.messages import Partition
-from streamer.stream.progress import Progress
+from streamer.stream.offsets import Offsets
 from tests.support.kafka_workers import KafkaClient, WorkerProcess
 from tests.support.posts import final_events, gibberish, post, results
 from tests.support.redis_servers import wait_until
@@ -118,7 +118,7 @@ class Pipeline:
 
     def _store_has_everything(self):
         """Kafka's offsets do not show a replay, and the count of posts moves before the rest of its commit."""
-        progress = Progress(self.tracer.store.offsets())
+        progress = Offsets(self.tracer.store.offsets())
         ends = self.kafka.ends(self.names.posts) | self.kafka.ends(self.names.entered)
         return all(progress.done(Partition(*at)) == end for at, end in ends.items())
 

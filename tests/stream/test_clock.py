@@ -26,6 +26,12 @@ def test_two_posts_with_no_time_do_not_end_the_tracing_of_an_archive(pipeline):
     assert pipeline.stored() == 904 and not pipeline.tracer.store.counts().get("too_old")
 
 
+def test_the_stores_clock_reaches_the_last_post_though_no_batch_follows(pipeline):
+    pipeline.start()
+    pipeline.send(campaigns(300), 0)
+    wait_until(lambda: pipeline.stored() == 300 and pipeline.tracer.store.state().clock == START + 298 * SECOND)
+
+
 def test_a_topic_of_deletions_alone_does_not_hold_expiry_back(pipeline):
     deletions, numbers = f"{pipeline.namespace}-deletions", count()
     pipeline.kafka.create(deletions)

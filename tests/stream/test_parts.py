@@ -21,11 +21,11 @@ from streamer.stream.kafka.broker import TopicNames
 from streamer.stream.kafka.history import Extent
 from streamer.stream.kafka.inbox import BATCH_BYTES, Inbox
 from streamer.stream.kafka.messages import Partition
+from streamer.stream.offsets import Offsets
 from streamer.stream.ops.health import Health
 from streamer.stream.ops.metrics import Metrics
 from streamer.stream.ops.watchdog import Watchdog
 from streamer.stream.pace import paced
-from streamer.stream.progress import Progress
 from streamer.stream.settings import KafkaSettings, WorkerSettings
 from streamer.stream.tracing import RoundTracing
 from streamer.times import SECOND
@@ -39,9 +39,9 @@ A, B = Partition("posts", 0), Partition("posts", 1)
 def test_an_idle_partition_stops_holding_the_clock_back():
     saved = {"posts/0": 5, "posts/0/time": 100, "posts/1": 5, "posts/1/time": 900}
     clock = StreamClock()
-    clock.observe({A: Extent(5, 5), B: Extent(5, 9)}, Progress(saved))
+    clock.observe({A: Extent(5, 5), B: Extent(5, 9)}, Offsets(saved))
     time.sleep(0.01)
-    clock.observe({A: Extent(5, 5), B: Extent(5, 9)}, Progress(saved))
+    clock.observe({A: Extent(5, 5), B: Extent(5, 9)}, Offsets(saved))
     assert (clock.present(3600), clock.present(0.01)) == (100, 900)
 
 
@@ -58,7 +58,7 @@ def test_an_unfinished_partition_holds_the_clock_however_long_it_is_silent(exten
     clock = StreamClock()
     for _ in range(2):
         time.sleep(0.01)
-        clock.observe({A: extent, B: Extent(5, 5)}, Progress(saved | {"posts/1": 5, "posts/1/time": 900}))
+        clock.observe({A: extent, B: Extent(5, 5)}, Offsets(saved | {"posts/1": 5, "posts/1/time": 900}))
     assert clock.present(0.01) == expected
 
 

@@ -29,13 +29,19 @@ from tests.support.redis_servers import (
 POSTS = campaigns(1500)
 
 
+def keep_notes(store, fields):
+    kept = Kept(store, b"notes")
+    store.transact(lambda transaction: transaction.other_writes.extend(kept.writes(fields)))
+    kept.secure()
+
+
 def begin(pipeline):
     worker = pipeline.start()
     pipeline.send(POSTS[:500], per_message=20)
     worker.ready()
     pipeline.settle()
     wait_until(lambda: workers_run(pipeline.tracer.store))
-    Kept(pipeline.tracer.store, b"notes").write({b"early": b"1", b"withdrawn": b"2"})
+    keep_notes(pipeline.tracer.store, {b"early": b"1", b"withdrawn": b"2"})
     return worker
 
 
@@ -47,7 +53,7 @@ def act_as_users(pipeline):
     LiveJob(pipeline.tracer).process(records)
     pipeline.sent += records
     pipeline.tracer.watchlist.add(VOTE, "late")
-    Kept(pipeline.tracer.store, b"notes").write({b"late": b"3", b"withdrawn": None})
+    keep_notes(pipeline.tracer.store, {b"late": b"3", b"withdrawn": None})
     pipeline.settle()
 
 

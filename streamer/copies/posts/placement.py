@@ -17,7 +17,6 @@ from streamer.store.rows import (
     Alias,
     Awaited,
     PostRow,
-    Tombstone,
     WordingRow,
     member,
     member_is_attached,
@@ -122,13 +121,13 @@ class Placement:
             self.transaction.posts.put(key, post)
         self.move_reposts([Task(Chore.PLACE_REPOSTS, key) for key in awaited])
 
-    def remove(self, posts: Mapping[bytes, PostRow], successor: Tombstone | None = None) -> None:
-        """Takes posts out, leaving a tombstone if one is given. Their reposts are for `move_reposts`."""
+    def remove(self, posts: Mapping[bytes, PostRow]) -> None:
+        """Takes posts out. Their reposts are for `move_reposts`."""
         table = self.transaction.posts
         self._unplace(posts)
         for key, post in posts.items():
             table.erase(post)
-            table.put(key, successor or (Awaited(post.reposts) if post.reposts else None))
+            table.put(key, Awaited(post.reposts) if post.reposts else None)
             for alias in post.aliases:
                 table.put(alias, None)
 

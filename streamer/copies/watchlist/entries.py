@@ -43,7 +43,7 @@ class Version(NamedTuple):
 _decode = msgpack.Decoder(Watched).decode
 
 
-class Entries:
+class EntryBook:
     """Safe to share between threads."""
 
     def __init__(self, store: Store) -> None:

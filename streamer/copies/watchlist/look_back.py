@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice
 
 from msgspec import Struct, msgpack
 
+from streamer.batching import batched
 from streamer.copies.matching.texts import TextReader
 from streamer.copies.watchlist.chatter import Chatter
-from streamer.copies.watchlist.entries import Entries
+from streamer.copies.watchlist.entries import EntryBook
 from streamer.copies.watchlist.hits import Hit, Hits
 from streamer.copies.watchlist.index import EntryIndex, Segment, hits_in
 from streamer.copies.watchlist.keys import LeadKeys
@@ -36,7 +36,7 @@ class Progress(Struct):
 class LookBack:
     """Safe to repeat, to break off, and to run in several processes at once."""
 
-    def __init__(self, store: Store, entries: Entries, index: EntryIndex, hits: Hits, reader: TextReader) -> None:
+    def __init__(self, store: Store, entries: EntryBook, index: EntryIndex, hits: Hits, reader: TextReader) -> None:
         self._store = store
         self._keys = LeadKeys(store.keys)
         self._entries = entries
@@ -122,7 +122,7 @@ class LookBack:
         """Yields how many posts it has been through."""
         list_size, searched = self._store.connection.call("HLEN", self._keys.entries), 0
         posts, chatter = self._store.view().all_posts(), Chatter()
-        while part := list(islice(posts, _POSTS_PER_STEP)):
+        for part in batched(posts, _POSTS_PER_STEP):
             read = self._reader.read([post.text for _, post in part])
             self.keep((*part[position], hit) for position, hit in hits_in([segment], read, list_size, chatter))
             yield (searched := searched + len(part))

@@ -10,7 +10,7 @@ from streamer.copies.cascades.lineage import home
 from streamer.copies.matching.attribution import Method
 from streamer.copies.matching.texts import TextReader, Texts
 from streamer.copies.watchlist.chatter import Chatter
-from streamer.copies.watchlist.entries import Entries, NewEntry, Version, Watched
+from streamer.copies.watchlist.entries import EntryBook, NewEntry, Version, Watched
 from streamer.copies.watchlist.hits import Basis, Hit, Hits, hits_of
 from streamer.copies.watchlist.index import EntryIndex, Located, hits_in
 from streamer.copies.watchlist.keys import LeadKeys
@@ -46,7 +46,7 @@ class Watchlist:
     def __init__(self, store: Store, reader: TextReader, method: Method) -> None:
         self._store = store
         self._keys = LeadKeys(store.keys)
-        self._entries = Entries(store)
+        self._entries = EntryBook(store)
         self._index = EntryIndex(reader, method)
         self._chatter = Chatter()
         self.reader = reader

@@ -8,7 +8,7 @@ from streamer.store.connection import Connection
 from streamer.store.keys import FORMAT_VERSION, Keys, digest_bytes
 from streamer.store.rows import Alias, Awaited, MergedInto, Tombstone
 from streamer.store.store import UPGRADING_FIELD
-from streamer.store.tables import Groups, Table, in_parts
+from streamer.store.tables import SortedSets, Table, in_parts
 
 # Format 1 commits only if `state` is as it last read it, and its processes end when they cannot decode it.
 _FENCE = f"""#!lua flags=allow-oom
@@ -113,7 +113,7 @@ class OldStore:
 
     def earliest_members(self, cascades: Iterable[bytes], limit: int) -> dict[bytes, list[bytes]]:
         """Their posts' keys."""
-        groups = Groups(self._connection, self._keys, b"c:").members(cascades, limit)
+        groups = SortedSets(self._connection, self._keys, b"c:").members(cascades, limit)
         return {key: [digest_bytes(entry[_ID_IN_MEMBER]) for entry in entries] for key, entries in groups.items()}
 
     def hash(self, name: bytes) -> dict[bytes, bytes]:

@@ -10,11 +10,11 @@ from streamer.copies.tracer import Tracer
 from streamer.jobs.upgrade.cascades import keep_cascade_ids
 from streamer.jobs.upgrade.format_1 import OldStore
 from streamer.jobs.upgrade.posts import move_posts
-from streamer.lease import Lease
 from streamer.store.activity import SERIES
 from streamer.store.connection import Connection
 from streamer.store.kept import Kept
 from streamer.store.keys import FORMAT_VERSION, Keys
+from streamer.store.lease import Lease
 from streamer.store.settings import StoreSettings
 from streamer.store.store import UPGRADING_FIELD, Store, needs_upgrade
 from streamer.store.view import Transaction

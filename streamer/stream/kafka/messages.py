@@ -29,16 +29,16 @@ class Message(NamedTuple):
 
 
 @dataclass
-class Contents:
+class ReadMessages:
     records: list[Record] = field(default_factory=list)
     rejected: list[Rejected] = field(default_factory=list)
     times: dict[Partition, list[int]] = field(default_factory=dict)
     """Of each partition's posts, in their order."""
 
 
-def read_messages(reader_of: Callable[[str], MessageReader], messages: Iterable[Message]) -> Contents:
+def read_messages(reader_of: Callable[[str], MessageReader], messages: Iterable[Message]) -> ReadMessages:
     """`reader_of` gives each topic's reader. A post with no time gets its message's, or else that of its arrival."""
-    contents, now = Contents(), time.time()
+    contents, now = ReadMessages(), time.time()
     for partition, offset, unix_time, key, value in messages:
         reader = reader_of(partition.topic)
         records, rejected = reader.read_tombstone(key) if value is None else reader.read(value)

@@ -12,7 +12,7 @@ def time_name(partition: Partition) -> str:
     return f"{partition}/time"
 
 
-class Progress:
+class Offsets:
     def __init__(self, saved: Mapping[str, int]) -> None:
         self._saved = saved
 

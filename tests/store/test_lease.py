@@ -1,6 +1,6 @@
 import time
 
-from streamer.lease import Lease
+from streamer.store.lease import Lease
 
 
 def rivals(store, seconds):
