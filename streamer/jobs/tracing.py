@@ -159,15 +159,14 @@ def _whole_instants(batches: Iterable[list[Record]]) -> Iterator[list[Record]]:
     """Moves the posts of a batch's last instant to the next, so that none comes late for being in a later row."""
     held: list[Record] = []
     for records in batches:
-        records, cut = held + records, len(held) + len(records)
-        last = getattr(records[-1], "time", None)
-        while cut and last is not None and getattr(records[cut - 1], "time", None) == last:
+        cut, last = len(held), getattr(held[-1], "time", None) if held else None
+        while cut and last is not None and getattr(held[cut - 1], "time", None) == last:
             cut -= 1
-        if not cut and len(records) > 3 * _BATCH_POSTS:
-            cut = len(records)
-        held = records[cut:]
+        if not cut and len(held) > 3 * _BATCH_POSTS:
+            cut = len(held)
         if cut:
-            yield records[:cut]
+            yield held[:cut]
+        held = held[cut:] + records
     if held:
         yield held
 

@@ -17,7 +17,7 @@ from msgpack import packb
 from msgspec import Struct, msgpack
 
 from streamer.errors import StoreDamagedError
-from streamer.store.connection import DAMAGED, Command, Connection
+from streamer.store.connection import DAMAGED, Command, Connection, even_when_full
 from streamer.store.keys import Keys
 from streamer.store.postings import REMOVE_COMMAND, REMOVE_FUNCTION
 from streamer.store.scripts import EVEN_WHEN_FULL
@@ -34,11 +34,10 @@ if not redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) then return fals
 return {{redis.call('HGET', KEYS[2], '{STATE_FIELD}')}}
 """
 # What earlier commits left here belongs to writers that died or lost.
-_PROPOSE = f"""{EVEN_WHEN_FULL}
+_TIDY = f"""{EVEN_WHEN_FULL}
 for _, name in ipairs(redis.call('HKEYS', KEYS[1])) do
-  if tonumber(name:match('%d+')) < tonumber(ARGV[1]:match('%d+')) then redis.call('HDEL', KEYS[1], name) end
+  if tonumber(name:match('%d+')) < tonumber(ARGV[1]) then redis.call('HDEL', KEYS[1], name) end
 end
-redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])
 """
 _DECIDE = f"""{EVEN_WHEN_FULL}
 if redis.call('HGET', KEYS[1], '{STATE_FIELD}') ~= ARGV[1] then return 0 end
@@ -129,7 +128,7 @@ class Journal:
             return self.lock(lease_seconds * 2)  # the lease ran out, and another writer went on
         raise StoreDamagedError(DAMAGED)
 
-    def commit(self, expected: bytes, state: State, steps: Iterable[Step]) -> bool:
+    def commit(self, expected: bytes, state: State, steps: Iterable[Step], *, brings_posts: bool) -> bool:
         """1. Write the journal. 2. Decide, unless another commit came first. 3. Apply. 4. Drop the journal."""
         numbered = []
         for step in steps:
@@ -139,7 +138,9 @@ class Journal:
         state.journal = f"{state.commits} {self._token}"
         call, journal = self._connection.call, self._keys.journal(state.commits)
 
-        call("EVAL", _PROPOSE, 1, journal, state.journal, zstandard.compress(msgpack.encode(numbered), _QUICKEST))
+        writing = "HSET", journal, state.journal, zstandard.compress(msgpack.encode(numbered), _QUICKEST)
+        tidying = "EVAL", _TIDY, 1, journal, state.commits
+        self._connection.run([tidying, writing if brings_posts else even_when_full(*writing)])
         if decided := call("EVAL", _DECIDE, 1, self._keys.meta, expected, msgpack.encode(state)):
             self._apply(numbered)
         self._connection.run([("HDEL", journal, state.journal), self._unlocking()])

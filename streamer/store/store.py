@@ -148,7 +148,8 @@ class Store:
                 basis = journal.lock(lease)
                 transaction = Transaction(self.connection, self.keys, self._unpacked, decode_state(basis))
                 result = work(transaction)
-                if journal.commit(basis, transaction.state, self._steps(transaction)):
+                steps = self._steps(transaction)
+                if journal.commit(basis, transaction.state, steps, brings_posts=bool(transaction.prepared)):
                     return result
             except StartOver:
                 journal.release()

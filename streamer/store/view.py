@@ -94,7 +94,7 @@ class Transaction(View):
         self.commit_number = state.commits + 1
         self.counts: Counter[str] = Counter()
         self.prepared: list[Step] = []
-        """Writes that were made ready before the lock was taken. They are applied first."""
+        """The writes of new posts, which were made ready before the lock was taken. They are applied first."""
         self.other_writes: list[Write] = []
         self.events: list[Event] = []
         """For the outbox and the feed."""
