@@ -70,7 +70,8 @@ def test_an_unlimited_retention_drops_nothing_names_the_cure_and_can_be_shortene
     tracer, posts = Tracer(new_store(redis=server.url)), expirable(10_100)
     job, again = LiveJob(tracer), {"redis": server.url, "namespace": tracer.store.namespace}
     job.process(posts[:10_000])
-    limit(server, -500_000)
+    buffers = sum(int(client["tot-mem"]) for client in server.client.client_list())  # Redis soon shrinks these
+    limit(server, -500_000 - buffers)
     with pytest.raises(StoreUnavailableError, match=r"raise its maxmemory, or .* --retention"):
         job.process(posts[10_000:])
     job.process([Delete("9999")])
