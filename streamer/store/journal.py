@@ -17,7 +17,7 @@ from msgpack import packb
 from msgspec import Struct, msgpack
 
 from streamer.errors import StoreDamagedError
-from streamer.store.connection import DAMAGED, Command, Connection, even_when_full
+from streamer.store.connection import DAMAGED, Command, Connection, StoreFullError, even_when_full
 from streamer.store.keys import Keys
 from streamer.store.postings import REMOVE_COMMAND, REMOVE_FUNCTION
 from streamer.store.scripts import EVEN_WHEN_FULL
@@ -128,7 +128,7 @@ class Journal:
             return self.lock(lease_seconds * 2)  # the lease ran out, and another writer went on
         raise StoreDamagedError(DAMAGED)
 
-    def commit(self, expected: bytes, state: State, steps: Iterable[Step], *, brings_posts: bool) -> bool:
+    def commit(self, expected: bytes, state: State, steps: Iterable[Step]) -> bool:
         """1. Write the journal. 2. Decide, unless another commit came first. 3. Apply. 4. Drop the journal."""
         numbered = []
         for step in steps:
@@ -139,8 +139,10 @@ class Journal:
         call, journal = self._connection.call, self._keys.journal(state.commits)
 
         writing = "HSET", journal, state.journal, zstandard.compress(msgpack.encode(numbered), _QUICKEST)
-        tidying = "EVAL", _TIDY, 1, journal, state.commits
-        self._connection.run([tidying, writing if brings_posts else even_when_full(*writing)])
+        try:
+            self._connection.run([("EVAL", _TIDY, 1, journal, state.commits), writing])
+        except StoreFullError:
+            self._connection.run([even_when_full(*writing)])  # only then, since Lua is slow to take so many bytes
         if decided := call("EVAL", _DECIDE, 1, self._keys.meta, expected, msgpack.encode(state)):
             self._apply(numbered)
         self._connection.run([("HDEL", journal, state.journal), self._unlocking()])

@@ -14,7 +14,7 @@ from streamer.compiled import Ints
 from streamer.store.connection import Command, Connection
 from streamer.store.entries import ENTRY_BYTES, Buckets, Entries
 from streamer.store.keys import WINDOW_INDEX, Keys
-from streamer.store.scripts import EVEN_WHEN_FULL, UNLESS_FULL
+from streamer.store.scripts import EVEN_WHEN_FULL
 from streamer.store.tables import Write
 
 # Each key rewrites its bucket, so buckets are small. A batch that is large beside the index does better with fewer.
@@ -34,7 +34,7 @@ local function size(index)
 end
 """
 
-_EXCHANGE = f"""{_SIZE}
+_EXCHANGE = f"""{EVEN_WHEN_FULL}{_SIZE}
 local buckets = size(KEYS[1])
 if buckets ~= tonumber(ARGV[1]) then return {{buckets, -1, {{}}}} end
 local entries, count, sub = ARGV[2], #ARGV - 3, string.sub
@@ -154,14 +154,14 @@ class Postings:
             return self.read(keys)
         return [(call[0], b"".join(filter(None, reply[1:]))) for call, reply in zip(calls, replies, strict=True)]
 
-    def exchange(self, entries: Entries, *, brings_posts: bool) -> Buckets:
+    def exchange(self, entries: Entries) -> Buckets:
         """Adds entries, and gives their buckets as they were. Only in a ticket's turn."""
         if not len(entries.keys):
             return []
         if len(entries.keys) > _BUCKETS_PER_CALL:  # too many to send twice
             counts = self._connection.run([("HGET", name, "buckets") for name in self._names])
             self._sizes = _Sizes([int(count or _FIRST_BUCKETS) for count in counts])
-        sizes, script = self._sizes, (UNLESS_FULL if brings_posts else EVEN_WHEN_FULL) + _EXCHANGE
+        sizes = self._sizes
         addresses = sizes.addresses(entries.keys)
         order = stable_order(addresses)
         starts = run_starts(addresses := addresses[order])
@@ -171,13 +171,13 @@ class Postings:
         commands: list[Command] = []
         for shard, edges, fields in calls:
             added = packed[edges[0] : edges[-1]], edges.tobytes()
-            commands.append(("EVAL", script, 1, self._names[shard], sizes.counts[shard], *added, *fields))
+            commands.append(("EVAL", _EXCHANGE, 1, self._names[shard], sizes.counts[shard], *added, *fields))
         replies = self._connection.run(commands)
         self._sizes = sizes.updated({call[0]: reply[0] for call, reply in zip(calls, replies, strict=True)})
         buckets = [(call[0], b"".join(reply[2])) for call, reply in zip(calls, replies, strict=True)]
         if refused := [call[1] // ENTRY_BYTES for call, reply in zip(calls, replies, strict=True) if reply[1] < 0]:
             again = np.concatenate([order[edges[0] : edges[-1]] for edges in refused])
-            return buckets + self.exchange(entries.at(again), brings_posts=brings_posts)
+            return buckets + self.exchange(entries.at(again))
         self.reserve(max(reply[1] for reply in replies) * len(self._names), len(order), most_splits=len(order) // 4)
         return buckets
 

@@ -1,7 +1,7 @@
 """What the store's Lua scripts share."""
 
 EVEN_WHEN_FULL = "#!lua flags=allow-oom\n"
-"""Only new posts are refused by a full server, so that it can always finish a commit, delete and expire."""
+"""A full server refuses new posts at their first step alone, so it can always finish a batch, delete and expire."""
 
 UNLESS_FULL = "#!lua\n"
 

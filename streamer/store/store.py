@@ -148,8 +148,7 @@ class Store:
                 basis = journal.lock(lease)
                 transaction = Transaction(self.connection, self.keys, self._unpacked, decode_state(basis))
                 result = work(transaction)
-                steps = self._steps(transaction)
-                if journal.commit(basis, transaction.state, steps, brings_posts=bool(transaction.prepared)):
+                if journal.commit(basis, transaction.state, self._steps(transaction)):
                     return result
             except StartOver:
                 journal.release()

@@ -17,7 +17,7 @@ def test_entries_survive_growth_by_another_process_and_go_when_removed(new_store
     keys = stores[0].window_index.keys_of(np.random.default_rng(1).integers(-(2**63), 2**63, 60_000))
     entries = Entries(keys, *np.tile(np.arange(len(keys)), (2, 1)))
     for turn, part in enumerate(np.array_split(entries.wordings, 80)):
-        stores[turn % 2].window_index.exchange(entries.at(part), brings_posts=True)
+        stores[turn % 2].window_index.exchange(entries.at(part))
     index, gone = stores[2].window_index, entries.at(entries.wordings[::2])
     stores[2].transact(lambda transaction: transaction.other_writes.extend(index.removal(gone)))
     found = entries_near(keys, index.read(keys))

@@ -54,6 +54,8 @@ class _Lines(NamedTuple):
     entries: Entries
     is_indexed: Flags
     is_dropped: Flags
+    overflows: Ints
+    """At a line's start, how many entries the askers push out. Others may await an earlier batch's eviction."""
     seats: Ints
     last_seats: Ints
     """Of each asker."""
@@ -77,6 +79,7 @@ def find_candidates(own: Asking, buckets: Buckets) -> Candidates:
         Entries(*np.empty((3, room), np.int64)),
         np.zeros(room, bool),
         np.zeros(room, bool),
+        np.zeros(room, np.int64),
         np.empty((len(own.askers), _PREVIOUS + 1), np.int64),
         np.full(len(own.wordings), NONE),
     )
@@ -90,7 +93,7 @@ def find_candidates(own: Asking, buckets: Buckets) -> Candidates:
         count = _gather_offers(lines, held, EARLIEST_KEPT, LATEST_KEPT, is_later, key_counts, slots, offers)
         sides.append(_most_voted(offers[:count], key_counts))
     chosen = np.concatenate([offers for offers, _ in sides])
-    evicted, dropped = lines.entries.at(lines.is_dropped & lines.is_indexed), int(lines.is_dropped.sum())
+    evicted, dropped = lines.entries.at(lines.is_dropped & lines.is_indexed), int(lines.overflows.sum())
     return Candidates(chosen[:, _ASKER], chosen[:, _WORDING], evicted, dropped, sum(crowded for _, crowded in sides))
 
 
@@ -138,8 +141,11 @@ def _line_up(own: Asking, held: Entries, earliest: int, latest: int, lines: _Lin
         while theirs < len(held.keys) and held.keys[theirs] < key:
             theirs += 1
         our_end, their_end = _run_end(own.entries.keys, ours, key), _run_end(held.keys, theirs, key)
-        if our_end - ours + their_end - theirs == 1:
+        length = our_end - ours + their_end - theirs
+        if length == 1:
             ours = our_end
+        elif length > earliest + latest:
+            lines.overflows[start] = min(our_end - ours, length - earliest - latest)
         while ours < our_end or theirs < their_end:
             if theirs < their_end and (ours == our_end or held.seconds[theirs] <= own.entries.seconds[ours]):
                 _append(lines, place, held, theirs, True)

@@ -87,7 +87,7 @@ class Matcher:
         with ticket.turn_at_index():
             if again:
                 self._index.remove(own.entries._replace(seconds=np.full_like(own.askers, LAST_SECOND)))
-            buckets = self._index.exchange(added, brings_posts=not again)
+            buckets = self._index.exchange(added)
         candidates = find_candidates(own, buckets)
         self._index.remove(candidates.evicted)
         findings = self._compare(view, query, candidates, earlier, with_followers=True)
