@@ -10,8 +10,8 @@ from streamer.compiled import Ints, kernel
 ENTRY_BYTES = 16
 LAST_SECOND = _HASH = 0xFFFFFFFF
 
-Buckets = list[tuple[int, bytes]]
-"""Packed entries, and their shard."""
+Buckets = list[tuple[int, list[bytes]]]
+"""A shard, and some of its buckets."""
 
 
 class Entries(NamedTuple):
@@ -31,8 +31,9 @@ class Entries(NamedTuple):
 
 def entries_near(keys: Ints, buckets: Buckets) -> Entries:
     """Those under these keys, in their order, and about one in forty of the others."""
-    packed = np.frombuffer(b"".join(part for _, part in buckets), "<i8").reshape(-1, 2)
-    shards = np.array([(shard, len(part) // ENTRY_BYTES) for shard, part in buckets], np.int64).reshape(-1, 2)
+    parts = [(shard, b"".join(filter(None, some))) for shard, some in buckets]
+    packed = np.frombuffer(b"".join(part for _, part in parts), "<i8").reshape(-1, 2)
+    shards = np.array([(shard, len(part) // ENTRY_BYTES) for shard, part in parts], np.int64).reshape(-1, 2)
     marks, found = np.zeros(1 << (len(keys) // 2).bit_length(), np.int64), np.empty((3, len(packed)), np.int64)
     return Entries(*found[:, : _sift(keys, packed, shards, marks, found)])
 

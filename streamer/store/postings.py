@@ -18,7 +18,7 @@ from streamer.store.scripts import EVEN_WHEN_FULL
 from streamer.store.tables import Write
 
 # Each key rewrites its bucket, so buckets are small. A batch that is large beside the index does better with fewer.
-_FEWEST_IN_BUCKET, _MOST_IN_BUCKET = 10, 96
+_FEWEST_IN_BUCKET, _MOST_IN_BUCKET = 12, 96
 _BATCHES_IN_A_SMALL_INDEX = 25
 _FIRST_BUCKETS = 16
 _BUCKETS_PER_CALL = 1000
@@ -152,7 +152,7 @@ class Postings:
         if any(count != sizes.counts[shard] for shard, count in seen):
             self._sizes = self._sizes.updated(dict(seen))
             return self.read(keys)
-        return [(call[0], b"".join(filter(None, reply[1:]))) for call, reply in zip(calls, replies, strict=True)]
+        return [(call[0], reply[1:]) for call, reply in zip(calls, replies, strict=True)]
 
     def exchange(self, entries: Entries) -> Buckets:
         """Adds entries, and gives their buckets as they were. Only in a ticket's turn."""
@@ -174,7 +174,7 @@ class Postings:
             commands.append(("EVAL", _EXCHANGE, 1, self._names[shard], sizes.counts[shard], *added, *fields))
         replies = self._connection.run(commands)
         self._sizes = sizes.updated({call[0]: reply[0] for call, reply in zip(calls, replies, strict=True)})
-        buckets = [(call[0], b"".join(reply[2])) for call, reply in zip(calls, replies, strict=True)]
+        buckets = [(call[0], reply[2]) for call, reply in zip(calls, replies, strict=True)]
         if refused := [call[1] // ENTRY_BYTES for call, reply in zip(calls, replies, strict=True) if reply[1] < 0]:
             again = np.concatenate([order[edges[0] : edges[-1]] for edges in refused])
             return buckets + self.exchange(entries.at(again))

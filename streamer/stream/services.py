@@ -1,6 +1,7 @@
 """What a worker's parts share, and what outlasts a worker that must begin again."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -27,8 +28,10 @@ class Services:
     health: Health
     metrics: Metrics
     scratch: str
-    _thread: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1, "tracer"))
+    _threads: defaultdict[int, ThreadPoolExecutor] = field(
+        default_factory=lambda: defaultdict(lambda: ThreadPoolExecutor(1, "tracer"))
+    )
 
-    async def on_batch_thread(self, work: Callable[..., Result], *arguments: Any) -> Result:
-        """Always the same one: the allocator keeps a batch's worth of memory for each thread that has had one."""
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
+    async def on_batch_thread(self, work: Callable[..., Result], *arguments: Any, lane: int = 0) -> Result:
+        """Always the lane's own: the allocator keeps a batch's worth of memory for each thread that has had one."""
+        return await asyncio.get_running_loop().run_in_executor(self._threads[lane], work, *arguments)

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import sys
 import tempfile
 from contextlib import AsyncExitStack
 
@@ -49,5 +50,6 @@ async def _open(setup: Setup, url: str, health: Health, metrics: Metrics, stack:
     await health.persist("Redis", lambda: shared.mend(suspected=False))
     await asyncio.to_thread(warm_up)
     gc.freeze()  # the libraries' objects would be walked by every full collection
+    sys.setswitchinterval(0.0005)  # a thread that Redis has answered must soon get to send it more
     scratch = stack.enter_context(tempfile.TemporaryDirectory())
     return Services(shared, producer, consumer, safekeeping, health, metrics, scratch)

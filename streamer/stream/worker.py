@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from aiokafka import TopicPartition
@@ -97,14 +98,7 @@ class Worker:
 
     async def _feed(self) -> None:
         """A post's way: into the store's pieces, through a round, and out as events. Only then is it acknowledged."""
-        health, tracing = self._health, self._tracing
-        stages = (
-            self._intake.take_in(),
-            self._trace_rounds(),
-            health.repeat("the round's end", tracing.deliver_round, 0),
-            health.repeat("the round's lease", tracing.renew_rounds, _TICK_SECONDS),
-            self._acknowledge(),
-        )
+        stages = self._intake.take_in(), self._trace_rounds(), self._trace_second_rounds(), self._acknowledge()
         jobs = [asyncio.create_task(stage) for stage in stages]
         try:
             await first_of(*jobs)
@@ -115,10 +109,17 @@ class Worker:
     async def _trace_rounds(self) -> None:
         """A worker with nothing of its own waiting looks seldom: only for what others have no time for."""
         while True:
-            if not await self._health.persist("the next round", self._tracing.trace_round):
+            if not await self._health.persist("the next round", self._tracing.next_round):
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._intake.is_waiting.wait(), _IDLE_ROUND_SECONDS)
                 await asyncio.sleep(_ROUND_SECONDS)
+
+    async def _trace_second_rounds(self) -> None:
+        """A worker on its own fills its waits for Redis and Kafka. Among others, it would only hold the lock longer."""
+        while await self._tracing.is_behind.wait():
+            is_alone = self._own_extents() == self._lookout.extents
+            if not (is_alone and await self._health.persist("the second round", partial(self._tracing.next_round, 1))):
+                await asyncio.sleep(_ROUND_SECONDS if is_alone else _TICK_SECONDS)
 
     async def _acknowledge(self) -> None:
         while await self._intake.is_waiting.wait():

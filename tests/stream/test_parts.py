@@ -135,7 +135,7 @@ def test_wrong_settings_are_refused_without_showing_secrets(settings):
 
 
 def test_a_step_of_the_backlog_that_is_asked_for_during_a_claim_does_not_block_the_round(tracer, caplog):
-    async def on_batch_thread(work, *arguments):
+    async def on_batch_thread(work, *arguments, lane):
         if work.__name__ == "claim":
             steps.append(asyncio.create_task(tracing.catch_up()))
         return await asyncio.get_running_loop().run_in_executor(thread, work, *arguments)
@@ -144,7 +144,7 @@ def test_a_step_of_the_backlog_that_is_asked_for_during_a_claim_does_not_block_t
         return {}
 
     async def run():
-        while not await tracing.trace_round():
+        while not await tracing.next_round():
             pass
         await asyncio.gather(*steps)
 
