@@ -33,6 +33,7 @@ _BATCHES_BETWEEN_PAUSES = 8
 _STORE_BYTES_PER_POST = 300
 _STORE_BYTES_PER_TEXT_BYTE = 2
 _BYTES_PER_EVENT = 1000
+_MOST_POSTS_IN_MEMORY = 250_000
 _HEADROOM = 1.25  # a key can have several wordings
 
 
@@ -44,6 +45,8 @@ class FileTracing:
         self._tracer = tracer
         self._reading = reading
         self._spool = Spool(list[CopyEvent], lambda events: _BYTES_PER_EVENT * len(events))
+        if reading.posts > _MOST_POSTS_IN_MEMORY:
+            self._spool.spill()  # events that stayed would pin the memory of the batches that they were made in
         self._revised: dict[str, CopyEvent] = {}
         self._settled = True
         self.watch_hits: list[CascadeEvent] = []

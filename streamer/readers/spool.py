@@ -48,7 +48,7 @@ class Spool(Generic[Item]):
         self._held_bytes += self._size(items) if weight is None else weight + _ITEM_OVERHEAD_BYTES * len(items)
         self._count += len(items)
         if self._held_bytes > (_BLOCK_BYTES if self._file else MEMORY_BYTES):
-            self._spill()
+            self.spill()
 
     def sort(self, key: Callable[[Item], Any]) -> None:
         """A stable sort. On disk, it sorts runs that fit in memory and merges them."""
@@ -62,12 +62,12 @@ class Spool(Generic[Item]):
             run._held_bytes += self._size(block)
             if run._held_bytes > MEMORY_BYTES:
                 run.sort(key)
-                run._spill()
+                run.spill()
                 runs.append(Spool(self.kind, self.weigh))
         runs[-1].sort(key)
-        runs[-1]._spill()
+        runs[-1].spill()
         self.close()
-        self._spill()
+        self.spill()
         self.fill(heapq.merge(*runs, key=key))
         for run in runs:
             run.close()
@@ -85,7 +85,8 @@ class Spool(Generic[Item]):
     def _size(self, items: list[Item]) -> int:
         return sum(map(self.weigh, items)) + _ITEM_OVERHEAD_BYTES * len(items)
 
-    def _spill(self) -> None:
+    def spill(self) -> None:
+        """Moves the items to disk, where later ones then go too."""
         import tempfile
 
         self._file = self._file or tempfile.TemporaryFile(prefix="streamer-")  # noqa: SIM115

@@ -1,5 +1,6 @@
 """Entries of the window index, as arrays and as the 16 bytes that Redis holds."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -31,9 +32,10 @@ class Entries(NamedTuple):
 
 def entries_near(keys: Ints, buckets: Buckets) -> Entries:
     """Those under these keys, in their order, and about one in forty of the others."""
-    parts = [(shard, b"".join(filter(None, some))) for shard, some in buckets]
-    packed = np.frombuffer(b"".join(part for _, part in parts), "<i8").reshape(-1, 2)
-    shards = np.array([(shard, len(part) // ENTRY_BYTES) for shard, part in parts], np.int64).reshape(-1, 2)
+    parts = [list(filter(None, some)) for _, some in buckets]
+    packed = np.frombuffer(b"".join(chain.from_iterable(parts)), "<i8").reshape(-1, 2)
+    sizes = [(shard, sum(map(len, part)) // ENTRY_BYTES) for (shard, _), part in zip(buckets, parts, strict=True)]
+    shards = np.array(sizes, np.int64).reshape(-1, 2)
     marks, found = np.zeros(1 << (len(keys) // 2).bit_length(), np.int64), np.empty((3, len(packed)), np.int64)
     return Entries(*found[:, : _sift(keys, packed, shards, marks, found)])
 
