@@ -115,7 +115,7 @@ def stories(*paths):
     from streamer.jobs.opening import open_store
     from streamer.store.settings import UNLIMITED, StoreSettings
     from streamer.topics.monitor import TopicMonitor
-    from streamer.topics.queries import topic_members
+    from tests.support.members import topic_members
 
     seen, purity, recall, others = [], [], [], Counter()
     for path in paths or [None]:

@@ -69,7 +69,7 @@ def find_copies(
     """Each post's final copy event, in time order: what `streamer trace` prints."""
     with _job(source, _settings(reading, columns), tracing, store) as job:
         job.trace()
-        events = Records(chain.from_iterable(job.copies()))
+        events = Records(chain.from_iterable(job.copies()), CopyEvent, Match)
         events.preview = copies_beside_sources(job.tracer, events[:ROWS_SHOWN])
         return events
 
@@ -81,7 +81,7 @@ def find_topics(
     with _as_files(source, _settings(reading, columns)) as (files, reading), read_files(files, reading) as read:
         _warn(read.rejected)
         posts = finder.standing_posts(chain.from_iterable(read.batches(_BATCH_POSTS)))
-        return Records(finder.find_topics(posts, clustering))
+        return Records(finder.find_topics(posts, clustering), finder.Topic)
 
 
 def find_groups(
@@ -95,7 +95,7 @@ def find_groups(
     """Accounts that act together more than chance, the largest group first. Each has all of its `authors`."""
     with _job(source, _settings(reading, columns), tracing, store) as job:
         job.trace()
-        return Records(refresh_groups(job.tracer.store)[0].listed())
+        return Records(refresh_groups(job.tracer.store)[0].listed(), Group)
 
 
 def find_tables(
@@ -181,7 +181,7 @@ class Index:
 
         Returns their events, and the revisions that they cause.
         """
-        events: Records[CopyEvent | CascadeEvent] = Records()
+        events: Records[CopyEvent | CascadeEvent] = Records((), CopyEvent, Match)
         with _python_errors():
             for part in self._batches(_items(records)):
                 now = self._clock.observe(record.time for record in part if isinstance(record, Post))
@@ -194,7 +194,7 @@ class Index:
 
     def search(self, text: str) -> Records[Match]:
         """Where each passage of this text was seen first. Nothing is stored."""
-        return Records(self._tracer.search(text))
+        return Records(self._tracer.search(text), Match)
 
     def similar(self, text: str, limit: int = 20) -> list[Similar]:
         """Stored posts that say much the same, in any words or language. The model reads posts in the background."""
@@ -204,15 +204,16 @@ class Index:
 
     def cascades(self, limit: int | None = None) -> Records[Cascade]:
         """The largest first, and templates last."""
-        return Records(islice(Cascades(self._tracer).listed(page=min(limit or _BATCH_POSTS, _BATCH_POSTS)), limit))
+        listed = Cascades(self._tracer).listed(page=min(limit or _BATCH_POSTS, _BATCH_POSTS))
+        return Records(islice(listed, limit), Cascade)
 
     def groups(self) -> Records[Group]:
         """Accounts that act together more than chance, worked out now. Their ids last from one call to the next."""
-        return Records(refresh_groups(self._tracer.store)[0].listed())
+        return Records(refresh_groups(self._tracer.store)[0].listed(), Group)
 
     def coordination(self, settings: CoordinationSettings | None = None, *, reposts: bool = False) -> Records[Edge]:
         """Pairs of accounts that repeatedly post the same text, or else repost the same post, at nearly one time."""
-        return Records(coordination_network(self._tracer.store, settings, "repost" if reposts else "passage"))
+        return Records(coordination_network(self._tracer.store, settings, "repost" if reposts else "passage"), Edge)
 
     def tables(
         self,

@@ -21,7 +21,7 @@ from streamer.exports.groups import write_coordination
 from streamer.exports.leads import write_leads
 from streamer.exports.memory import give_back_memory
 from streamer.exports.posts import write_posts
-from streamer.exports.scope import Coverage, coverage_of
+from streamer.exports.scope import ResultScope, coverage_of
 from streamer.exports.topics import write_topics
 from streamer.exports.topics_process import AwaitedTopics, topics_aside
 from streamer.exports.workbook import has_fragile_ids, write_workbook
@@ -55,7 +55,7 @@ class Wanted:
 class Results:
     """What a summary needs of them."""
 
-    coverage: Coverage
+    coverage: ResultScope
     totals: dict[str, int]
     together: Coordination
     topic_events: Sequence[TopicEvent] = ()

@@ -78,6 +78,14 @@ def test_records_keep_their_columns_and_their_time_range(tmp_path):
     assert "from 2024-03-02" in tables.scope
 
 
+@pytest.mark.parametrize(
+    ("call", "column"),
+    [(streamer.find_copies, "source_id"), (streamer.find_topics, "terms"), (streamer.find_groups, "authors")],
+)
+def test_a_frame_of_no_results_has_its_columns(call, column):
+    assert call([{"id": "1", "text": DAM}]).to_pandas()[column].tolist() == []
+
+
 def test_a_notebook_shows_each_copy_beside_its_source_as_text():
     copies = streamer.find_copies(pandas.DataFrame(ROWS), text_column="body")
     assert "&lt;" in copies._repr_html_() and "<ins>" in copies._repr_html_() and "<b>No:" not in copies._repr_html_()

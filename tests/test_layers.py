@@ -7,7 +7,7 @@ import streamer
 
 INNERMOST_FIRST = [
     {"errors"},
-    {"times", "records", "events", "compiled", "listening", "batching"},
+    {"times", "records", "events", "compiled", "listening", "batching", "plurals"},
     {"text", "arrays"},
     {"store"},
     {"copies"},

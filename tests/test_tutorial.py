@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from streamer import find_topics
 from tests.support.commands import streamer
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -28,3 +29,9 @@ def test_the_tutorial_gives_the_answers_that_it_shows(tmp_path):
     assert done.stdout.replace(topic[0], "").split() == blocks("text").split()
     assert len(blocks("python").splitlines()) < 15
     assert all((DOCS / picture).exists() for picture in re.findall(r"\((images/.*?)\)", PAGE))
+
+
+def test_no_topic_of_the_tutorial_is_its_own_sub_topic(tmp_path):
+    subprocess.run([sys.executable, DOCS / "tutorial_posts.py"], cwd=tmp_path, check=True)
+    topics = find_topics(tmp_path / "posts.csv")
+    assert topics and all(part.size < topic.size for topic in topics for part in topic.subtopics)

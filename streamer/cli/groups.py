@@ -2,9 +2,10 @@
 
 from rich.table import Column
 
-from streamer.cli.summary import console, counted, plain, table
+from streamer.cli.summary import console, plain, table
 from streamer.groups.coordination import Coordination
 from streamer.groups.network import Network
+from streamer.plurals import counted
 from streamer.times import SECOND, format_duration
 
 _ROWS_SHOWN = 8

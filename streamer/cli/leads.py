@@ -2,9 +2,10 @@
 
 from rich.table import Column
 
-from streamer.cli.summary import console, counted, plain, table
+from streamer.cli.summary import console, plain, table
 from streamer.jobs.leads import FileLeads
 from streamer.leads.echoes import all_echoes, coverage
+from streamer.plurals import counted
 
 _SHOWN = 5
 

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from streamer.copies.cascades.reading import Cascade, Cascades
 from streamer.jobs.files import FileJob, Report, unreported
+from streamer.plurals import counted
 from streamer.readers.files import Reading
 from streamer.store.retention import holding
 from streamer.store.store import Store
@@ -49,10 +50,6 @@ def progress_bar() -> Iterator[Report]:
 
 def plain(text: str | None) -> Text:
     return Text(_CONTROLS.sub(" ", text or ""))
-
-
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def table(title: str, *columns: Column) -> Table:

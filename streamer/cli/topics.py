@@ -37,7 +37,8 @@ def topics(files: Files, /, *, reading: ReadOptions = None, clustering: TopicOpt
 def _show(found: "list[Topic]", posts: int) -> None:
     from rich.table import Column
 
-    from streamer.cli.summary import console, counted, plain, table
+    from streamer.cli.summary import console, plain, table
+    from streamer.plurals import counted
 
     held = sum(topic.size for topic in found)
     console.print(f"Found {counted(len(found), 'topic')}, with {held:,} of {counted(posts, 'post')}.", soft_wrap=True)

@@ -12,6 +12,7 @@ from cyclopts import App, Parameter
 from streamer.cli.live import lasting_store
 from streamer.cli.options import ReadOptions, StoreOptions
 from streamer.errors import UsageError
+from streamer.plurals import counted
 from streamer.store.settings import StoreSettings
 
 if TYPE_CHECKING:
@@ -56,12 +57,12 @@ def add(
         for entry in loads[-1].entries if texts else ():
             audit("watch", entry.watch_id, entry.label)
         if files:
-            audit("watch file", ", ".join(file.name for file in files), summary.counted(len(loads[0].entries), "text"))
+            audit("watch file", ", ".join(file.name for file in files), counted(len(loads[0].entries), "text"))
         show_refused([reason for loaded in loads for reason in loaded.refused])
         _look_back(watchlist)
         hits = sum(watchlist.hits.counts({bytes.fromhex(entry.watch_id) for entry in entries}).values())
     summary.console.print(
-        f"Watching {summary.counted(len(entries), 'text')}, with {summary.counted(hits, 'hit')} among the stored posts."
+        f"Watching {counted(len(entries), 'text')}, with {counted(hits, 'hit')} among the stored posts."
     )
     if texts and loads[-1].refused:
         raise UsageError("some of the texts in quotes were left out")

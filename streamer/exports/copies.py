@@ -1,7 +1,7 @@
 """The copy events, and the table of copied passages."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.json import Encoder
 
 from streamer.arrays import NONE
+from streamer.batching import batched
 from streamer.compiled import Ints
 from streamer.events import CopyEvent
 from streamer.exports.described import KINDS, Described, at
@@ -33,8 +34,7 @@ _EVENTS_AT_ONCE = 10_000
 def write_copies(folder: Path, described: Described, events: Iterable[list[CopyEvent]]) -> None:
     def parts() -> Iterator[pa.Table]:
         with (folder / "copies.jsonl").open("wb") as lines:
-            stream = chain.from_iterable(events)
-            while part := list(islice(stream, _EVENTS_AT_ONCE)):
+            for part in batched(chain.from_iterable(events), _EVENTS_AT_ONCE):
                 lines.write(Encoder().encode_lines(part))
                 yield _table(described, part)
         yield _table(described, [])

@@ -1,6 +1,6 @@
 """Results for Python: tables as pandas, Polars or Arrow frames, and lists of records that a notebook can show."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from importlib import import_module
 from importlib.util import find_spec
@@ -84,9 +84,15 @@ class Records(list[Item]):
     preview: list[dict[str, Any]] | None = None
     """What a notebook shows in place of the first rows."""
 
+    def __init__(self, records: Iterable[Item] = (), *kinds: type[Struct]) -> None:
+        """The fields of these `kinds` are the table's columns if there is no record."""
+        super().__init__(records)
+        self._columns = [name for kind in kinds for name in kind.__struct_fields__ if name != "matches"]
+
     def to_arrow(self) -> pa.Table:
         rows = list(_rows(self))
-        return pa.table({name: [row.get(name) for row in rows] for name in {name: 0 for row in rows for name in row}})
+        names = {name: 0 for row in rows for name in row} or self._columns
+        return pa.table({name: [row.get(name) for row in rows] for name in names})
 
     def to_pandas(self) -> Any:
         return as_frame(self.to_arrow(), "pandas")

@@ -1,9 +1,9 @@
 """The tables of leads: the watchlist's hits, and echoes."""
 
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
+from streamer.batching import batched
 from streamer.copies.tracer import Tracer
 from streamer.copies.watchlist.evidence import shared_words
 from streamer.exports.tables import BATCH_ROWS, COUNT, NUMBER, TEXT, TIME, Row, write_table
@@ -50,7 +50,7 @@ def write_leads(folder: Path, tracer: Tracer, *, since: int | None = None, until
 def _hit_rows(tracer: Tracer, since: int | None, until: int | None) -> Iterator[Row]:
     entries = tracer.watchlist.by_id()
     hits = (one for one in tracer.watchlist.hits.listed(None, since, until) if one.hit.watch_id in entries)
-    while part := list(islice(hits, BATCH_ROWS)):
+    for part in batched(hits, BATCH_ROWS):
         pairs = [(post.text[hit.start : hit.end], entries[hit.watch_id].text) for _, post, hit in part]
         for (_, post, hit), (passage, _), spans in zip(part, pairs, shared_words(pairs), strict=True):
             entry, words = entries[hit.watch_id], " ".join(passage[start:end] for start, end in spans)

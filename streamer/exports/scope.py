@@ -11,7 +11,7 @@ from streamer.store.retention import holding
 from streamer.times import format_duration, to_datetime
 
 
-class Coverage(Struct):
+class ResultScope(Struct):
     of: Literal["input", "store"]
     since: datetime | None
     until: datetime | None
@@ -20,7 +20,7 @@ class Coverage(Struct):
     description: str
 
 
-def coverage_of(described: Described, read: tuple[int | None, int | None] | None = None) -> Coverage:
+def coverage_of(described: Described, read: tuple[int | None, int | None] | None = None) -> ResultScope:
     """`read` is the time range of the input, where the store holds nothing else."""
     posts, scope, retention = described.study.posts, described.scope, described.tracer.store.retention
     since, until = (None if bound is None else to_datetime(bound) for bound in read or (scope.since, scope.until))
@@ -41,4 +41,4 @@ def coverage_of(described: Described, read: tuple[int | None, int | None] | None
         description += " The copies and the event files also have the expired ones."
     if shed := holding(described.tracer.store).note:
         description += f" {shed}"
-    return Coverage("input" if read else "store", since, until, first_at, last_at, description)
+    return ResultScope("input" if read else "store", since, until, first_at, last_at, description)

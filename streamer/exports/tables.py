@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
+from streamer.batching import batched
 from streamer.compiled import Ints
 
 TEXT, COUNT, NUMBER, FLAG, TIME = pa.string(), pa.int64(), pa.float64(), pa.bool_(), pa.timestamp("us", "UTC")
@@ -29,9 +30,9 @@ _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NEGATIVE_NUMBER = r"^-\d+$"
 
 
-def write_table(stem: Path, columns: Columns, rows: Iterable[Row], *, parquet: bool = True) -> None:
+def write_table(stem: Path, columns: Columns, rows: Iterable[Row]) -> None:
     empty = pa.schema(columns).empty_table()
-    write_parts(stem, chain([empty], (pa.table(batch) for batch in batches(columns, rows))), parquet=parquet)
+    write_parts(stem, chain([empty], (pa.table(batch) for batch in batches(columns, rows))))
 
 
 def write_arrow(stem: Path, table: pa.Table, *, parquet: bool = True) -> None:
@@ -55,8 +56,7 @@ def write_parts(stem: Path, parts: Iterable[pa.Table], *, parquet: bool = True) 
 
 
 def batches(columns: Columns, rows: Iterable[Row]) -> Iterator[pa.RecordBatch]:
-    source = iter(rows)
-    while part := list(islice(source, BATCH_ROWS)):
+    for part in batched(rows, BATCH_ROWS):
         yield pa.record_batch(list(zip(*part, strict=True)), schema=pa.schema(columns))
 
 

@@ -7,7 +7,7 @@ from streamer.exports.tables import BATCH_ROWS, COUNT, FLAG, NUMBER, TEXT, TIME,
 from streamer.store.store import Store
 from streamer.times import SECOND, to_datetime
 from streamer.topics.live.rolls import as_bytes
-from streamer.topics.queries import History, member_posts, topic_histories
+from streamer.topics.queries import TopicHistory, member_posts, topic_histories
 from streamer.topics.starters import early_posts, starters
 from streamer.topics.timeline import counts_over_time, interval_for
 
@@ -30,13 +30,13 @@ def write_topics(folder: Path, store: Store, *, since: int | None = None, until:
     write_table(folder / "topic_counts", _COUNTS, (row for topic in topics for row in _counts(topic)))
 
 
-def _row(store: Store, topic: History) -> Row:
+def _row(store: Store, topic: TopicHistory) -> Row:
     early = [starter.author for starter in starters(early_posts(store.view(), topic.members))[:_EARLY_AUTHORS]]
     values = (getattr(topic.summary, name) for name in _SUMMARY)
     return [*(" ".join(value) if isinstance(value, list) else value for value in values), ", ".join(early)]
 
 
-def _members(store: Store, topic: History) -> Iterator[Row]:
+def _members(store: Store, topic: TopicHistory) -> Iterator[Row]:
     for start in range(0, len(topic.members), BATCH_ROWS):
         members = topic.members[start : start + BATCH_ROWS]
         scores = dict(zip(as_bytes(members["key"]), members["score"].astype(float).round(3).tolist(), strict=True))
@@ -44,7 +44,7 @@ def _members(store: Store, topic: History) -> Iterator[Row]:
             yield topic.summary.topic_id, post.id, post.author, post.moment, post.text, scores[key]
 
 
-def _counts(topic: History) -> Iterator[Row]:
+def _counts(topic: TopicHistory) -> Iterator[Row]:
     """Posts without times have no timeline."""
     if topic.summary.seen_at is not None:
         length = interval_for(topic.members)

@@ -3,8 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import NamedTuple, Self
 
 from msgspec.structs import replace
@@ -76,28 +76,23 @@ class LiveJob:
         self._next_desertion_check = 0.0
         self._one_batch, self._one_renewal = threading.Lock(), threading.Lock()
         self._advanced, self._closed = threading.Event(), threading.Event()
-        self._chores = [
-            threading.Thread(target=self._repeat, args=(name, chore, waker), name=name, daemon=True)
-            for name, chore, waker in (
-                ("clustering", self._cluster, self._advanced),
-                ("expiry", self._keep_up, self._closed),
-            )
-        ]
+        self.clustering = self._in_a_thread("clustering", self._cluster, self._advanced)
+        self.expiry = self._in_a_thread("expiry", self._keep_up, self._closed)
 
     def __enter__(self) -> Self:
-        for chore in self._chores:
-            chore.start()
-        self._companions.enter_context(self.leads)
-        self._companions.enter_context(self.scout)
-        self._companions.enter_context(GroupRefresher(self._tracer.store))
+        for companion in self.companions():
+            self._companions.enter_context(companion)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._closed.set()
         self._advanced.set()
-        with self._companions, self._one_batch:
-            for chore in self._chores:
-                chore.join()
+        with self._one_batch:
+            self._companions.close()
+
+    def companions(self) -> list[AbstractContextManager[object]]:
+        """What runs beside the batches."""
+        return [self.clustering, self.expiry, self.leads, self.scout, GroupRefresher(self._tracer.store)]
 
     def process(self, records: Sequence[Record], offsets: Mapping[str, int] | None = None) -> Outcome:
         store = self._tracer.store
@@ -152,6 +147,13 @@ class LiveJob:
                     return store.state()
                 finally:
                     lease.release()
+
+    @contextmanager
+    def _in_a_thread(self, name: str, chore: Callable[[], bool], waker: threading.Event) -> Iterator[None]:
+        thread = threading.Thread(target=self._repeat, args=(name, chore, waker), name=name, daemon=True)
+        thread.start()
+        yield
+        thread.join()
 
     def _repeat(self, name: str, chore: Callable[[], bool], waker: threading.Event) -> None:
         """A chore returns True if it has more to do."""

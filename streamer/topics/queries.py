@@ -58,7 +58,7 @@ class TopicSummary(Struct):
     merged_into: str | None
 
 
-class History(NamedTuple):
+class TopicHistory(NamedTuple):
     summary: TopicSummary
     members: Roll
     """In time order."""
@@ -108,14 +108,14 @@ def count_topics(store: Store, selection: Selection | None = None) -> int:
     return sum(1 for _ in _selected(store, "latest", selection or Selection()))
 
 
-def topic_history(store: Store, topic_id: str) -> History | None:
+def topic_history(store: Store, topic_id: str) -> TopicHistory | None:
     if (found := _standing(store, topic_id)) is None:
         return None
     row, members = found
-    return History(_summary(store.view(), row), members)
+    return TopicHistory(_summary(store.view(), row), members)
 
 
-def topic_histories(store: Store, since: int | None = None, until: int | None = None) -> list[History]:
+def topic_histories(store: Store, since: int | None = None, until: int | None = None) -> list[TopicHistory]:
     """Of every topic, the largest first, with only the members from `since` to before `until`, and counts of those.
 
     Its first post stays the one that began it.
@@ -131,19 +131,14 @@ def topic_histories(store: Store, since: int | None = None, until: int | None = 
             row = structs.replace(row, tally=structs.replace(tally(members), **beginning))
         found += [(row, members)] if len(members) else []
     view.posts.load(key for row, _ in found for key in [row.tally.first, *row.tally.examples])
-    return sorted((History(_summary(view, row), members) for row, members in found), key=lambda one: -len(one.members))
+    return sorted(
+        (TopicHistory(_summary(view, row), members) for row, members in found), key=lambda one: -len(one.members)
+    )
 
 
 def member_posts(view: View, members: Roll) -> dict[bytes, PostRow]:
     """Those that are still stored, in the order given."""
     return view.load_posts(as_bytes(members["key"]))
-
-
-def topic_members(store: Store, topic_id: str) -> Iterator[PostRow]:
-    """Its posts that are still stored, in time order."""
-    if history := topic_history(store, topic_id):
-        for start in range(0, len(history.members), _POSTS_PER_READ):
-            yield from member_posts(store.view(), history.members[start : start + _POSTS_PER_READ]).values()
 
 
 def as_it_stands(store: Store, event: TopicEvent) -> TopicEvent | None:

@@ -8,8 +8,7 @@ import os
 import subprocess
 import sys
 import threading
-from contextlib import suppress
-from typing import Self
+from contextlib import AbstractContextManager, suppress
 
 from msgspec import json
 
@@ -30,26 +29,15 @@ log = logging.getLogger(__name__)
 
 
 class ServerJob(LiveJob):
-    def __enter__(self) -> Self:
+    def companions(self) -> list[AbstractContextManager[object]]:
         store = self._tracer.store
-        _start_only(self._chores, "expiry")
-        for companion in _Process(store, self._topic_settings), self.scout, GroupRefresher(store):
-            self._companions.enter_context(companion)
-        if self.leads.meaning:  # requests need the model here, and one copy of it is enough
-            self._companions.enter_context(self.leads)
-        return self
+        leads = [self.leads] if self.leads.meaning else []  # requests need the model here, and one copy is enough
+        return [self.expiry, _Process(store, self._topic_settings), self.scout, GroupRefresher(store), *leads]
 
 
 class _JobAside(LiveJob):
-    def __enter__(self) -> Self:
-        _start_only(self._chores, "clustering")
-        self._companions.enter_context(self.leads)
-        return self
-
-
-def _start_only(chores: list[threading.Thread], name: str) -> None:
-    chores[:] = [chore for chore in chores if chore.name == name]
-    chores[0].start()
+    def companions(self) -> list[AbstractContextManager[object]]:
+        return [self.clustering, self.leads]
 
 
 class _Process:

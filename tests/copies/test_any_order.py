@@ -14,6 +14,7 @@ from streamer.copies.tracer import Tracer
 from streamer.records import Delete, DeleteAuthor, Post
 from streamer.store import backlog
 from streamer.times import SECOND
+from tests.support.members import cascade_members
 from tests.support.posts import START, final_events, in_batches, mutating_stream, results
 
 seeds = st.integers(0, 10**9)
@@ -80,11 +81,11 @@ def test_the_id_of_a_cascade_whose_origin_is_deleted_leads_to_what_is_left_of_it
     tracer.process([one for one in mutating_stream(pick, 30) if one.repost_of is None])
     reader = Cascades(tracer)
     assume(largest := next(reader.listed(), None))
-    was = {member.post_id for member in reader.members([largest.cascade_id])[largest.cascade_id]}
+    was = {member.post_id for member in cascade_members(tracer, largest.cascade_id)}
     with in_steps_of(rows):
         tracer.process([Delete(largest.origin_id)])
     heir = reader.find(largest.cascade_id)
-    assert was & {member.post_id for member in reader.members([heir.cascade_id])[heir.cascade_id]}
+    assert was & {member.post_id for member in cascade_members(tracer, heir.cascade_id)}
 
 
 @pytest.mark.on_server_and_cluster

@@ -3,6 +3,7 @@ from streamer.copies.settings import CoordinationSettings
 from streamer.groups.network import MOST_PARTNERS, coordination_network
 from streamer.records import Delete
 from streamer.times import SECOND
+from tests.support.members import cascade_members
 from tests.support.posts import CURE, DAM, START, VOTE, final_events, gibberish, post, results
 
 
@@ -24,7 +25,7 @@ def test_copies_repeats_and_reposts_are_counted_apart(tracer):
     cascade, reader = only_cascade(tracer), Cascades(tracer)
     assert (cascade.origin_id, cascade.size, cascade.authors, cascade.variants) == ("1", 5, 4, 2)
     assert (cascade.copies, cascade.repeats, cascade.reposts) == (1, 1, 2)
-    tree = {m.post_id: m.match and m.match.source_id for m in reader.members([cascade.cascade_id])[cascade.cascade_id]}
+    tree = {m.post_id: m.match and m.match.source_id for m in cascade_members(tracer, cascade.cascade_id)}
     assert tree == {"1": None, "2": "1", "3": "1", "4": "3", "5": "1"}
     assert reader.sizes_at([cascade.cascade_id], [START + 15 * SECOND, START + 35 * SECOND]) == {
         cascade.cascade_id: [2, 4]

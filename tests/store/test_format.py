@@ -25,6 +25,7 @@ from streamer.store.keys import Keys
 from streamer.store.settings import StoreSettings
 from streamer.times import DAY
 from streamer.topics.live.storage import TopicStorage
+from tests.support.members import cascade_members
 from tests.support.posts import CURE, DAM, VOTE, post, results
 from tests.support.stores import end_leases
 
@@ -56,7 +57,7 @@ def assert_whole(tracer):
     }
     assert all(stored[id].revision >= fields[-1] for id, fields in RELEASED["posts"].items())
     assert store.counts()["posts"] == len(stored)
-    members = reader.members([cascade.cascade_id for cascade in reader.listed()])
+    members = {cascade.cascade_id: cascade_members(tracer, cascade.cascade_id) for cascade in reader.listed()}
     assert {id: [member.post_id for member in held] for id, held in members.items()} == RELEASED["cascades"]
     assert RELEASED["merged"]
     assert {id: reader.find(id).cascade_id for id in RELEASED["merged"]} == RELEASED["merged"]

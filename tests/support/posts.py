@@ -8,6 +8,7 @@ from streamer.copies.cascades.reading import Cascades
 from streamer.records import Post
 from streamer.store.activity import SERIES
 from streamer.times import SECOND
+from tests.support.members import cascade_members
 
 START = 1_709_251_200 * SECOND  # 1 March 2024
 
@@ -63,7 +64,7 @@ def results(tracer):
     """Every field of the events, cascades and counts, but for what tells how they came about: ids and revisions."""
     reader = Cascades(tracer)
     listed = list(reader.listed())
-    members = reader.members([cascade.cascade_id for cascade in listed])
+    members = {cascade.cascade_id: cascade_members(tracer, cascade.cascade_id) for cascade in listed}
     names = {one.cascade_id: (one.origin_id, one.text, [m.post_id for m in members[one.cascade_id]]) for one in listed}
     events = {
         post_id: replace(

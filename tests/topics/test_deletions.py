@@ -5,7 +5,8 @@ from streamer.records import Delete, DeleteAuthor, Post
 from streamer.times import HOUR, MINUTE
 from streamer.topics.live.storage import TopicStorage
 from streamer.topics.monitor import TopicMonitor
-from streamer.topics.queries import count_topics, list_topics, topic_history, topic_members
+from streamer.topics.queries import count_topics, list_topics, topic_history
+from tests.support.members import topic_members
 from tests.support.posts import START
 from tests.support.stories import DAM, STRIKE, in_order
 

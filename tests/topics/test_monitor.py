@@ -12,9 +12,10 @@ from streamer.store.tables import in_parts
 from streamer.times import DAY, HOUR, MINUTE, from_datetime
 from streamer.topics.live.storage import TopicStorage
 from streamer.topics.monitor import TopicMonitor
-from streamer.topics.queries import count_topics, list_topics, topic_history, topic_members
+from streamer.topics.queries import count_topics, list_topics, topic_history
 from streamer.topics.settings import TopicSettings
 from streamer.topics.timeline import counts_over_time
+from tests.support.members import topic_members
 from tests.support.posts import START
 from tests.support.stories import BLAST, DAM, STRIKE, Writer, in_order
 from tests.topics.replays import only, replay

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 from streamer.copies.tracer import Tracer
 from streamer.records import Post
 from streamer.times import HOUR, from_datetime
-from streamer.topics.queries import list_topics, topic_members
+from streamer.topics.queries import list_topics
+from tests.support.members import topic_members
 from tests.support.posts import START
 from tests.support.stories import BLAST, DAM, RACE, STRIKE, Writer, in_order
 from tests.topics.replays import only, replay

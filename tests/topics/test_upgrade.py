@@ -9,8 +9,9 @@ from msgspec import msgpack
 from streamer.records import Delete, Post
 from streamer.times import HOUR
 from streamer.topics.monitor import TopicMonitor
-from streamer.topics.queries import list_topics, topic_members
+from streamer.topics.queries import list_topics
 from streamer.topics.upgrade import upgrade_topics
+from tests.support.members import topic_members
 from tests.support.posts import START
 from tests.support.stories import STRIKE, Writer
 

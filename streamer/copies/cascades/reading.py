@@ -9,7 +9,6 @@ from msgspec import Struct
 from streamer.copies.cascades.counts import listing_entries
 from streamer.copies.matching.templates import is_template
 from streamer.copies.tracer import Tracer
-from streamer.events import Kind, Match
 from streamer.store.keys import CASCADES_BY_LATEST, CASCADES_BY_SIZE
 from streamer.store.rows import (
     CascadeRow,
@@ -71,18 +70,6 @@ class Cascade(Struct):
         return f"{self.tied_origins} tied" if self.tied_origins else self.origin_author or "-"
 
 
-class Member(Struct):
-    """A post in a cascade. Its match is its edge in the tree; the origin has none."""
-
-    post_id: str
-    author: str | None
-    at: datetime | None
-    text: str
-    variant_id: str
-    kind: Kind | None
-    match: Match | None
-
-
 class Cascades:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
@@ -100,10 +87,10 @@ class Cascades:
             iter(self.summaries(view, [row.cascade if isinstance(row, MergedInto) else key] if row else [])), None
         )
 
-    def listed(self, order: Order = "size", page: int = _PAGE) -> Iterator[Cascade]:
-        """Every cascade of two posts or more, the largest or the most recently active first, and templates last."""
+    def listed(self, page: int = _PAGE) -> Iterator[Cascade]:
+        """Every cascade of two posts or more, the largest first, and templates last."""
         after, templates = None, list[Cascade]()
-        while entries := self._entries(order, after, page):
+        while entries := self._entries("size", after, page):
             found = self.summaries(self._store.view(), [entry[-8:] for entry in entries])
             yield from (cascade for cascade in found if not cascade.is_template)
             templates += (cascade for cascade in found if cascade.is_template)
@@ -164,22 +151,6 @@ class Cascades:
         passages = self._tracer.passages(view, origins)
         ties = self._ties(view, {key: origin for key, origin in origins.items() if not origin.role})
         return [_summary(key, rows[key], origin, passages[key], ties.get(key, 0)) for key, origin in origins.items()]
-
-    def members(self, cascade_ids: list[str], limit: int | None = None) -> dict[str, list[Member]]:
-        """Each cascade's posts, or its first few: the origin, then by time, with reposts by id last."""
-        view = self._store.view()
-        groups = view.cascade_posts.members(map(bytes.fromhex, cascade_ids), limit)
-        keys = {key.hex(): [member_key(entry) for entry in entries] for key, entries in groups.items()}
-        posts = view.load_posts(key for held in keys.values() for key in held)
-        events = {event.post_id: event for event in self._tracer.events(view, posts.values())}
-
-        def described(cascade_id: str, post: PostRow) -> Member:
-            event = events.get(post.id)
-            match = next((match for match in event.matches if match.cascade_id == cascade_id), None) if event else None
-            kind = event.kind if event and match else None
-            return Member(post.id, post.author, post.moment, post.text, post.wording.hex(), kind, match)
-
-        return {name: [described(name, posts[key]) for key in held if key in posts] for name, held in keys.items()}
 
     def sizes_at(self, cascade_ids: list[str], times: list[int]) -> dict[str, list[int]]:
         """How many posts each cascade had before each of these times. The cost does not depend on its size."""

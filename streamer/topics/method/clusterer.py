@@ -42,6 +42,7 @@ def divide(corpus: Corpus, texts: Ints, settings: TopicSettings) -> list[Cluster
     if len(texts) < MIN_TEXTS_TO_DIVIDE:
         return []
     parts = find_clusters(corpus.subset(texts, PARENT_TERM_SHARE), settings, waves=2, passes=4)
+    parts = [part for part in parts if len(part.texts) < len(texts)]
     return [Cluster(texts[part.texts], part.terms, part.frequencies, part.weights) for part in parts]
 
 

@@ -72,12 +72,6 @@ class Corpus:
         """How many texts hold each of some terms."""
         return look_up(terms, self.terms, self.frequencies)
 
-    def holding(self, texts: Ints, terms: Ints) -> Ints:
-        """Those of some texts that hold any of some terms."""
-        entries, bounds = gather(self.term_matrix.indptr, texts)
-        found = np.isin(self.terms[self.term_matrix.indices[entries]], terms)
-        return texts[np.unique(row_numbers(bounds)[found])]
-
     def subset(self, texts: Ints, max_share: float) -> Self:
         """Some of the texts, without the features that more than a share of them hold."""
         entries, bounds = gather(self.matrix.indptr, texts)

@@ -10,6 +10,7 @@ from streamer.copies.cascades.reading import Cascades
 from streamer.copies.tracer import Tracer
 from streamer.groups.reading import Groups
 from streamer.groups.storage import Saved
+from streamer.plurals import counted
 from streamer.review.mutes import originator
 from streamer.review.queue import Item, Queue
 from streamer.review.schema import Kind, Status, Subject
@@ -145,10 +146,10 @@ def _cascades(tracer: Tracer, view: View, subjects: dict[str, Subject]) -> dict[
     descriptions = {}
     for cascade in Cascades(tracer).summaries(view, list(map(bytes.fromhex, subjects))):
         subject = subjects[cascade.cascade_id]
-        who = _counted(subject.accounts, "account") if subject.accounts else _counted(subject.posts, "post")
+        who = counted(subject.accounts, "account") if subject.accounts else counted(subject.posts, "post")
         ways = [(cascade.copies, "copy", "copies"), (cascade.reposts, "repost", ""), (cascade.repeats, "repeat", "")]
-        reason = f"{who} carried this passage: {', '.join(_counted(*way) for way in ways if way[0])}."
-        reason += f" {_counted(cascade.disputes, 'post seems', 'posts seem')} to dispute it." * bool(cascade.disputes)
+        reason = f"{who} carried this passage: {', '.join(counted(*way) for way in ways if way[0])}."
+        reason += f" {counted(cascade.disputes, 'post seems', 'posts seem')} to dispute it." * bool(cascade.disputes)
         reason += " It looks like a form that an app fills in." * cascade.is_template
         descriptions[cascade.cascade_id] = _Description(
             reason, brief(cascade).text, originator(cascade), cascade.disputes
@@ -162,8 +163,8 @@ def _watched(tracer: Tracer, subjects: dict[str, Subject]) -> dict[str, _Descrip
         if entry := entries.get(bytes.fromhex(watch_id)):
             what = f"The watched text “{entry.label}”" if entry.label else "A watched text"
             bound = "at least " * (subject.posts > HITS_READ)
-            who = f", from {bound}{_counted(subject.accounts, 'account')}" * bool(subject.accounts)
-            descriptions[watch_id] = _Description(f"{what} has {_counted(subject.posts, 'hit')}{who}.", entry.text)
+            who = f", from {bound}{counted(subject.accounts, 'account')}" * bool(subject.accounts)
+            descriptions[watch_id] = _Description(f"{what} has {counted(subject.posts, 'hit')}{who}.", entry.text)
     return descriptions
 
 
@@ -175,8 +176,8 @@ def _topics(tracer: Tracer, subjects: dict[str, Subject]) -> dict[str, _Descript
     for stored in storage.rows(list(map(bytes.fromhex, subjects))):
         row = deletions.from_topic(stored, storage.roll(stored.key))[0] if deletions else stored
         subject = subjects[row.key.hex()]
-        who = f" by {_counted(subject.accounts, 'account')}" * bool(subject.accounts)
-        reason = f"A topic emerged, and has {_counted(subject.posts, 'post')}{who}."
+        who = f" by {counted(subject.accounts, 'account')}" * bool(subject.accounts)
+        reason = f"A topic emerged, and has {counted(subject.posts, 'post')}{who}."
         descriptions[subject.id] = _Description(reason, ", ".join(word.text for word in row.name))
     return descriptions
 
@@ -187,7 +188,7 @@ def _groups(tracer: Tracer, subjects: dict[str, Subject]) -> dict[str, _Descript
     for group in Groups(tracer.store).described(rows):
         acts = " and ".join(_ACTS.get(signal, signal) for signal in group.signals[:2])
         reason = (
-            f"{group.accounts:,} accounts pushed the same {acts} together: {_counted(group.observed, 'co-action')},"
+            f"{group.accounts:,} accounts pushed the same {acts} together: {counted(group.observed, 'co-action')},"
             f" where chance gives {group.expected:,.1f}. That is a lead, and no verdict on who they are."
         )
         others = group.accounts - len(group.authors)
@@ -199,7 +200,3 @@ def _groups(tracer: Tracer, subjects: dict[str, Subject]) -> dict[str, _Descript
 
 def _safely_linked(post: Excerpt) -> Excerpt:
     return post if (post.url or "").lower().startswith(("http://", "https://")) else structs.replace(post, url=None)
-
-
-def _counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"

@@ -22,7 +22,7 @@ from streamer.topics.arrays import repeated
 from streamer.topics.finder import find_subtopics
 from streamer.topics.live.rolls import as_bytes
 from streamer.topics.live.schema import Roll
-from streamer.topics.queries import History, TopicSummary, member_posts
+from streamer.topics.queries import TopicHistory, TopicSummary, member_posts
 from streamer.topics.settings import TopicSettings
 from streamer.topics.starters import Starter, early_posts, starters
 from streamer.topics.timeline import counts_over_time, interval_for
@@ -90,7 +90,7 @@ class Topic(TopicSummary):
 
 
 def topic_detail(
-    tracer: Tracer, history: History, study: Callable[[], Study], settings: TopicSettings | None = None
+    tracer: Tracer, history: TopicHistory, study: Callable[[], Study], settings: TopicSettings | None = None
 ) -> Topic:
     view, (summary, members) = tracer.store.view(), history
     early, interval = early_posts(view, members), interval_for(members)

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from streamer.copies.tracer import Tracer
-from streamer.topics.queries import History, topic_histories
+from streamer.topics.queries import TopicHistory, topic_histories
 from streamer.web.answers.topics import TopicCascades, TopicPage, member_page, topic_detail
 from streamer.web.report.contents import Contents
 
@@ -31,7 +31,7 @@ def add_topics(contents: Contents, tracer: Tracer) -> None:
             _add_topic(contents, tracer, topic)
 
 
-def _add_topic(contents: Contents, tracer: Tracer, topic: History) -> None:
+def _add_topic(contents: Contents, tracer: Tracer, topic: TopicHistory) -> None:
     detail, path = topic_detail(tracer, topic, lambda: contents.study), f"topics/{topic.summary.topic_id}"
     cascades, detail.cascades = detail.cascades, []
     contents.add(path, detail)
@@ -42,5 +42,5 @@ def _add_topic(contents: Contents, tracer: Tracer, topic: History) -> None:
     contents.featured += cascades[:_FEATURED_CASCADES]
 
 
-def _each_once(topics: list[History]) -> list[History]:
+def _each_once(topics: list[TopicHistory]) -> list[TopicHistory]:
     return list({topic.summary.topic_id: topic for topic in topics}.values())

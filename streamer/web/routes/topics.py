@@ -15,7 +15,7 @@ from streamer.web.routing import Api
 
 
 def add_topics(api: Api, tracer: Tracer, studies: StudyCache, settings: TopicSettings) -> None:
-    def history(topic_id: str) -> queries.History:
+    def history(topic_id: str) -> queries.TopicHistory:
         if found := queries.topic_history(tracer.store, topic_id):
             return found
         raise HTTPException(404, "No topic has this id. Its posts may have expired or been deleted.")
