@@ -88,7 +88,8 @@ class State(Struct, array_like=True):
     timed: bool = False
     """Whether any post came with a time."""
     keeps_outbox: bool = False
-    has_deletions: bool = False
+    last_deletion: int = 0
+    """The number of the last commit that brought one, if any has."""
     revision_floor: int = 0
     """Added to the revision of every event that goes out."""
 

@@ -160,12 +160,12 @@ class Ticket:
                 self._advance(Stage.VOID if self._has_draft else Stage.GONE)
 
     def exchange_drafts(self, own: Draft, *, brings_posts: bool) -> list[Draft]:
-        """Gives those of the earlier batches that are still to be committed, oldest first."""
+        """Gives those of the earlier batches that are not committed yet, oldest first."""
         script, name = (UNLESS_FULL if brings_posts else EVEN_WHEN_FULL) + _SHOW, self._keys.draft(self.number)
         self._connection.call("EVAL", script, 1, name, msgpack.encode(own))
         self._has_draft = True
-        earlier = self._await_earlier(Stage.DRAFTED, reached=Stage.DRAFTED)
-        return self._drafts(number for number, stage in earlier.items() if stage != Stage.VOID)
+        # Void ones too: a batch between may yet take their entries out, so the backlog must index those wordings.
+        return self._drafts(self._await_earlier(Stage.DRAFTED, reached=Stage.DRAFTED))
 
     @contextmanager
     def turn_at_index(self) -> Iterator[None]:
@@ -193,17 +193,17 @@ class Ticket:
         """Raises if the ticket is void."""
         self._advance(Stage.TAKEN)
 
-    def _await_earlier(self, stage: Stage, reached: Stage = Stage.TAKEN) -> dict[int, int]:
-        """The earlier tickets that are still in the line and their stages, once all have come to this one."""
+    def _await_earlier(self, stage: Stage, reached: Stage = Stage.TAKEN) -> list[int]:
+        """The earlier tickets that are still in the line, once all have come to this stage."""
         while not self._is_first:
             earlier, last_move = self._advance(reached)
             self._is_first = not earlier
             if all(theirs >= stage for theirs in earlier.values()):
-                return dict(sorted(earlier.items()))
+                return sorted(earlier)
             self._connection.call(
                 "XREAD", "BLOCK", _LONGEST_WAIT_MILLISECONDS, "STREAMS", self._keys.line_moves, last_move
             )
-        return {}
+        return []
 
     def _advance(self, stage: Stage) -> tuple[dict[int, int], bytes]:
         """A stage that it has passed only renews its lease."""
@@ -214,6 +214,6 @@ class Ticket:
     def _move(self, stage: Stage) -> Command:
         return "EVAL", _ADVANCE, 2, self._keys.line, self._keys.line_moves, self.number, self.token, int(stage)
 
-    def _drafts(self, tickets: Iterable[int]) -> list[Draft]:
+    def _drafts(self, tickets: list[int]) -> list[Draft]:
         found = self._connection.run([("GET", self._keys.draft(number)) for number in tickets])
         return [msgpack.decode(packed, type=Draft) for packed in found if packed]

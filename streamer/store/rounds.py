@@ -193,7 +193,7 @@ class Rounds:
         is_due, is_held, newest = self._store.connection.run(
             [("EXISTS", keys.pieces_due), ("EXISTS", keys.rounds), ("HGET", keys.piece_notes, "newest")]
         )
-        return int(newest) if is_due else BEGINNING if is_held else None
+        return int(newest or BEGINNING) if is_due else BEGINNING if is_held else None
 
     def oldest(self) -> int | None:
         """No record before this time is still to be traced. None if none at all is."""

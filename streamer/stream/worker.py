@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
 
@@ -111,7 +111,8 @@ class Worker:
         while True:
             if not await self._health.persist("the next round", self._tracing.next_round):
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._intake.is_waiting.wait(), _IDLE_ROUND_SECONDS)
+                    async with asyncio.timeout(_IDLE_ROUND_SECONDS):
+                        await self._intake.is_waiting.wait()
                 await asyncio.sleep(_ROUND_SECONDS)
 
     async def _trace_second_rounds(self) -> None:
@@ -217,9 +218,11 @@ class Worker:
 
     async def _raise_alerts(self) -> None:
         """A scout remembers what it has measured, so one that stays at it does a fraction of the work of many."""
-        with Scout(tracer := self._shared.tracer):
+        with ExitStack() as stack:
+            stack.enter_context(Scout(tracer := self._shared.tracer))
             while self._is_leader.is_set() and tracer is self._shared.tracer:
                 await asyncio.sleep(_TICK_SECONDS)
+            await asyncio.to_thread(stack.close)  # it may be in the middle of a survey
 
     async def _watch(self) -> None:
         self._agent.check()

@@ -20,8 +20,17 @@ _MOST_POSTS_WAITED_FOR = 250_000  # reading more again takes about a second or l
 _UNASKED_REFRESH_SECONDS = 60
 _WARM_UP_SECONDS = 5
 
-Version = tuple[str, int, bool]
-"""The store's birth, its commits, and whether the last is applied in full."""
+
+class Version(NamedTuple):
+    birth: str
+    commits: int
+    is_applied: bool
+    """Whether the last commit has reached every shard."""
+    last_deletion: int
+
+    def only_adds_to(self, earlier: "Version") -> bool:
+        read_through = earlier.commits if earlier.is_applied else earlier.commits - 1
+        return self != earlier and self.birth == earlier.birth and self.last_deletion <= read_through
 
 
 class _Refresh(NamedTuple):
@@ -32,7 +41,7 @@ class _Refresh(NamedTuple):
 
 
 class StudyCache:
-    """An answer waits for the store's latest changes, unless it is large, or written faster than it can be read."""
+    """Answers wait for the latest changes, unless a large store only grew, or it is written faster than it is read."""
 
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
@@ -64,7 +73,7 @@ class StudyCache:
         version, latest, finished = self._version(), self._latest, self._finished
         if finished and latest:
             has_failed = latest.study.done() and latest.study.exception() is not None
-            is_behind = finished.version != version and finished.version[0] == version[0] and not has_failed
+            is_behind = version.only_adds_to(finished.version) and not has_failed
             self._is_large_and_behind = is_behind and len(finished.posts.result()) > _MOST_POSTS_WAITED_FOR
         if latest and latest.version != version and not self.catching_up:
             wait([latest.study])  # it began before the change that this answer should have
@@ -80,7 +89,7 @@ class StudyCache:
 
     def _read(self, refresh: _Refresh, finished: _Refresh | None) -> None:
         started = time.thread_time()
-        earlier = finished.study.result() if finished and finished.version[0] == refresh.version[0] else None
+        earlier = finished.study.result() if finished and finished.version.birth == refresh.version.birth else None
         try:
             posts = read_posts(self._tracer.store, searchable, earlier.posts if earlier else None)
             refresh.posts.set_result(posts)
@@ -109,4 +118,4 @@ class StudyCache:
 
     def _version(self) -> Version:
         state = self._tracer.store.state()
-        return state.birth, state.commits, self._tracer.store.is_applied(state)
+        return Version(state.birth, state.commits, self._tracer.store.is_applied(state), state.last_deletion)

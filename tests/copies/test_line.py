@@ -139,6 +139,22 @@ def test_the_index_entries_of_a_batch_that_was_never_committed_go_with_the_next(
     assert not any(name.endswith(b"window") or b"ticket" in name for name in contents(tracer.store, passing=True))
 
 
+@settings(max_examples=20)
+@given(st.integers(0, 10**9))
+def test_a_batch_that_is_tried_again_beside_another_stays_in_the_index(new_store, seed):
+    namespace, turns = uuid.uuid4().hex, Turns(random.Random(seed))
+    failing, other = (Tracer(new_store(namespace=namespace)) for _ in range(2))
+    with (
+        patch.object(failing.store, "transact", side_effect=StoreUnavailableError),
+        pytest.raises(StoreUnavailableError),
+    ):
+        failing.process([post(1, DAM)])
+    for tracer in failing, other:
+        turns.govern(tracer.store.connection)
+    turns.run([lambda: other.process([post(2, VOTE, 1)]), lambda: failing.process([post(1, DAM)])])
+    assert [match.source_id for match in other.search(f"{DAM} at once")] == ["1"]
+
+
 def test_two_workers_that_each_delete_one_post_of_a_wording_leave_none(new_store):
     namespace, turns = uuid.uuid4().hex, Turns(random.Random(1))
     workers = [Tracer(new_store(namespace=namespace)) for _ in range(2)]

@@ -1,3 +1,4 @@
+from streamer.records import DeleteAuthor
 from streamer.study.cache import StudyCache
 from tests.support.posts import CURE, DAM, VOTE, post
 from tests.support.redis_servers import wait_until
@@ -12,3 +13,12 @@ def test_only_a_large_store_is_answered_for_before_its_latest_changes_are_read(t
         seen.append((len(studies.get().posts), studies.catching_up))
     assert seen == [(1, False), (2, False), (2, True)]
     wait_until(lambda: len(studies.get().posts) == 3 and not studies.catching_up)
+
+
+def test_a_large_store_is_not_answered_for_as_it_was_before_a_deletion(tracer, monkeypatch):
+    monkeypatch.setattr("streamer.study.cache._MOST_POSTS_WAITED_FOR", 1)
+    studies = StudyCache(tracer)
+    tracer.process([post(1, DAM, author="ana"), post(2, CURE, author="bo"), post(3, VOTE, author="bo")])
+    assert len(studies.get().posts) == 3
+    tracer.process([DeleteAuthor("bo")])
+    assert (len(studies.get().posts), studies.catching_up) == (1, False)

@@ -37,7 +37,7 @@ def find_deletions(view: View, state: State, batch: Batch) -> Deletions:
     table.load([*aliases, *(name for _, name in owners)])
     keys = named | {row.post for row in map(table.get, aliases) if isinstance(row, Alias)}
     keys.update(key for key, name in owners if name in named or isinstance(table.get(name), Tombstone))
-    if not (keys or batch.deleted_authors or state.has_deletions):
+    if not (keys or batch.deleted_authors or state.last_deletion):
         return Deletions(keys, [])
     keys.update(key for key in batch.keys if type(table.rows[key]) is Tombstone)
 
@@ -82,7 +82,7 @@ class Eraser:
     def delete(self, batch: Batch, keys: set[bytes]) -> None:
         if not keys and not batch.deleted_authors:
             return
-        self._transaction.state.has_deletions = True
+        self._transaction.state.last_deletion = self._transaction.commit_number
         self._bury(_bans(batch))
         self._delete_posts(keys)
         unstored = [(batch.wordings[at], author) for at in _unstored(batch, keys) if (author := batch.posts[at].author)]

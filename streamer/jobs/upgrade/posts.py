@@ -65,7 +65,8 @@ def _keep_marks(store: Store, marks: dict[bytes, Tombstone | Alias]) -> None:
 
     def work(transaction: Transaction) -> None:
         transaction.posts.put_all(marks)
-        transaction.state.has_deletions |= bool(tombstones)
+        if tombstones:
+            transaction.state.last_deletion = transaction.commit_number
         transaction.other_writes += store.deletions.addition(list(tombstones.values()), list(tombstones))
 
     store.transact(work)
