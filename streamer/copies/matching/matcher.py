@@ -89,6 +89,7 @@ class Matcher:
                 self._index.remove(own.entries._replace(seconds=np.full_like(own.askers, LAST_SECOND)))
             buckets = self._index.exchange(added)
         candidates = find_candidates(own, buckets)
+        del buckets  # they can be the whole index
         self._index.remove(candidates.evicted)
         findings = self._compare(view, query, candidates, earlier, with_followers=True)
         findings.caps.update(cap_key_holders=candidates.dropped_entries, cap_candidates=candidates.crowded_askers)
