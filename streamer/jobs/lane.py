@@ -48,6 +48,8 @@ def trace(tracer: Tracer, batch: Batch, ticket: Ticket, watermark: int | None) -
         try:
             return tracer.trace(batch, ticket, watermark)
         except TicketLostError:
+            with suppress(TicketLostError):
+                tracer.process([])  # any commit clears the lost ticket away, so that the next try starts afresh
             ticket = tracer.store.line.take()
 
 

@@ -92,6 +92,8 @@ class State(Struct, array_like=True):
     """The number of the last commit that brought one, if any has."""
     revision_floor: int = 0
     """Added to the revision of every event that goes out."""
+    last_author_deletion: int = 0
+    """As `last_deletion`, of those that took the posts or the name of an account."""
 
 
 decode_state = msgpack.Decoder(State).decode

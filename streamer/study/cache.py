@@ -27,10 +27,10 @@ class Version(NamedTuple):
     is_applied: bool
     """Whether the last commit has reached every shard."""
     last_deletion: int
+    last_author_deletion: int
 
-    def only_adds_to(self, earlier: "Version") -> bool:
-        read_through = earlier.commits if earlier.is_applied else earlier.commits - 1
-        return self != earlier and self.birth == earlier.birth and self.last_deletion <= read_through
+    def has(self, commit: int) -> bool:
+        return commit < self.commits or (commit == self.commits and self.is_applied)
 
 
 class _Refresh(NamedTuple):
@@ -73,8 +73,12 @@ class StudyCache:
         version, latest, finished = self._version(), self._latest, self._finished
         if finished and latest:
             has_failed = latest.study.done() and latest.study.exception() is not None
-            is_behind = version.only_adds_to(finished.version) and not has_failed
-            self._is_large_and_behind = is_behind and len(finished.posts.result()) > _MOST_POSTS_WAITED_FOR
+            read = finished.version
+            is_behind = read != version and read.birth == version.birth and read.has(version.last_deletion)
+            if not read.has(version.last_author_deletion):
+                self._times_outrun = 0  # a deleted post is left out of any answer, but rankings would name an account
+            is_large = len(finished.posts.result()) > _MOST_POSTS_WAITED_FOR
+            self._is_large_and_behind = is_behind and is_large and not has_failed
         if latest and latest.version != version and not self.catching_up:
             wait([latest.study])  # it began before the change that this answer should have
         with self._lock:
@@ -118,4 +122,5 @@ class StudyCache:
 
     def _version(self) -> Version:
         state = self._tracer.store.state()
-        return Version(state.birth, state.commits, self._tracer.store.is_applied(state), state.last_deletion)
+        is_applied = self._tracer.store.is_applied(state)
+        return Version(state.birth, state.commits, is_applied, state.last_deletion, state.last_author_deletion)

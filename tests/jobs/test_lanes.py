@@ -3,7 +3,6 @@
 import random
 
 import pytest
-from msgspec.structs import replace
 
 import streamer
 from streamer.jobs import files, lanes, tracing
@@ -47,7 +46,7 @@ def test_a_job_that_has_slept_through_its_lease_goes_on(monkeypatch):
         return turn(ticket)
 
     monkeypatch.setattr(Ticket, "turn_to_commit", after_a_sleep)
-    assert [replace(event, revision=0) for event in streamer.find_copies(posts)] == expected and not sleeps
+    assert list(streamer.find_copies(posts)) == expected and not sleeps
 
 
 def test_a_process_that_dies_ends_the_job_with_its_cause(in_processes, monkeypatch):

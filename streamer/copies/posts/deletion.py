@@ -88,8 +88,11 @@ class Eraser:
         unstored = [(batch.wordings[at], author) for at in _unstored(batch, keys) if (author := batch.posts[at].author)]
         self._blank_relays_of(unstored, max(self._now, batch.newest or 0))
         names = sorted({record.delete_author for record in batch.deleted_authors})
+        departed = len(self._placement.departed)
         self.resume([Task(Chore.DELETE_POSTS, author_digest(name)) for name in names])
         self.resume([Task(Chore.BLANK_MENTIONS, mention_digest(name)) for name in names])
+        if len(self._placement.departed) > departed or (names and self._transaction.backlog.has_grown):
+            self._transaction.state.last_author_deletion = self._transaction.commit_number
 
     def resume(self, tasks: list[Task]) -> None:
         """The tasks are all of one chore."""
