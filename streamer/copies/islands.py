@@ -27,8 +27,9 @@ class Islands:
     ) -> None:
         """It changes the admission's rows, so that holds only together with this."""
         newcomers, mainland = admission.newcomers, _mainland(admission, findings)
-        self._admission, self._findings, self._mainland = admission, findings, mainland
-        self._rest = newcomers.of(mainland)
+        self._admission, self._rest = admission, newcomers.of(mainland)
+        self._findings = left = findings.of(mainland)
+        left.followers, left.added, left.caps = findings.followers, findings.added, findings.caps
         self._posts = {key: post for key, post in newcomers.posts.items() if post.wording not in mainland}
 
         self._blank = blank = store.blank_transaction(replace(state, timed=admission.timed))
@@ -48,11 +49,9 @@ class Islands:
 
     def bring(self, change: Change, batch: Batch) -> list[CascadeEvent]:
         """Under the lock: brings the rest of the batch, and adds the islands' work to that."""
-        transaction, blank, findings = change.transaction, self._blank, self._findings.of(self._mainland)
-        findings.followers, findings.added = self._findings.followers, self._findings.added
-        findings.caps = self._findings.caps
+        transaction, blank = change.transaction, self._blank
         transaction.posts.rows |= self._posts
-        events = change.bring(batch, self._admission, self._rest, findings)
+        events = change.bring(batch, self._admission, self._rest, self._findings)
         for theirs, ours in (transaction.wordings, blank.wordings), (transaction.cascades, blank.cascades):
             if not ours.rows.keys().isdisjoint(theirs.changed):
                 raise StartOver  # without islands: a repost that has lost its original may turn out to have any wording

@@ -8,6 +8,7 @@ from typing import Literal, get_args
 from streamer.copies.tracer import Tracer
 from streamer.copies.watermark import FEW_POSTS
 from streamer.store.connection import even_when_full
+from streamer.store.journal import State
 from streamer.store.retention import SHED, holding
 from streamer.store.store import Store
 from streamer.times import format_duration, to_datetime
@@ -74,13 +75,13 @@ class Upkeep:
             self._looked_at, counts = time.monotonic(), self._store.counts()
             if not more:
                 self._make_room(counts.get("posts", 0))
-            self._report(counts)
-            self._keep_time(watermark)
+            state = self._store.state()
+            self._report(counts, state.clock)
+            self._keep_time(state, watermark)
         return more or self._shedding_to is not None
 
-    def _keep_time(self, watermark: int | None) -> None:
+    def _keep_time(self, state: State, watermark: int | None) -> None:
         """Batches move the store's clock, but the time of the last ones is known only after them."""
-        state = self._store.state()
         is_idle, self._commits = state.commits == self._commits, state.commits
         if is_idle and watermark is not None and (state.clock is None or state.clock < watermark):
             self.tracer.set_clock(watermark)
@@ -108,8 +109,8 @@ class Upkeep:
         noted = max(horizon, int(store.connection.call("GET", name) or horizon))
         store.transact(lambda transaction: transaction.other_writes.append((0, ("SET", name, str(noted)))))
 
-    def _report(self, counts: dict[str, int]) -> None:
-        store, clock = self._store, self._store.state().clock
+    def _report(self, counts: dict[str, int], clock: int | None) -> None:
+        store = self._store
         now = "not set" if clock is None else f"{to_datetime(clock):%Y-%m-%d %H:%M:%S} UTC"
         rule = f"the clock is {now}, and the retention {format_duration(store.retention or 1)}"
         if expired := self._news(counts, "expired"):

@@ -20,7 +20,7 @@ from streamer.errors import StoreDamagedError
 from streamer.store.connection import DAMAGED, Command, Connection, StoreFullError, even_when_full
 from streamer.store.keys import Keys
 from streamer.store.postings import REMOVE_COMMAND, REMOVE_FUNCTION
-from streamer.store.scripts import EVEN_WHEN_FULL
+from streamer.store.scripts import EVEN_WHEN_FULL, RELEASE
 from streamer.store.tables import ITEMS_PER_COMMAND, Write, in_parts
 
 STATE_FIELD = "progress"
@@ -58,7 +58,6 @@ for i = 1, #commands do
 end
 return 1
 """
-_UNLOCK = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end"
 
 
 class Step(Struct, array_like=True, gc=False):
@@ -155,7 +154,7 @@ class Journal:
         self._connection.call(*self._unlocking())
 
     def _unlocking(self) -> Command:
-        return "EVAL", _UNLOCK, 1, self._keys.lock, self._token
+        return "EVAL", RELEASE, 1, self._keys.lock, self._token
 
     def _apply(self, steps: list[tuple[int, Step]]) -> None:
         commands: list[Command] = []

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from streamer.errors import StoreUnavailableError
 from streamer.store.connection import Connection
-from streamer.store.scripts import EVEN_WHEN_FULL
+from streamer.store.scripts import EVEN_WHEN_FULL, RELEASE
 
 _TAKE = f"""{EVEN_WHEN_FULL}
 local holder = redis.call('GET', KEYS[1])
@@ -15,7 +15,6 @@ if holder and holder ~= ARGV[1] then return 0 end
 redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
 return 1
 """
-_RELEASE = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end"
 _RENEWALS_PER_TERM = 5
 
 
@@ -33,7 +32,7 @@ class Lease:
         return bool(self._connection.call("EXISTS", self._name))
 
     def release(self) -> None:
-        self._connection.call("EVAL", _RELEASE, 1, self._name, self._token)
+        self._connection.call("EVAL", RELEASE, 1, self._name, self._token)
 
     @contextmanager
     def kept(self) -> Iterator[None]:

@@ -5,6 +5,9 @@ EVEN_WHEN_FULL = "#!lua flags=allow-oom\n"
 
 UNLESS_FULL = "#!lua\n"
 
+RELEASE = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end"
+"""Gives up a lock or a lease, unless another holder's token has taken its place."""
+
 NOW_FUNCTION = """
 local function now()
   local time = redis.call('TIME')

@@ -85,11 +85,11 @@ def find_candidates(own: Asking, buckets: Buckets) -> Candidates:
     )
     most_offers = _line_up(own, held, EARLIEST_KEPT, LATEST_KEPT, lines)
     most_for_one = max(int(key_counts.max(initial=0)) * (EARLIEST_KEPT + LATEST_KEPT), len(held.keys))
+    slots = np.full(1 << (2 * most_for_one).bit_length(), NONE)  # each asker leaves it empty again
 
     sides = []
     for is_later in False, True:
         offers = np.empty((most_offers, _SLOT + 1), np.int64)
-        slots = np.full(1 << (2 * most_for_one).bit_length(), NONE)
         count = _gather_offers(lines, held, EARLIEST_KEPT, LATEST_KEPT, is_later, key_counts, slots, offers)
         sides.append(_most_voted(offers[:count], key_counts))
     chosen = np.concatenate([offers for offers, _ in sides])
